@@ -1,0 +1,106 @@
+// Package ackschema holds the wire shape of ACK's operations, as extracted from
+// the official SDK by hack/extract-schema.js.
+package ackschema
+
+import (
+	_ "embed"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"sync"
+)
+
+//go:embed schema.json
+var schemaJSON []byte
+
+// Kind is the JSON type of a value.
+type Kind string
+
+// The kinds that the schema uses.
+const (
+	String  Kind = "string"
+	Number  Kind = "number"
+	Boolean Kind = "boolean"
+	Any     Kind = "any"
+	Array   Kind = "array"
+	Map     Kind = "map"
+	Object  Kind = "object"
+)
+
+// Shape describes a JSON value.
+type Shape struct {
+	Kind Kind
+	// Elem is the shape of an array's items or a map's values.
+	Elem *Shape
+	// Fields are the keys of an object.
+	Fields map[string]*Shape
+}
+
+// Operation is one call of the API. Response is nil when it returns no body.
+type Operation struct {
+	Method   string `json:"method"`
+	Path     string `json:"path"`
+	Query    *Shape `json:"query"`
+	Body     *Shape `json:"body"`
+	Response *Shape `json:"response"`
+}
+
+// Operations returns every operation by action name. Callers must not change the result.
+func Operations() map[string]Operation { return operations() }
+
+var operations = sync.OnceValue(func() map[string]Operation {
+	var file struct {
+		Operations map[string]Operation `json:"operations"`
+	}
+	if err := json.Unmarshal(schemaJSON, &file); err != nil {
+		panic(fmt.Sprintf("embedded schema.json: %v", err))
+	}
+	return file.Operations
+})
+
+// UnmarshalJSON reads a type name, [item], {"*": value} or {field: shape}.
+func (s *Shape) UnmarshalJSON(data []byte) error {
+	switch data[0] {
+	case '"':
+		return json.Unmarshal(data, &s.Kind)
+	case '[':
+		var items [1]*Shape
+		err := json.Unmarshal(data, &items)
+		*s = Shape{Kind: Array, Elem: items[0]}
+		return err
+	}
+	var fields map[string]*Shape
+	if err := json.Unmarshal(data, &fields); err != nil {
+		return err
+	}
+	if value, ok := fields["*"]; ok {
+		*s = Shape{Kind: Map, Elem: value}
+	} else {
+		*s = Shape{Kind: Object, Fields: fields}
+	}
+	return nil
+}
+
+// Leaves lists the sorted paths of the shape's scalars, maps and scalar arrays,
+// such as "scaling_group.data_disks[].size".
+func (s *Shape) Leaves() []string {
+	leaves := s.leaves("")
+	slices.Sort(leaves)
+	return leaves
+}
+
+func (s *Shape) leaves(path string) []string {
+	switch {
+	case s.Kind == Array && s.Elem.Kind == Object:
+		return s.Elem.leaves(path + "[]")
+	case s.Kind != Object:
+		return []string{path}
+	case path != "":
+		path += "."
+	}
+	var leaves []string
+	for name, field := range s.Fields {
+		leaves = append(leaves, field.leaves(path+name)...)
+	}
+	return leaves
+}
