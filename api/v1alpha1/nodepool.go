@@ -1,0 +1,139 @@
+package v1alpha1
+
+import (
+	"cmp"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// FollowCluster is the pool version that means "whatever the control plane runs".
+const FollowCluster = "Cluster"
+
+// NodePool is one node pool of an ACK cluster.
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:shortName=acknp,categories=poolkeeper
+// +kubebuilder:subresource:status
+// +kubebuilder:subresource:scale:specpath=.spec.scalingGroup.desiredSize,statuspath=.status.totalNodes
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name="Desired",type=integer,JSONPath=`.status.desiredNodes`
+// +kubebuilder:printcolumn:name="Healthy",type=integer,JSONPath=`.status.healthyNodes`
+// +kubebuilder:printcolumn:name="Serving",type=integer,JSONPath=`.status.servingNodes`
+// +kubebuilder:printcolumn:name="State",type=string,JSONPath=`.status.state`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Cluster",type=string,JSONPath=`.spec.clusterRef.name`,priority=1
+// +kubebuilder:printcolumn:name="ID",type=string,JSONPath=`.status.nodePoolID`,priority=1
+// +kubebuilder:printcolumn:name="Task",type=string,JSONPath=`.status.task.action`,priority=1
+// +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`,priority=1
+type NodePool struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// The pool as it should be. A cloud field that is not set is neither sent nor compared.
+	// +required
+	Spec NodePoolSpec `json:"spec"`
+
+	// The pool as it was last read.
+	// +kubebuilder:default={observedGeneration: -1}
+	// +optional
+	Status NodePoolStatus `json:"status,omitzero"`
+}
+
+// ClusterKey names the ManagedCluster that the pool belongs to.
+func (p *NodePool) ClusterKey() types.NamespacedName {
+	return types.NamespacedName{Namespace: cmp.Or(p.Spec.ClusterRef.Namespace, p.Namespace), Name: p.Spec.ClusterRef.Name}
+}
+
+// NodePoolSpec is the desired state of a pool.
+// +kubebuilder:validation:XValidation:rule="!has(oldSelf.nodePoolID) || (has(self.nodePoolID) && self.nodePoolID == oldSelf.nodePoolID)",message="nodePoolID cannot be changed or removed; declare the other pool in a new object"
+// +kubebuilder:validation:XValidation:rule="self.clusterRef == oldSelf.clusterRef",message="clusterRef cannot be changed; declare a new pool in the other cluster"
+type NodePoolSpec struct {
+	// The ManagedCluster that holds the pool. It cannot be changed.
+	// +required
+	ClusterRef ClusterReference `json:"clusterRef"`
+
+	// Adopts this existing pool instead of creating one. Once set, it cannot be changed or removed.
+	// +kubebuilder:validation:MaxLength=64
+	// +kubebuilder:validation:Pattern=`^[A-Za-z0-9][A-Za-z0-9_-]*$`
+	// +optional
+	NodePoolID string `json:"nodePoolID,omitempty"`
+
+	Policy `json:",inline"`
+
+	// The lowest acceptable version of the pool's kubelets, in quotes, or Cluster to follow the control plane.
+	// Unset, existing nodes are left alone.
+	// +kubebuilder:validation:MaxLength=64
+	// +kubebuilder:validation:Pattern=`^(Cluster|v?[0-9]{1,4}\.[0-9]{1,4}(\.[0-9]{1,4}(-[0-9A-Za-z.]+)?)?)$`
+	// +optional
+	KubernetesVersion string `json:"kubernetesVersion,omitempty"`
+
+	// How changes reach the nodes that already exist.
+	// +optional
+	UpdatePolicy UpdatePolicy `json:"updatePolicy,omitzero"`
+
+	PoolSettings `json:",inline"`
+}
+
+// ClusterReference names a ManagedCluster.
+type ClusterReference struct {
+	// Name of the ManagedCluster.
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
+	// +required
+	Name string `json:"name"`
+
+	// Its namespace, if not the pool's. The cluster must list the pool's namespace in allowedNamespaces.
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
+	// +optional
+	Namespace string `json:"namespace,omitempty"`
+}
+
+// NodePoolStatus is the observed state of a pool.
+type NodePoolStatus struct {
+	// ACK's id of the pool.
+	// +optional
+	NodePoolID string `json:"nodePoolID,omitempty"`
+
+	// ACK's id of the cluster that holds it.
+	// +optional
+	ClusterID string `json:"clusterID,omitempty"`
+
+	ResourceStatus `json:",inline"`
+	PoolFacts      `json:",inline"`
+
+	// The number of nodes that the pool should have: its size, or its minimum when autoscaled.
+	// +optional
+	DesiredNodes *int32 `json:"desiredNodes,omitempty"`
+
+	// Nodes that Kubernetes reports as Ready, from ACK's node records.
+	// +optional
+	ReadyNodes *int32 `json:"readyNodes,omitempty"`
+
+	// What ACK says about nodes that failed; the first 10.
+	// +listType=atomic
+	// +optional
+	NodeErrors []NodeError `json:"nodeErrors,omitempty"`
+
+	// The lowest kubelet version in the pool, where it is known.
+	// +optional
+	KubernetesVersion string `json:"kubernetesVersion,omitempty"`
+}
+
+// NodeError is ACK's account of one failed node.
+type NodeError struct {
+	// The ECS instance.
+	InstanceID string `json:"instanceID"`
+
+	// What went wrong.
+	Message string `json:"message"`
+}
+
+// NodePoolList is a list of pools.
+// +kubebuilder:object:root=true
+type NodePoolList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []NodePool `json:"items"`
+}

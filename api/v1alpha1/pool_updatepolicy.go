@@ -1,0 +1,36 @@
+package v1alpha1
+
+// ScaleIn says how nodes are taken out when a pool shrinks or is deleted.
+// +kubebuilder:validation:Enum=Drain;Native
+type ScaleIn string
+
+// The ways to shrink.
+const (
+	ScaleInDrain  ScaleIn = "Drain"
+	ScaleInNative ScaleIn = "Native"
+)
+
+// UpdatePolicy says how changes reach a pool's existing nodes.
+type UpdatePolicy struct {
+	// Whether label and taint edits reach existing nodes. Unset, they do, except for an edit that adds a
+	// NoExecute taint: that evicts pods at once, so it needs an explicit true.
+	// +optional
+	UpdateNodes *bool `json:"updateNodes,omitempty"`
+
+	// How many nodes at a time get a new node configuration, component or Kubernetes version. The default is 1.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=10
+	// +optional
+	MaxParallelism *int32 `json:"maxParallelism,omitempty"`
+
+	// Drain (the default) removes chosen nodes with ACK's drain, and stalls on a disruption budget that cannot
+	// be met. Native lowers ACK's size, which takes the newest nodes even if their drain fails.
+	// +optional
+	ScaleIn ScaleIn `json:"scaleIn,omitempty"`
+
+	// The largest share of the pool's nodes, in percent, that one step of a size cut removes. The default is 100.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=100
+	// +optional
+	MaxScaleDownPercentage *int32 `json:"maxScaleDownPercentage,omitempty"`
+}

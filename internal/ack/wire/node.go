@@ -1,0 +1,49 @@
+package wire
+
+import (
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+)
+
+// Node is a record of DescribeClusterNodes.
+type Node struct {
+	InstanceID         string `json:"instance_id"`
+	NodeName           string `json:"node_name"`
+	NodePoolID         string `json:"nodepool_id"`
+	ImageID            string `json:"image_id"`
+	InstanceType       string `json:"instance_type"`
+	InstanceChargeType string `json:"instance_charge_type"`
+	CreationTime       string `json:"creation_time"`
+	NodeStatus         string `json:"node_status"`
+	State              string `json:"state"`
+	Source             string `json:"source"`
+	ErrorMessage       string `json:"error_message"`
+}
+
+// Ready reports whether the node serves and is not on its way out.
+func (n Node) Ready() bool { return n.NodeStatus == "Ready" && n.State != "removing" }
+
+// Subscription reports whether the instance is prepaid. ACK never releases those.
+func (n Node) Subscription() bool { return n.InstanceChargeType == "PrePaid" }
+
+// Created is when the instance was made, or the zero time if ACK does not say.
+func (n Node) Created() time.Time { return ParseTime(n.CreationTime) }
+
+// ParseTime reads one of ACK's RFC 3339 times; anything else gives the zero time.
+func ParseTime(text string) time.Time {
+	parsed, _ := time.Parse(time.RFC3339, text)
+	return parsed
+}
+
+// RemoveNodes takes instances out of a pool and releases them. ACK lowers the desired size by their number.
+func RemoveNodes(pool PoolRef, instanceIDs []string, drain bool) Request {
+	ids, _ := json.Marshal(instanceIDs) // strings always encode
+	return Request{Action: ActionRemoveNodes, Method: http.MethodDelete, Path: pool.path("nodes"), Query: url.Values{
+		"instance_ids": {string(ids)},
+		"drain_node":   {strconv.FormatBool(drain)},
+		"release_node": {"true"},
+	}}
+}

@@ -1,0 +1,25 @@
+package wire
+
+// VersionQuery selects entries of DescribeKubernetesVersionMetadata.
+type VersionQuery struct {
+	ClusterType string
+	Profile     string
+	// Version, when set, asks for that one version and what it can be upgraded to.
+	// Empty asks for every version that can be created.
+	Version string
+}
+
+// VersionMetadata describes one Kubernetes version that ACK offers.
+type VersionMetadata struct {
+	Version            string   `json:"version"`
+	Creatable          bool     `json:"creatable"`
+	UpgradableVersions []string `json:"upgradable_versions"`
+	Images             []Image  `json:"images"`
+}
+
+// Image is an OS image that a version supports.
+type Image struct {
+	ImageID      string `json:"image_id"`
+	ImageType    string `json:"image_type"`
+	Architecture string `json:"architecture"`
+}
