@@ -1,0 +1,131 @@
+package fields
+
+import (
+	"encoding/json"
+	"reflect"
+	"slices"
+	"strings"
+)
+
+// rule says how a field is compared and changed. A table is keyed by spec path; the longest
+// prefix wins and is used whole, so a row inherits nothing from its parent's.
+type rule struct {
+	call   Call
+	effect Effect
+	// group joins fields that ACK takes only together. Unset, a field is a group of its own.
+	group string
+
+	// normal maps a JSON value (see plain) to the form that is compared, shown and digested.
+	normal func(any) any
+	// equal replaces deep equality of the normal forms.
+	equal func(want, found any) bool
+	// nullable makes an absent value differ from 0 and false. Absent always equals "", [] and {}.
+	nullable bool
+	// filled marks a value that ACK chooses when given none, so that "" and [] ask for nothing.
+	filled bool
+
+	// keep marks a list or map that ACK cannot empty: dropped from the spec, it stays as it is.
+	keep bool
+	// script marks a string that is cleared when dropped, as lists and maps are.
+	script bool
+
+	// redact keeps the value out of all text.
+	redact bool
+	// unreadable marks a value that ACK is not known to report. Where it is absent, the digest
+	// last sent stands in for it.
+	unreadable bool
+	// byHand leaves the field to its kind's own code, which may use paths below it.
+	byHand bool
+}
+
+// field is a leaf of a settings struct: anything but a nested value struct.
+type field struct {
+	rule
+	path string
+	// rulePath is the key of the rule, empty if none matches.
+	rulePath string
+	index    []int
+	kind     reflect.Kind
+}
+
+// clears reports whether dropping the field from the spec empties it in the cloud.
+func (f *field) clears() bool {
+	return f.call != CreateOnly && !f.keep && !f.filled && (f.script || f.kind == reflect.Slice || f.kind == reflect.Map)
+}
+
+func (f *field) in(settings any) reflect.Value {
+	return reflect.ValueOf(settings).Elem().FieldByIndex(f.index)
+}
+
+// table holds every field of the settings type S with its rule, sorted by path.
+// Sections of S are value structs, and a field is unset when it is Go's zero value.
+type table[S any] struct {
+	rules  map[string]rule
+	fields []*field
+	byPath map[string]*field
+}
+
+func newTable[S any](rules map[string]rule) *table[S] {
+	t := &table[S]{rules: rules, byPath: map[string]*field{}}
+	t.addSection(reflect.TypeFor[S](), "", nil)
+	slices.SortFunc(t.fields, func(a, b *field) int { return strings.Compare(a.path, b.path) })
+	return t
+}
+
+func (t *table[S]) addSection(section reflect.Type, prefix string, index []int) {
+	for member := range section.Fields() {
+		name, _, _ := strings.Cut(member.Tag.Get("json"), ",")
+		at := slices.Concat(index, member.Index)
+		switch {
+		case member.Anonymous:
+			t.addSection(member.Type, prefix, at)
+		case member.Type.Kind() == reflect.Struct && !member.Type.Implements(reflect.TypeFor[json.Marshaler]()):
+			t.addSection(member.Type, prefix+name+".", at)
+		default:
+			t.addField(&field{path: prefix + name, index: at, kind: member.Type.Kind()})
+		}
+	}
+}
+
+func (t *table[S]) addField(f *field) {
+	for path, r := range t.rules {
+		if within(f.path, path) && len(path) > len(f.rulePath) {
+			f.rule, f.rulePath = r, path
+		}
+	}
+	if f.group == "" {
+		f.group = f.path
+	}
+	if f.call == CreateOnly {
+		f.effect = EffectImpossible
+	}
+	t.fields = append(t.fields, f)
+	t.byPath[f.path] = f
+}
+
+// overlay copies to dst the fields of src that are set, at or below path. Lists and maps are shared.
+func (t *table[S]) overlay(dst, src *S, path string) {
+	for _, f := range t.fields {
+		if within(f.path, path) && !f.in(src).IsZero() {
+			f.in(dst).Set(f.in(src))
+		}
+	}
+}
+
+// unset removes from settings the fields that drop picks. It is only asked about fields that are set.
+func (t *table[S]) unset(settings *S, drop func(f *field, value reflect.Value) bool) {
+	for _, f := range t.fields {
+		if value := f.in(settings); !value.IsZero() && drop(f, value) {
+			value.SetZero()
+		}
+	}
+}
+
+// within reports whether path is parent or lies below it.
+func within(path, parent string) bool {
+	return strings.HasPrefix(path, parent) && (len(path) == len(parent) || path[len(parent)] == '.')
+}
+
+func withinAny(path string, parents []string) bool {
+	return slices.ContainsFunc(parents, func(parent string) bool { return within(path, parent) })
+}
