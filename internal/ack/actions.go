@@ -1,0 +1,51 @@
+package ack
+
+// actions lists every call that the client will make; it refuses any other.
+// Tests hold the list equal to the actions that the code names and to the RAM policy in docs/credentials.md.
+var actions = map[string]service{
+	"CheckControlPlaneLogEnable":        serviceACK,
+	"CheckServiceRole":                  serviceACK,
+	"DescribeClusterDetail":             serviceACK,
+	"DescribeClusterNodePoolDetail":     serviceACK,
+	"DescribeClusterNodePools":          serviceACK,
+	"DescribeClusterNodes":              serviceACK,
+	"DescribeClusterUserKubeconfig":     serviceACK,
+	"DescribeClustersForRegion":         serviceACK,
+	"DescribeKubernetesVersionMetadata": serviceACK,
+	"DescribeTaskInfo":                  serviceACK,
+	"DescribeUserQuota":                 serviceACK,
+	"GetClusterAddonInstance":           serviceACK,
+	"GetClusterAuditProject":            serviceACK,
+	"ListClusterAddonInstances":         serviceACK,
+
+	"CreateAutoscalingConfig":     serviceACK,
+	"CreateCluster":               serviceACK,
+	"DeleteCluster":               serviceACK,
+	"InstallClusterAddons":        serviceACK,
+	"MigrateCluster":              serviceACK,
+	"ModifyCluster":               serviceACK,
+	"ModifyClusterAddon":          serviceACK,
+	"ModifyClusterTags":           serviceACK,
+	"TagResources":                serviceACK,
+	"UnInstallClusterAddons":      serviceACK,
+	"UntagResources":              serviceACK,
+	"UpdateClusterAuditLogConfig": serviceACK,
+	"UpdateControlPlaneLog":       serviceACK,
+	"UpdateKMSEncryption":         serviceACK,
+	"UpgradeCluster":              serviceACK,
+	"UpgradeClusterAddons":        serviceACK,
+
+	"CreateClusterNodePool":     serviceACK,
+	"DeleteClusterNodepool":     serviceACK,
+	"InstallNodePoolComponents": serviceACK,
+	"ModifyClusterNodePool":     serviceACK,
+	"ModifyNodePoolNodeConfig":  serviceACK,
+	"RemoveNodePoolNodes":       serviceACK,
+	"UpdateNodePoolComponent":   serviceACK,
+	"UpgradeClusterNodepool":    serviceACK,
+
+	"DescribeInstanceTypes": serviceECS,
+
+	"AssumeRole":         serviceSTS,
+	"AssumeRoleWithOIDC": serviceSTS,
+}
