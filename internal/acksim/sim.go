@@ -1,0 +1,167 @@
+// Package acksim simulates Alibaba Cloud's ACK API behind an http.Handler.
+//
+// A Sim runs no goroutines. Whenever a request or a control call arrives, it first plays the
+// events that have come due on its clock. Its exported methods are the controls, and all are
+// safe for concurrent use. Where a control takes an account, "" means DefaultAccount.
+package acksim
+
+import (
+	"cmp"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"sort"
+	"sync"
+	"time"
+
+	"k8s.io/utils/clock"
+)
+
+// The account and dummy key that exist unless Options.Keys names others, and the region of seeded clusters.
+const (
+	DefaultAccount   = "1000000000000001"
+	DefaultKeyID     = "acksim"
+	DefaultKeySecret = "acksim-secret"
+	DefaultRegion    = "cn-hangzhou"
+)
+
+// Instant, as a duration in Options, makes the step end before the next request is served.
+const Instant time.Duration = -1
+
+// Options configures a Sim. The zero value works.
+type Options struct {
+	// Clock drives tasks and timestamps; the default is the wall clock, which signatures always use.
+	Clock clock.PassiveClock
+	// Seed determines ids and which calls a probabilistic fault hits.
+	Seed uint64
+	// TaskDuration is how long a task takes, drains aside. The default is 2 s.
+	TaskDuration time.Duration
+	// JoinDelay is how long a new instance takes to become a Ready node. The default is 1 s.
+	JoinDelay time.Duration
+	// DrainTimeout is how long ACK waits for a blocked drain. The default is 30 minutes.
+	DrainTimeout time.Duration
+	// ListLag is how far the cluster and pool lists trail the detail calls. The default is none.
+	ListLag time.Duration
+	// Keys replaces the default key.
+	Keys []Key
+	// Quotas is what each account starts with.
+	Quotas Quotas
+	// CreateAnyVersion lets CreateCluster use every offered version, not only the three newest minors.
+	CreateAnyVersion bool
+	// MaxCalls bounds the call log, which then drops its oldest entries. Zero keeps all.
+	MaxCalls int
+	// Switches chooses among behaviours of ACK that are not known.
+	Switches Switches
+}
+
+// Sim is a simulated ACK.
+type Sim struct {
+	mu   sync.Mutex
+	opts Options
+	ids  *rand.Rand
+	// chance is apart from ids so that the number of calls made does not change later ids.
+	chance *rand.Rand
+
+	offset time.Duration
+	now    time.Time
+	// events is sorted by time, and by arrival within one time.
+	events []event
+
+	keys     map[string]Key
+	accounts map[string]*account
+	clusters map[string]*cluster
+	pools    map[string]*pool
+	nodes    map[string]*node
+	tasks    map[string]*task
+	catalog  catalog
+
+	unreleased   []Node
+	joinFailures []JoinFailure
+	faults       []*Fault
+	taskFailures []*TaskFailure
+	workload     Workload
+
+	calls      []Call
+	callCounts map[string]int
+	requests   int
+}
+
+type event struct {
+	at time.Time
+	// cluster is the one whose list entries the event may change, if any.
+	cluster *cluster
+	run     func()
+}
+
+// New returns a simulator with no clusters.
+func New(opts Options) *Sim {
+	if opts.Clock == nil {
+		opts.Clock = clock.RealClock{}
+	}
+	opts.TaskDuration = max(0, cmp.Or(opts.TaskDuration, 2*time.Second))
+	opts.JoinDelay = max(0, cmp.Or(opts.JoinDelay, time.Second))
+	opts.DrainTimeout = max(0, cmp.Or(opts.DrainTimeout, 30*time.Minute))
+	if len(opts.Keys) == 0 {
+		opts.Keys = []Key{{ID: DefaultKeyID, Secret: DefaultKeySecret}}
+	}
+	s := &Sim{
+		opts:       opts,
+		ids:        rand.New(rand.NewPCG(opts.Seed, 1)),
+		chance:     rand.New(rand.NewPCG(opts.Seed, 2)),
+		keys:       map[string]Key{},
+		accounts:   map[string]*account{},
+		clusters:   map[string]*cluster{},
+		pools:      map[string]*pool{},
+		nodes:      map[string]*node{},
+		tasks:      map[string]*task{},
+		catalog:    newCatalog(),
+		callCounts: map[string]int{},
+	}
+	for _, key := range opts.Keys {
+		s.keys[key.ID] = key
+	}
+	return s
+}
+
+// Now returns the simulated time.
+func (s *Sim) Now() time.Time {
+	defer s.enter()()
+	return s.now
+}
+
+// Advance moves the simulated time ahead of the clock by a further d.
+func (s *Sim) Advance(d time.Duration) {
+	defer s.enter()()
+	s.offset += max(0, d)
+}
+
+// enter locks the simulator and brings it up to date. The caller defers the result.
+func (s *Sim) enter() (leave func()) {
+	s.mu.Lock()
+	now := s.opts.Clock.Now().Add(s.offset)
+	for len(s.events) > 0 && !s.events[0].at.After(now) {
+		e := s.events[0]
+		s.events[0] = event{}
+		s.events = s.events[1:]
+		s.now = e.at
+		e.run()
+		s.publish(e.cluster)
+	}
+	s.now = now
+	return s.mu.Unlock
+}
+
+func (s *Sim) after(d time.Duration, c *cluster, run func()) {
+	at := s.now.Add(d)
+	i := sort.Search(len(s.events), func(i int) bool { return s.events[i].at.After(at) })
+	s.events = slices.Insert(s.events, i, event{at, c, run})
+}
+
+// newID returns the prefix followed by up to 32 hex digits.
+func (s *Sim) newID(prefix string, digits int) string {
+	return prefix + fmt.Sprintf("%016x%016x", s.ids.Uint64(), s.ids.Uint64())[:digits]
+}
+
+var beijing = time.FixedZone("", 8*60*60)
+
+func timestamp(t time.Time) string { return t.In(beijing).Format(time.RFC3339Nano) }
