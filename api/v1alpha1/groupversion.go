@@ -20,6 +20,7 @@ func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion,
 		&ManagedCluster{}, &ManagedClusterList{},
 		&NodePool{}, &NodePoolList{},
+		&NodeRoll{}, &NodeRollList{},
 	)
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil

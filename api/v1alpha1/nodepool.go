@@ -24,6 +24,7 @@ const FollowCluster = "Cluster"
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 // +kubebuilder:printcolumn:name="Cluster",type=string,JSONPath=`.spec.clusterRef.name`,priority=1
 // +kubebuilder:printcolumn:name="ID",type=string,JSONPath=`.status.nodePoolID`,priority=1
+// +kubebuilder:printcolumn:name="Outdated",type=integer,JSONPath=`.status.outdatedNodes`,priority=1
 // +kubebuilder:printcolumn:name="Task",type=string,JSONPath=`.status.task.action`,priority=1
 // +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`,priority=1
 type NodePool struct {
@@ -110,6 +111,10 @@ type NodePoolStatus struct {
 	// Nodes that Kubernetes reports as Ready, from ACK's node records.
 	// +optional
 	ReadyNodes *int32 `json:"readyNodes,omitempty"`
+
+	// Nodes made from an older template than the pool's.
+	// +optional
+	OutdatedNodes *int32 `json:"outdatedNodes,omitempty"`
 
 	// What ACK says about nodes that failed; the first 10.
 	// +listType=atomic

@@ -10,6 +10,16 @@ const (
 	ScaleInNative ScaleIn = "Native"
 )
 
+// RollPolicy says when a pool's nodes are replaced without a person creating a NodeRoll.
+// +kubebuilder:validation:Enum=Never;OnChange
+type RollPolicy string
+
+// The roll policies.
+const (
+	RollNever    RollPolicy = "Never"
+	RollOnChange RollPolicy = "OnChange"
+)
+
 // UpdatePolicy says how changes reach a pool's existing nodes.
 type UpdatePolicy struct {
 	// Whether label and taint edits reach existing nodes. Unset, they do, except for an edit that adds a
@@ -33,4 +43,21 @@ type UpdatePolicy struct {
 	// +kubebuilder:validation:Maximum=100
 	// +optional
 	MaxScaleDownPercentage *int32 `json:"maxScaleDownPercentage,omitempty"`
+
+	// OnChange creates a NodeRoll when an edit of the spec reaches only new nodes. The default is Never.
+	// +optional
+	Roll RollPolicy `json:"roll,omitempty"`
+
+	// The spec paths whose edits call for new nodes, such as scalingGroup.imageID, or kubernetesConfig for all
+	// below it. Unset, it is every field that reaches only new nodes, except tags and passwords.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=64
+	// +kubebuilder:validation:items:MaxLength=256
+	// +listType=atomic
+	// +optional
+	RollOn []string `json:"rollOn,omitzero"`
+
+	// The settings of the rolls that are created for this pool.
+	// +optional
+	RollSettings RollSettings `json:"rollSettings,omitzero"`
 }
