@@ -24,7 +24,7 @@ type ManagedCluster struct {
 	Spec ManagedClusterSpec `json:"spec"`
 
 	// The cluster as it was last read.
-	// +kubebuilder:default={observedGeneration: -1}
+	// +kubebuilder:default={"observedGeneration":-1}
 	// +optional
 	Status ManagedClusterStatus `json:"status,omitzero"`
 }

@@ -36,7 +36,7 @@ type NodePool struct {
 	Spec NodePoolSpec `json:"spec"`
 
 	// The pool as it was last read.
-	// +kubebuilder:default={observedGeneration: -1}
+	// +kubebuilder:default={"observedGeneration":-1}
 	// +optional
 	Status NodePoolStatus `json:"status,omitzero"`
 }

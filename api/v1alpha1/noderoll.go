@@ -48,7 +48,7 @@ type NodeRoll struct {
 	Spec NodeRollSpec `json:"spec"`
 
 	// How far the roll has come.
-	// +kubebuilder:default={observedGeneration: -1}
+	// +kubebuilder:default={"observedGeneration":-1}
 	// +optional
 	Status NodeRollStatus `json:"status,omitzero"`
 }
