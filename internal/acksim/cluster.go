@@ -47,14 +47,12 @@ type cluster struct {
 	publicEndpoint bool
 	podVSwitches   []string
 	kms            kmsSetting
-	// controlPlaneLog and audit have the shapes of the calls that read them.
-	controlPlaneLog, audit doc
-	addons                 map[string]*addon
+	// logs joins the replies of the two calls that read the control-plane and audit log settings.
+	logs   doc
+	addons map[string]*addon
 
 	pools []*pool
 	tasks []*task
-	// launched counts instances ever made, and so numbers their addresses.
-	launched int
 	// listed is what the lists show while they lag.
 	listed listing
 }
@@ -105,6 +103,11 @@ func (s *Sim) occupy(r *request, state string, t *task) doc {
 		}
 	}
 	return s.start(r, t)
+}
+
+// update starts a task that changes a setting of the cluster.
+func (s *Sim) update(r *request, kind string, store func()) doc {
+	return s.occupy(r, stateUpdating, &task{kind: kind, steps: s.change(s.work(r.cluster), store)})
 }
 
 func (s *Sim) createCluster(r *request) (any, error) {
@@ -160,7 +163,7 @@ func (s *Sim) newCluster(a *account, id, version string, body doc) (*cluster, er
 	}
 	c.config = s.newClusterConfig(c, version, body)
 	c.initLogs(body)
-	if err := firstError(checkClusterConfig(c.config), s.installInitialAddons(c, docs(body, "addons"))); err != nil {
+	if err := firstError(checkClusterConfig(c.config), c.checkEncryption(!c.kms.disabled), s.installInitialAddons(c, docs(body, "addons"))); err != nil {
 		return nil, err
 	}
 	for i, poolBody := range docs(body, "nodepools") {
@@ -198,7 +201,7 @@ func (s *Sim) checkNewCluster(a *account, body doc) error {
 	}
 	return firstError(
 		a.needRole(true, RoleDefault), a.needRole(true, RoleManaged),
-		a.needRole(flag(body, "audit_log_config.enabled"), RoleAudit), a.needRole(has(body, "encryption_provider_key"), RoleSecurity),
+		a.needRole(flag(body, "audit_log_config.enabled"), RoleAudit),
 		s.checkClusterName(a, str(body, "region_id"), str(body, "name")), checkClusterTags(docs(body, "tags")),
 	)
 }
@@ -219,6 +222,8 @@ func checkClusterConfig(config doc) error {
 		return refuse("InvalidParameter.Name", "name %q must be 1 to 63 letters, digits, underscores or hyphens, and not begin with a hyphen", str(config, "name"))
 	case !slices.Contains(editions, edition):
 		return invalid("cluster_spec %q is not one of %s", edition, strings.Join(editions, ", "))
+	case edition == basicEdition && (flag(config, "maintenance_window.enable") || flag(config, "auto_mode.enable")):
+		return invalid("a maintenance window and auto mode need a Pro cluster")
 	}
 	return nil
 }

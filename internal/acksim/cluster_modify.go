@@ -18,7 +18,7 @@ func (s *Sim) modifyCluster(r *request) (any, error) {
 	if err := firstError(c.admit(suspended...), s.checkClusterChange(c, body), checkClusterConfig(s.modifiedClusterConfig(c, body))); err != nil {
 		return nil, err
 	}
-	return s.occupy(r, stateUpdating, &task{kind: "cluster_modify", steps: s.change(s.work(c), func() {
+	return s.update(r, "cluster_modify", func() {
 		c.config = s.modifiedClusterConfig(c, body)
 		if has(body, balancersPath) {
 			c.publicEndpoint = hasPublicBalancer(body)
@@ -26,7 +26,7 @@ func (s *Sim) modifyCluster(r *request) (any, error) {
 		if has(body, "api_server_eip") {
 			c.publicEndpoint = flag(body, "api_server_eip")
 		}
-	})}), nil
+	}), nil
 }
 
 func (s *Sim) checkClusterChange(c *cluster, body doc) error {

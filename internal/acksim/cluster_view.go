@@ -7,12 +7,7 @@ import (
 	"time"
 )
 
-const (
-	systemTag       = "ack.aliyun.com"
-	privateEndpoint = "https://10.0.0.10:6443"
-	// publicEndpoint is in a range reserved for documentation.
-	publicEndpoint = "https://192.0.2.10:6443"
-)
+const systemTag = "ack.aliyun.com"
 
 func (s *Sim) describeCluster(r *request) (any, error) { return s.clusterView(r.cluster), nil }
 
@@ -22,7 +17,7 @@ func (s *Sim) clusterView(c *cluster) doc {
 		"cluster_id": c.id, "region_id": c.region, "state": c.shownState(), "size": c.size(),
 		"created": timestamp(c.created), "updated": timestamp(c.updated), "next_version": "",
 		"vswitch_id": strings.Join(strs(view, "vswitch_ids"), ","), "subnet_cidr": str(view, "container_cidr"),
-		"tags": c.shownTags(), "master_url": c.masterURL(), "meta_data": c.metaData(),
+		"tags": c.shownTags(), "master_url": s.masterURL(c), "meta_data": c.metaData(),
 		"parameters": doc{"ServiceCIDR": str(view, "service_cidr"), "ContainerCIDR": str(view, "container_cidr"), "ProxyMode": str(view, "proxy_mode")},
 	})
 	if targets := s.catalog.upgrades(c.version()); len(targets) > 0 {
@@ -56,10 +51,16 @@ func hasPublicBalancer(config doc) bool {
 	return slices.ContainsFunc(docs(config, balancersPath), func(b doc) bool { return str(b, "endpoint_type") == "public" })
 }
 
-func (c *cluster) masterURL() string {
-	urls := doc{"api_server_endpoint": "", "intranet_api_server_endpoint": privateEndpoint}
+// endpoint is the address of a cluster's API server. It names the simulator's own listener, which
+// refuses TLS, so that a client that tries it fails at once and calls no other host.
+func (s *Sim) endpoint(c *cluster, network string) string {
+	return "https://" + s.address + "/" + network + "/" + c.id
+}
+
+func (s *Sim) masterURL(c *cluster) string {
+	urls := doc{"api_server_endpoint": "", "intranet_api_server_endpoint": s.endpoint(c, "private")}
 	if c.publicEndpoint {
-		urls["api_server_endpoint"] = publicEndpoint
+		urls["api_server_endpoint"] = s.endpoint(c, "public")
 	}
 	return string(encode(urls))
 }
@@ -75,7 +76,7 @@ func (c *cluster) metaData() string {
 			"PublicSLB": c.publicEndpoint, "DisableEncryption": c.kms.disabled, "EncryptionKMSKeyId": c.kms.keyID,
 		},
 		"ExtraCertSAN": c.config["extra_sans"], "ServiceCIDR": c.config["service_cidr"], "IPStack": c.config["ip_stack"],
-		"RRSAConfig": doc{"enabled": flag(c.config, "rrsa_config.enabled")}, "AuditProjectName": c.audit["sls_project_name"],
+		"RRSAConfig": doc{"enabled": flag(c.config, "rrsa_config.enabled")}, "AuditProjectName": c.logs["sls_project_name"],
 	}
 	if len(c.podVSwitches) > 0 {
 		byZone := map[string][]string{}

@@ -178,6 +178,39 @@ func (s *Sim) PatchPool(id, patch string) error {
 	})
 }
 
+// PatchLogs applies a JSON merge patch in the shape of Cluster.Logs.
+func (s *Sim) PatchLogs(clusterID, patch string) error {
+	shape := s.replyShape("CheckControlPlaneLogEnable")
+	for key, field := range s.replyShape("GetClusterAuditProject").Fields {
+		shape = extend(shape, key, field)
+	}
+	return s.withCluster(clusterID, func(c *cluster) error {
+		logs, _, err := patched(c.logs, patch, shape)
+		if err == nil {
+			c.logs = logs
+		}
+		return err
+	})
+}
+
+// SetAddon installs or replaces an add-on. The version and the config, a JSON object, may be empty.
+func (s *Sim) SetAddon(clusterID, name, version, config string) error {
+	parsed, err := parseAddonConfig(config)
+	if err != nil {
+		return err
+	}
+	return s.withCluster(clusterID, func(c *cluster) error { c.addons[name] = newAddon(version, parsed); return nil })
+}
+
+// RemoveAddon uninstalls an add-on.
+func (s *Sim) RemoveAddon(clusterID, name string) error {
+	return s.withCluster(clusterID, func(c *cluster) error {
+		_, err := s.findAddon(c, name)
+		delete(c.addons, name)
+		return err
+	})
+}
+
 // DeleteCluster removes a cluster and its pools.
 func (s *Sim) DeleteCluster(id string) error {
 	return s.withCluster(id, func(c *cluster) error { s.dropCluster(c); return nil })

@@ -69,10 +69,10 @@ func (s *Sim) BlockDrain(instanceID string, blocked bool) error {
 }
 
 // FinishDrain is how an attached workload reports that a draining node has no pod left to evict.
-func (s *Sim) FinishDrain(instanceID string) error {
-	return s.withNode(instanceID, func(n *node) {
-		if !n.drainBlocked && n.drained != nil {
-			n.drained()
-		}
-	})
+func (s *Sim) FinishDrain(instanceID string) {
+	defer s.enter()()
+	if n := s.nodes[instanceID]; n != nil && !n.drainBlocked && n.drained != nil {
+		n.drained()
+		s.publish(s.clusters[n.ClusterID])
+	}
 }

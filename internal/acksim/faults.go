@@ -31,6 +31,8 @@ const (
 	FaultNoTaskID FaultKind = "noTaskID"
 )
 
+var faultKinds = []FaultKind{FaultError, FaultThrottle, FaultHTML, FaultEmpty, FaultHang, FaultDrop, FaultLostReply, FaultNoTaskID}
+
 // Fault spoils the correctly signed calls that it matches. Of several faults, the first to hit wins.
 type Fault struct {
 	// Action, Account, ClusterID and PoolID narrow the calls; "" matches all.

@@ -14,9 +14,19 @@ type Cluster struct {
 	State   string `json:"state"`
 	Version string `json:"version"`
 	// Tags leaves out the one that ACK adds.
-	Tags map[string]string `json:"tags"`
+	Tags   map[string]string `json:"tags"`
+	Addons map[string]Addon  `json:"addons"`
 	// Describe is the reply of DescribeClusterDetail.
 	Describe Document `json:"describe"`
+	// Logs joins the replies of CheckControlPlaneLogEnable and GetClusterAuditProject.
+	Logs Document `json:"logs"`
+}
+
+// Addon is an installed add-on.
+type Addon struct {
+	Version string `json:"version"`
+	// Config is what was last sent, without the keys that ACK adds.
+	Config Document `json:"config"`
 }
 
 // Pool is a node pool as it is now, whatever the lists show.
@@ -81,7 +91,12 @@ func (s *Sim) liveClusters(id string) []*cluster {
 }
 
 func (s *Sim) inspectCluster(c *cluster) Cluster {
+	addons := map[string]Addon{}
+	for name, a := range c.addons {
+		addons[name] = Addon{a.version, encode(a.config)}
+	}
 	return Cluster{
+		Addons: addons, Logs: encode(c.logs),
 		ID: c.id, Account: c.account.id, Region: c.region, Name: str(c.config, "name"), State: c.shownState(), Version: c.version(),
 		Tags:     pairs(withoutTags(docs(c.config, "tags"), systemTag)),
 		Describe: encode(project(s.replyShape("DescribeClusterDetail"), s.clusterView(c))),

@@ -123,8 +123,8 @@ func (s *Sim) retryLaunches() {
 
 func (s *Sim) launch(p *pool, instanceType InstanceType) {
 	c := p.cluster
-	ip := fmt.Sprintf("10.%d.%d.%d", 1+c.launched/62500, c.launched/250%250, 1+c.launched%250)
-	c.launched++
+	ip := fmt.Sprintf("10.%d.%d.%d", 1+s.launched/62500, s.launched/250%250, 1+s.launched%250)
+	s.launched++
 	n := &node{Node: Node{
 		InstanceID: s.newID("i-", 20), Name: c.region + "." + ip, ClusterID: c.id, PoolID: p.id, Region: c.region, Zone: p.nextZone(), IP: ip,
 		InstanceType: instanceType, ChargeType: str(p.config, "scaling_group.instance_charge_type"), SpotStrategy: str(p.config, spotPath),

@@ -45,6 +45,22 @@ var operations = map[string]func(*Sim, *request) (any, error){
 	"ResumeTask":           (*Sim).resumeTask,
 	"CancelTask":           (*Sim).cancelTask,
 
+	"DescribeAddon":             (*Sim).describeAddon,
+	"ListClusterAddonInstances": (*Sim).listAddons,
+	"GetClusterAddonInstance":   (*Sim).getAddon,
+	"InstallClusterAddons":      (*Sim).installAddons,
+	"UpgradeClusterAddons":      (*Sim).upgradeAddons,
+	"ModifyClusterAddon":        (*Sim).modifyAddon,
+	"UnInstallClusterAddons":    (*Sim).uninstallAddons,
+	"CreateAutoscalingConfig":   (*Sim).configureAutoscaler,
+
+	"CheckControlPlaneLogEnable":    (*Sim).describeLogs,
+	"UpdateControlPlaneLog":         (*Sim).updateControlPlaneLog,
+	"GetClusterAuditProject":        (*Sim).describeLogs,
+	"UpdateClusterAuditLogConfig":   (*Sim).updateAudit,
+	"UpdateKMSEncryption":           (*Sim).updateKMS,
+	"DescribeClusterUserKubeconfig": (*Sim).issueKubeconfig,
+
 	"DescribeUserQuota": (*Sim).describeUserQuota,
 	"CheckServiceRole":  (*Sim).checkServiceRole,
 }

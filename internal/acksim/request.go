@@ -1,6 +1,7 @@
 package acksim
 
 import (
+	"cmp"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -28,6 +29,8 @@ type request struct {
 	body  doc
 	// items is a body that is a bare array.
 	items []doc
+	// params holds the query and form of an RPC-style call, to STS or ECS, and is nil for ACK.
+	params url.Values
 
 	account *account
 	cluster *cluster
@@ -37,7 +40,10 @@ type request struct {
 func newRequest(hr *http.Request, body []byte) *request {
 	r := &request{http: hr, raw: body, status: http.StatusOK}
 	r.call = Call{Action: hr.Header.Get("x-acs-action"), Query: hr.URL.Query(), Body: string(body)}
-	if op, ok := ackschema.Operations()[r.call.Action]; ok {
+	if hr.URL.Path == "/" {
+		r.params, _ = url.ParseQuery(hr.URL.RawQuery + "&" + string(body)) // A malformed pair counts as missing.
+		r.call.Action = cmp.Or(r.call.Action, r.params.Get("Action"))
+	} else if op, ok := ackschema.Operations()[r.call.Action]; ok {
 		r.call.Write = op.Method != http.MethodGet && r.call.Action != "CheckServiceRole"
 		r.routed = op.Method == hr.Method && r.bindPath(op.Path)
 	}
@@ -71,9 +77,8 @@ func (r *request) bindPath(template string) bool {
 // callACK checks a request against the schema, finds what it names and runs its operation.
 func (s *Sim) callACK(r *request) (any, error) {
 	handle := operations[r.call.Action]
-	if handle == nil || !r.routed || r.http.Header.Get("x-acs-version") != ackVersion {
-		return nil, gatewayError(http.StatusNotFound, "InvalidAction.NotFound", "the simulator has no action %q of version %q at %s %s",
-			r.call.Action, r.http.Header.Get("x-acs-version"), r.http.Method, r.http.URL.Path)
+	if handle == nil || !r.routed || r.version() != ackVersion {
+		return nil, r.unknownAction()
 	}
 	op := ackschema.Operations()[r.call.Action]
 	if err := firstError(r.decodeQuery(op.Query), r.decodeBody(op.Body), s.resolve(r)); err != nil {
@@ -95,6 +100,15 @@ func (s *Sim) callACK(r *request) (any, error) {
 		body["request_id"], body["RequestId"], body["requestId"] = r.id, r.id, r.id
 	}
 	return project(shape, result), nil
+}
+
+func (r *request) version() string {
+	return cmp.Or(r.http.Header.Get("x-acs-version"), r.params.Get("Version"))
+}
+
+func (r *request) unknownAction() error {
+	return gatewayError(http.StatusNotFound, "InvalidAction.NotFound", "the simulator has no action %q of version %q at %s %s",
+		r.call.Action, r.version(), r.http.Method, r.http.URL.Path)
 }
 
 func (r *request) decodeQuery(shape *ackschema.Shape) error {

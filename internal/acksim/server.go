@@ -4,8 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -22,9 +24,14 @@ type reply struct {
 	requestID  string
 }
 
-// ServeHTTP answers ACK's API.
+// ServeHTTP answers ACK, STS and ECS, and the controls under /_sim/.
 func (s *Sim) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBodyBytes))
+	r.Body = http.MaxBytesReader(w, r.Body, maxBodyBytes)
+	if strings.HasPrefix(r.URL.Path, controlPrefix) {
+		s.controls.ServeHTTP(w, r)
+		return
+	}
+	body, err := io.ReadAll(r.Body)
 	if err != nil {
 		http.Error(w, fmt.Sprintf("reading a body of at most %d bytes: %v", maxBodyBytes, err), http.StatusBadRequest)
 		return
@@ -35,6 +42,9 @@ func (s *Sim) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (s *Sim) answer(hr *http.Request, body []byte) reply {
 	defer s.enter()()
 	s.requests++
+	if local, ok := hr.Context().Value(http.LocalAddrContextKey).(net.Addr); ok {
+		s.address = local.String()
+	}
 	r := newRequest(hr, body)
 	r.id = fmt.Sprintf("00000000-0000-4000-8000-%012X", s.requests)
 	r.call.Time = s.now
@@ -51,7 +61,7 @@ func (s *Sim) answer(hr *http.Request, body []byte) reply {
 }
 
 func (s *Sim) serve(r *request) reply {
-	key, err := s.authenticate(r.http, r.raw)
+	key, err := s.authenticate(r)
 	if err != nil {
 		return errorReply(err)
 	}
@@ -63,7 +73,11 @@ func (s *Sim) serve(r *request) reply {
 	if fault.Kind != "" && !fault.AfterEffect {
 		return fault.spoil(reply{})
 	}
-	body, err := s.callACK(r)
+	call := s.callACK
+	if r.params != nil {
+		call = s.callRPC
+	}
+	body, err := call(r)
 	if err != nil {
 		return fault.spoil(errorReply(err))
 	}

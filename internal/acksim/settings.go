@@ -1,28 +1,125 @@
 package acksim
 
-func (c *cluster) defaultLogProject() string { return "k8s-log-" + c.id }
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"strconv"
+	"time"
+)
+
+const kmsCooldown = 5 * time.Minute
 
 // initLogs takes the log settings from the body of CreateCluster.
 func (c *cluster) initLogs(body doc) {
-	c.controlPlaneLog = doc{"aliuid": c.account.id, "components": []any{}}
-	if components := list(body, "controlplane_log_components"); len(components) > 0 {
-		c.setControlPlaneLog(doc{"components": components, "log_project": body["controlplane_log_project"], "log_ttl": body["controlplane_log_ttl"]})
-	}
-	c.audit = doc{}
-	c.setAudit(flag(body, "audit_log_config.enabled"), str(body, "audit_log_config.sls_project_name"))
+	c.logs = doc{"aliuid": c.account.id, "components": []any{}}
+	c.changeLogs(doc{
+		"components": body["controlplane_log_components"], "log_project": body["controlplane_log_project"], "log_ttl": body["controlplane_log_ttl"],
+		"audit_enabled": flag(body, "audit_log_config.enabled"), "sls_project_name": get(body, "audit_log_config.sls_project_name"),
+	})
 }
 
-func (c *cluster) setControlPlaneLog(change doc) {
-	merge(c.controlPlaneLog, clone(change))
-	fill(c.controlPlaneLog, doc{"log_project": c.defaultLogProject(), "log_ttl": "30"})
+func (c *cluster) changeLogs(change doc) {
+	dropEmptyStrings(change)
+	merge(c.logs, clone(change))
+	project := "k8s-log-" + c.id
+	if len(list(c.logs, "components")) > 0 {
+		fill(c.logs, doc{"log_project": project, "log_ttl": "30"})
+	}
+	if flag(c.logs, "audit_enabled") {
+		fill(c.logs, doc{"sls_project_name": project})
+	}
 }
 
-func (c *cluster) setAudit(enabled bool, project string) {
-	c.audit["audit_enabled"] = enabled
-	if project != "" {
-		c.audit["sls_project_name"] = project
+func (s *Sim) describeLogs(r *request) (any, error) { return clone(r.cluster.logs), nil }
+
+func (s *Sim) updateControlPlaneLog(r *request) (any, error) {
+	if err := r.cluster.admit(); err != nil {
+		return nil, err
 	}
-	if enabled {
-		fill(c.audit, doc{"sls_project_name": c.defaultLogProject()})
+	if days, err := strconv.Atoi(cmp.Or(str(r.body, "log_ttl"), "30")); err != nil || days < 1 || days > 3000 {
+		return nil, invalid("log_ttl must be 1 to 3000 days")
 	}
+	return s.update(r, "cluster_configuration_modify", func() { r.cluster.changeLogs(r.body) }), nil
+}
+
+func (s *Sim) updateAudit(r *request) (any, error) {
+	enabled := !flag(r.body, "disable")
+	if err := firstError(r.cluster.admit(), r.account.needRole(enabled, RoleAudit)); err != nil {
+		return nil, err
+	}
+	return s.update(r, "cluster_configuration_modify", func() {
+		r.cluster.changeLogs(doc{"audit_enabled": enabled, "sls_project_name": r.body["sls_project_name"]})
+	}), nil
+}
+
+func (c *cluster) checkEncryption(enabled bool) error {
+	if enabled && str(c.config, "cluster_spec") == basicEdition {
+		return invalid("Secret encryption needs a Pro cluster")
+	}
+	return c.account.needRole(enabled, RoleSecurity)
+}
+
+func (s *Sim) updateKMS(r *request) (any, error) {
+	c := r.cluster
+	next := kmsSetting{keyID: cmp.Or(str(r.body, "kms_key_id"), c.kms.keyID), disabled: flag(r.body, "disable_encryption")}
+	if err := firstError(c.admit(), c.checkEncryption(!next.disabled)); err != nil {
+		return nil, err
+	}
+	if !next.disabled && next.keyID == "" {
+		return nil, require(r.body, "kms_key_id")
+	}
+	if s.now.Before(c.kms.changed.Add(kmsCooldown)) {
+		err := refuse("Simulated.KMSCooldown", "encryption was changed less than five minutes ago")
+		err.status = http.StatusConflict
+		return nil, err
+	}
+	next.changed = s.now.Add(s.opts.TaskDuration)
+	return s.update(r, "cluster_modify", func() { c.kms = next }), nil
+}
+
+// scalerKeys gives the key in the scaler add-on's config for each key of CreateAutoscalingConfig.
+// The first two really are crossed.
+var scalerKeys = map[string]string{
+	"cool_down_duration":            "ScaleDownUnneededTime",
+	"unneeded_duration":             "ScaleDownDelayAfterAdd",
+	"utilization_threshold":         "ScaleDownUtilizationThreshold",
+	"gpu_utilization_threshold":     "ScaleDownGpuUtilizationThreshold",
+	"scan_interval":                 "ScanInterval",
+	"expander":                      "Expander",
+	"scale_down_enabled":            "ScaleDownEnabled",
+	"skip_nodes_with_system_pods":   "SkipNodesWithSystemPods",
+	"skip_nodes_with_local_storage": "SkipNodesWithLocalStorage",
+	"daemonset_eviction_for_nodes":  "DaemonsetEvictionForEmptyNodes",
+	"max_graceful_termination_sec":  "MaxGracefulTerminationSec",
+	"min_replica_count":             "MinReplicaCount",
+	"recycle_node_deletion_enabled": "RecycleNodeDeletionEnabled",
+	"scale_up_from_zero":            "ScaleUpFromZero",
+}
+
+func (s *Sim) configureAutoscaler(r *request) (any, error) {
+	c, body := r.cluster, r.body
+	scalers := []string{"goatscaler", "cluster-autoscaler"}
+	fill(body, doc{
+		"scaler_type": scalers[0], "cool_down_duration": "10m", "unneeded_duration": "10m", "scan_interval": "60s", "expander": "least-waste",
+		"utilization_threshold": "0.5", "gpu_utilization_threshold": "0.3", "scale_down_enabled": true, "scale_up_from_zero": true,
+		"skip_nodes_with_system_pods": true, "skip_nodes_with_local_storage": false, "daemonset_eviction_for_nodes": false,
+		"max_graceful_termination_sec": number(14400), "min_replica_count": number(0), "recycle_node_deletion_enabled": false,
+	})
+	if err := firstError(c.admit(), r.account.needRole(true, RoleAutoScaler)); err != nil {
+		return nil, err
+	}
+	if !slices.Contains(scalers, str(body, "scaler_type")) {
+		return nil, invalid("scaler_type must be one of %v", scalers)
+	}
+	config := doc{}
+	for key, addonKey := range scalerKeys {
+		config[addonKey] = body[key]
+	}
+	return s.update(r, "cluster_addon_install", func() {
+		for _, scaler := range scalers {
+			delete(c.addons, scaler)
+		}
+		c.addons[str(body, "scaler_type")] = newAddon("", config)
+	}), nil
 }

@@ -3,7 +3,9 @@ package acksim
 import (
 	"cmp"
 	"crypto/hmac"
+	"crypto/sha1" //nolint:gosec // The older scheme is defined with it.
 	"crypto/sha256"
+	"encoding/base64"
 	"encoding/hex"
 	"maps"
 	"net/http"
@@ -21,8 +23,36 @@ const (
 
 var authorizationHeader = regexp.MustCompile(`^` + signatureAlgorithm + ` Credential=([^,]+),SignedHeaders=([^,]+),Signature=([0-9a-f]+)$`)
 
-// authenticate verifies a request's ACS3 signature and returns its key.
-func (s *Sim) authenticate(r *http.Request, body []byte) (Key, error) {
+// authenticate verifies a request's signature and returns its key.
+func (s *Sim) authenticate(r *request) (Key, error) {
+	switch {
+	case r.params != nil && r.call.Action == "AssumeRoleWithOIDC":
+		// The call is unsigned: its token is the proof.
+		return Key{Account: accountOfARN(r.params.Get("RoleArn"))}, nil
+	case r.params.Has("Signature"):
+		return s.verifyRPC(r.http.Method, r.params)
+	}
+	return s.verifyACS3(r.http, r.raw)
+}
+
+// verifyRPC checks the older HMAC-SHA1 scheme, which the SDK's credential providers use for STS.
+func (s *Sim) verifyRPC(method string, params url.Values) (Key, error) {
+	key, err := s.usableKey(params.Get("AccessKeyId"), params.Get("SecurityToken"), params.Get("Timestamp"))
+	if err == nil && !hmac.Equal([]byte(signRPC(key.Secret, method, params)), []byte(params.Get("Signature"))) {
+		err = errSignature
+	}
+	return key, err
+}
+
+func signRPC(secret, method string, params url.Values) string {
+	params = maps.Clone(params)
+	params.Del("Signature")
+	mac := hmac.New(sha1.New, []byte(secret+"&"))
+	mac.Write([]byte(method + "&%2F&" + url.QueryEscape(canonicalQuery(params))))
+	return base64.StdEncoding.EncodeToString(mac.Sum(nil))
+}
+
+func (s *Sim) verifyACS3(r *http.Request, body []byte) (Key, error) {
 	parts := authorizationHeader.FindStringSubmatch(r.Header.Get("Authorization"))
 	if parts == nil || r.Header.Get("x-acs-signature-nonce") == "" {
 		return Key{}, gatewayError(http.StatusBadRequest, "IncompleteSignature", "the request needs a nonce and an %s signature", signatureAlgorithm)

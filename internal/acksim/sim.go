@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"slices"
 	"sort"
 	"sync"
@@ -25,6 +26,13 @@ const (
 	DefaultRegion    = "cn-hangzhou"
 )
 
+// The durations that apply where Options has zero.
+const (
+	DefaultTaskDuration = 2 * time.Second
+	DefaultJoinDelay    = time.Second
+	DefaultDrainTimeout = 30 * time.Minute
+)
+
 // Instant, as a duration in Options, makes the step end before the next request is served.
 const Instant time.Duration = -1
 
@@ -34,11 +42,11 @@ type Options struct {
 	Clock clock.PassiveClock
 	// Seed determines ids and which calls a probabilistic fault hits.
 	Seed uint64
-	// TaskDuration is how long a task takes, drains aside. The default is 2 s.
+	// TaskDuration is how long a task takes, drains aside.
 	TaskDuration time.Duration
-	// JoinDelay is how long a new instance takes to become a Ready node. The default is 1 s.
+	// JoinDelay is how long a new instance takes to become a Ready node.
 	JoinDelay time.Duration
-	// DrainTimeout is how long ACK waits for a blocked drain. The default is 30 minutes.
+	// DrainTimeout is how long ACK waits for a blocked drain.
 	DrainTimeout time.Duration
 	// ListLag is how far the cluster and pool lists trail the detail calls. The default is none.
 	ListLag time.Duration
@@ -68,6 +76,7 @@ type Sim struct {
 	events []event
 
 	keys     map[string]Key
+	roles    map[string]Role
 	accounts map[string]*account
 	clusters map[string]*cluster
 	pools    map[string]*pool
@@ -75,11 +84,17 @@ type Sim struct {
 	tasks    map[string]*task
 	catalog  catalog
 
+	// launched counts instances ever made, and so numbers their addresses.
+	launched     int
 	unreleased   []Node
 	joinFailures []JoinFailure
 	faults       []*Fault
 	taskFailures []*TaskFailure
 	workload     Workload
+
+	// address is where the latest request arrived.
+	address  string
+	controls http.Handler
 
 	calls      []Call
 	callCounts map[string]int
@@ -98,9 +113,9 @@ func New(opts Options) *Sim {
 	if opts.Clock == nil {
 		opts.Clock = clock.RealClock{}
 	}
-	opts.TaskDuration = max(0, cmp.Or(opts.TaskDuration, 2*time.Second))
-	opts.JoinDelay = max(0, cmp.Or(opts.JoinDelay, time.Second))
-	opts.DrainTimeout = max(0, cmp.Or(opts.DrainTimeout, 30*time.Minute))
+	opts.TaskDuration = max(0, cmp.Or(opts.TaskDuration, DefaultTaskDuration))
+	opts.JoinDelay = max(0, cmp.Or(opts.JoinDelay, DefaultJoinDelay))
+	opts.DrainTimeout = max(0, cmp.Or(opts.DrainTimeout, DefaultDrainTimeout))
 	if len(opts.Keys) == 0 {
 		opts.Keys = []Key{{ID: DefaultKeyID, Secret: DefaultKeySecret}}
 	}
@@ -109,6 +124,7 @@ func New(opts Options) *Sim {
 		ids:        rand.New(rand.NewPCG(opts.Seed, 1)),
 		chance:     rand.New(rand.NewPCG(opts.Seed, 2)),
 		keys:       map[string]Key{},
+		roles:      map[string]Role{},
 		accounts:   map[string]*account{},
 		clusters:   map[string]*cluster{},
 		pools:      map[string]*pool{},
@@ -117,6 +133,7 @@ func New(opts Options) *Sim {
 		catalog:    newCatalog(),
 		callCounts: map[string]int{},
 	}
+	s.controls = s.controlAPI()
 	for _, key := range opts.Keys {
 		s.keys[key.ID] = key
 	}

@@ -41,7 +41,7 @@ func (s *Sim) modifyClusterTags(r *request) (any, error) {
 	if err := firstError(c.admit(), checkClusterTags(r.items)); err != nil {
 		return nil, err
 	}
-	return s.occupy(r, stateUpdating, &task{kind: "cluster_modify", steps: s.change(s.work(c), func() { c.config["tags"] = anys(r.items) })}), nil
+	return s.update(r, "cluster_modify", func() { c.config["tags"] = anys(r.items) }), nil
 }
 
 // taggedClusters finds the clusters that the arguments of a tag call name.

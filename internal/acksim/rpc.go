@@ -1,0 +1,114 @@
+package acksim
+
+import (
+	"cmp"
+	"maps"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// This file holds the RPC-style calls of STS and ECS, which share ACK's listener.
+
+const (
+	stsVersion = "2015-04-01"
+	ecsVersion = "2014-05-26"
+)
+
+func (s *Sim) callRPC(r *request) (any, error) {
+	var handle func(*request) (doc, error)
+	switch r.call.Action + " " + r.version() {
+	case "AssumeRole " + stsVersion, "AssumeRoleWithOIDC " + stsVersion:
+		handle = s.assumeRole
+	case "DescribeInstanceTypes " + ecsVersion:
+		handle = s.describeInstanceTypes
+	default:
+		return nil, r.unknownAction()
+	}
+	reply, err := handle(r)
+	if err != nil {
+		return nil, err
+	}
+	reply["RequestId"] = r.id
+	return reply, nil
+}
+
+// Role is a RAM role that STS can hand out. Its credentials act in the account that its ARN names.
+type Role struct {
+	// ARN is like acs:ram::1000000000000001:role/name.
+	ARN string `json:"arn"`
+	// TrustedAccount is whose keys may assume it; "" trusts all.
+	TrustedAccount string `json:"trustedAccount,omitempty"`
+	// ExternalID, if set, must come with AssumeRole.
+	ExternalID string `json:"externalID,omitempty"`
+	// OIDCToken, if set, is the token with which AssumeRoleWithOIDC gets the role.
+	OIDCToken string `json:"oidcToken,omitempty"`
+}
+
+// AddRole adds a role, or replaces the one with its ARN.
+func (s *Sim) AddRole(role Role) {
+	defer s.enter()()
+	s.roles[role.ARN] = role
+}
+
+var roleARN = regexp.MustCompile(`^acs:ram::(\w+):role/.`)
+
+func accountOfARN(arn string) string {
+	if parts := roleARN.FindStringSubmatch(arn); parts != nil {
+		return parts[1]
+	}
+	return ""
+}
+
+func (s *Sim) assumeRole(r *request) (doc, error) {
+	arn := r.params.Get("RoleArn")
+	role, known := s.roles[arn]
+	seconds, err := strconv.Atoi(cmp.Or(r.params.Get("DurationSeconds"), "3600"))
+	oidc := r.call.Action == "AssumeRoleWithOIDC"
+	switch {
+	case accountOfARN(arn) == "" || r.params.Get("RoleSessionName") == "" || err != nil || seconds < 900 || seconds > 43200:
+		return nil, gatewayError(http.StatusBadRequest, "InvalidParameter", "a role ARN, a session name and a duration of 900 to 43200 seconds are needed")
+	case !known:
+		return nil, gatewayError(http.StatusNotFound, "EntityNotExist.Role", "role %s does not exist", arn)
+	case oidc && (role.OIDCToken == "" || role.OIDCToken != strings.TrimSpace(r.params.Get("OIDCToken")) || r.params.Get("OIDCProviderArn") == ""):
+		return nil, gatewayError(http.StatusBadRequest, "AuthenticationFail.OIDCToken.Invalid", "role %s does not trust this token", arn)
+	case !oidc && (!matches(role.TrustedAccount, r.account.id) || !matches(role.ExternalID, r.params.Get("ExternalId"))):
+		return nil, gatewayError(http.StatusForbidden, "NoPermission", "role %s does not trust this caller or external id", arn)
+	}
+	// Clients renew by the wall clock, so the key outlives any move of the simulated one. ExpireTokens ends it.
+	key := Key{ID: s.newID("STS.", 24), Secret: s.newID("", 32), Token: s.newID("token", 32), Account: accountOfARN(arn)}
+	s.keys[key.ID] = key
+	return doc{"Credentials": doc{
+		"AccessKeyId": key.ID, "AccessKeySecret": key.Secret, "SecurityToken": key.Token,
+		"Expiration": time.Now().Add(time.Duration(seconds) * time.Second).UTC().Format(time.RFC3339),
+	}}, nil
+}
+
+func (s *Sim) describeInstanceTypes(r *request) (doc, error) {
+	var ids []string
+	for key, values := range r.params {
+		if strings.HasPrefix(key, "InstanceTypes.") {
+			ids = append(ids, values[0])
+		}
+	}
+	if len(ids) > 10 {
+		return nil, gatewayError(http.StatusBadRequest, "InvalidParameter", "InstanceTypes may have 10 entries")
+	}
+	entries := []any{}
+	for _, id := range slices.Sorted(maps.Keys(s.catalog.instanceTypes)) {
+		t, architecture := s.catalog.instanceTypes[id], "X86"
+		if t.ARM {
+			architecture = "ARM"
+		}
+		if (len(ids) == 0 || slices.Contains(ids, id)) && matches(r.params.Get("InstanceTypeFamily"), t.family()) {
+			entries = append(entries, doc{
+				"InstanceTypeId": id, "InstanceTypeFamily": t.family(), "CpuCoreCount": t.VCPUs, "MemorySize": t.MemoryGiB,
+				"GPUAmount": t.GPUs, "CpuArchitecture": architecture,
+			})
+		}
+	}
+	return doc{"InstanceTypes": doc{"InstanceType": entries}, "NextToken": ""}, nil
+}
