@@ -121,9 +121,9 @@ func (t *table[S]) unset(settings *S, drop func(f *field, value reflect.Value) b
 	}
 }
 
-// within reports whether path is parent or lies below it.
+// within reports whether path is parent or lies below it, as a field or as an item such as addons[name].
 func within(path, parent string) bool {
-	return strings.HasPrefix(path, parent) && (len(path) == len(parent) || path[len(parent)] == '.')
+	return strings.HasPrefix(path, parent) && (len(path) == len(parent) || path[len(parent)] == '.' || path[len(parent)] == '[')
 }
 
 func withinAny(path string, parents []string) bool {

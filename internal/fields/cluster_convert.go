@@ -1,0 +1,234 @@
+package fields
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/ack/wire"
+)
+
+// reported returns the first text that is not empty, or nil.
+func reported(texts ...string) *string {
+	if text := cmp.Or(texts...); text != "" {
+		return &text
+	}
+	return nil
+}
+
+// clusterFromWire puts the detail call's answer in the spec's shape. Where a typed field is
+// absent, the older place for the same fact stands in.
+func clusterFromWire(d wire.Cluster) v1alpha1.ClusterSettings {
+	meta := d.Meta()
+	s := v1alpha1.ClusterSettings{
+		Name:               d.Name,
+		ClusterType:        reported(d.ClusterType),
+		Profile:            reported(d.Profile),
+		ClusterSpec:        reported(d.ClusterSpec),
+		AutoMode:           v1alpha1.ClusterAutoMode(d.AutoMode),
+		ResourceGroupID:    reported(d.ResourceGroupID),
+		Tags:               userTags[string](d.Tags),
+		Timezone:           reported(d.Timezone),
+		DeletionProtection: d.DeletionProtection,
+		VPCID:              reported(d.VPCID),
+		VSwitchIDs:         clusterVSwitches(d),
+		ContainerCIDR:      reported(d.ContainerCIDR, d.Parameters["ContainerCIDR"], d.SubnetCIDR),
+		ServiceCIDR:        reported(d.ServiceCIDR, d.Parameters["ServiceCIDR"]),
+		IPStack:            reported(d.IPStack),
+		ProxyMode:          reported(d.ProxyMode, d.Parameters["ProxyMode"]),
+		ClusterDomain:      reported(d.ClusterDomain),
+		SecurityGroupID:    reported(d.SecurityGroupID),
+		ExtraSANs:          d.ExtraSANs,
+		RRSAConfig:         v1alpha1.RRSAConfig{Enabled: clusterRRSA(d, meta).Enabled},
+		MaintenanceWindow:  v1alpha1.ClusterMaintenanceWindow(d.MaintenanceWindow),
+		OperationPolicy:    v1alpha1.ClusterOperationPolicy{ClusterAutoUpgrade: v1alpha1.ClusterAutoUpgrade(d.OperationPolicy.ClusterAutoUpgrade)},
+
+		ControlPlaneEndpointsConfig: endpointsFromWire(d.EndpointsConfig, d.VPCID),
+	}
+	if s.ExtraSANs == nil {
+		s.ExtraSANs = meta.ExtraCertSAN
+	}
+	if public, private := d.Endpoints(); public != "" || private != "" {
+		s.EndpointPublicAccess = new(public != "")
+	}
+	switch d.ClusterType {
+	case dedicatedType:
+		s.ControlPlaneConfig = mastersFromWire(d.ControlPlaneConfig)
+	case managedType:
+		s.ClusterSpec = reported(d.ClusterSpec, basicEdition) // old Basic clusters report none
+	}
+	addCapabilities(&s, d, valueOf(meta.Capabilities))
+	return s
+}
+
+func addCapabilities(s *v1alpha1.ClusterSettings, d wire.Cluster, capabilities wire.ClusterCapabilities) {
+	// ACK reports a mask under Terway too, where it means nothing.
+	mask, err := strconv.ParseUint(cmp.Or(d.NodeCIDRMask, capabilities.NodeCIDRMask), 10, 8)
+	if err == nil && mask >= 1 && mask <= 32 && s.ContainerCIDR != nil && networkFamily(capabilities.Network) != terway {
+		s.NodeCIDRMask = new(intstr.FromInt32(int32(mask)))
+	}
+	if !capabilities.DisableEncryption {
+		s.EncryptionProviderKey = reported(capabilities.EncryptionKMSKeyID)
+	}
+	s.DisableEncryption = new(s.EncryptionProviderKey == nil)
+}
+
+func clusterVSwitches(d wire.Cluster) []string {
+	if len(d.VSwitchIDs) > 0 {
+		return d.VSwitchIDs
+	}
+	return commaItems(d.VSwitchID)
+}
+
+func clusterRRSA(d wire.Cluster, meta wire.ClusterMeta) wire.RRSAConfig {
+	if d.RRSAConfig.Enabled != nil {
+		return d.RRSAConfig
+	}
+	return meta.RRSAConfig
+}
+
+func addClusterLog(s *v1alpha1.ClusterSettings, log wire.ControlPlaneLog) {
+	s.ControlPlaneLogComponents = log.Components
+	s.ControlPlaneLogProject = reported(valueOf(log.LogProject))
+	if days, err := strconv.ParseInt(valueOf(log.LogTTL), 10, 32); err == nil && days > 0 {
+		s.ControlPlaneLogTTL = new(int32(days))
+	}
+}
+
+func clusterLogToWire(s *v1alpha1.ClusterSettings) wire.ControlPlaneLog {
+	log := wire.ControlPlaneLog{Components: distinct(s.ControlPlaneLogComponents), LogProject: s.ControlPlaneLogProject}
+	if days := s.ControlPlaneLogTTL; days != nil {
+		log.LogTTL = new(encode(*days))
+	}
+	return log
+}
+
+func windowToWire(window v1alpha1.ClusterMaintenanceWindow) wire.MaintenanceWindow {
+	window.WeeklyPeriod = reported(strings.Join(distinct(commaItems(valueOf(window.WeeklyPeriod))), ","))
+	window.Duration = reported(inUnit("h")(valueOf(window.Duration)))
+	return wire.MaintenanceWindow(window)
+}
+
+func policyToWire(policy v1alpha1.ClusterOperationPolicy) wire.OperationPolicy {
+	return wire.OperationPolicy{ClusterAutoUpgrade: wire.ClusterAutoUpgrade(policy.ClusterAutoUpgrade)}
+}
+
+func mastersFromWire(c wire.ControlPlaneConfig) v1alpha1.ControlPlaneConfig {
+	return v1alpha1.ControlPlaneConfig{
+		InstanceTypes:              c.InstanceTypes,
+		Size:                       c.Size,
+		ImageID:                    c.ImageID,
+		ImageType:                  c.ImageType,
+		Runtime:                    c.Runtime,
+		CPUPolicy:                  c.CPUPolicy,
+		NodePortRange:              c.NodePortRange,
+		DeploymentsetID:            c.DeploymentsetID,
+		KeyPair:                    c.KeyPair,
+		ChargeType:                 c.ChargeType,
+		Period:                     c.Period,
+		PeriodUnit:                 c.PeriodUnit,
+		AutoRenew:                  c.AutoRenew,
+		AutoRenewPeriod:            c.AutoRenewPeriod,
+		CloudMonitorFlags:          c.CloudMonitorFlags,
+		SecurityHardeningOS:        c.SecurityHardeningOS,
+		SOCEnabled:                 c.SOCEnabled,
+		SystemDiskCategory:         c.SystemDiskCategory,
+		SystemDiskSize:             c.SystemDiskSize,
+		SystemDiskPerformanceLevel: c.SystemDiskPerformanceLevel,
+		SystemDiskProvisionedIOPS:  c.SystemDiskProvisionedIOPS,
+		SystemDiskBurstingEnabled:  c.SystemDiskBurstingEnabled,
+		SystemDiskSnapshotPolicyID: c.SystemDiskSnapshotPolicyID,
+		InstanceMetadataOptions:    v1alpha1.ControlPlaneMetadataOptions(c.InstanceMetadataOptions),
+	}
+}
+
+func mastersToWire(c v1alpha1.ControlPlaneConfig, secrets map[v1alpha1.SecretKeyReference]SecretValue) wire.ControlPlaneConfig {
+	return wire.ControlPlaneConfig{
+		InstanceTypes:              c.InstanceTypes,
+		Size:                       c.Size,
+		ImageID:                    c.ImageID,
+		ImageType:                  c.ImageType,
+		Runtime:                    c.Runtime,
+		CPUPolicy:                  c.CPUPolicy,
+		NodePortRange:              c.NodePortRange,
+		DeploymentsetID:            c.DeploymentsetID,
+		KeyPair:                    c.KeyPair,
+		ChargeType:                 c.ChargeType,
+		Period:                     c.Period,
+		PeriodUnit:                 c.PeriodUnit,
+		AutoRenew:                  c.AutoRenew,
+		AutoRenewPeriod:            c.AutoRenewPeriod,
+		CloudMonitorFlags:          c.CloudMonitorFlags,
+		SecurityHardeningOS:        c.SecurityHardeningOS,
+		SOCEnabled:                 c.SOCEnabled,
+		SystemDiskCategory:         c.SystemDiskCategory,
+		SystemDiskSize:             c.SystemDiskSize,
+		SystemDiskPerformanceLevel: c.SystemDiskPerformanceLevel,
+		SystemDiskProvisionedIOPS:  c.SystemDiskProvisionedIOPS,
+		SystemDiskBurstingEnabled:  c.SystemDiskBurstingEnabled,
+		SystemDiskSnapshotPolicyID: c.SystemDiskSnapshotPolicyID,
+		LoginPassword:              reported(secrets[valueOf(c.LoginPasswordSecretRef)].Value),
+		InstanceMetadataOptions:    wire.ControlPlaneMetadataOptions(c.InstanceMetadataOptions),
+	}
+}
+
+// distinct drops repeats and keeps the order, and the difference between unset and empty.
+func distinct(items []string) []string {
+	seen := make(map[string]bool, len(items))
+	return slices.DeleteFunc(slices.Clone(items), func(item string) bool {
+		repeat := seen[item]
+		seen[item] = true
+		return repeat
+	})
+}
+
+// ClusterFacts returns what ACK reports about a cluster that no spec can set.
+func ClusterFacts(found wire.Cluster) v1alpha1.ClusterFacts {
+	meta := found.Meta()
+	facts := v1alpha1.ClusterFacts{
+		CurrentVersion:         strings.TrimPrefix(found.CurrentVersion, "v"),
+		NextVersion:            strings.TrimPrefix(found.NextVersion, "v"),
+		InitVersion:            strings.TrimPrefix(found.InitVersion, "v"),
+		NodeCount:              found.Size,
+		NetworkPlugin:          valueOf(meta.Capabilities).Network,
+		VPCID:                  found.VPCID,
+		VSwitchIDs:             slices.Sorted(slices.Values(clusterVSwitches(found))),
+		SecurityGroupID:        found.SecurityGroupID,
+		WorkerRAMRoleName:      found.WorkerRAMRoleName,
+		Created:                found.Created,
+		ZoneID:                 found.ZoneID,
+		NetworkMode:            found.NetworkMode,
+		DockerVersion:          found.DockerVersion,
+		ExternalLoadBalancerID: found.ExternalLoadBalancerID,
+		PrivateZone:            found.PrivateZone,
+		Endpoints:              endpointFacts(found),
+	}
+	if !strings.HasPrefix(found.Updated, "0001-") { // the zero time stands for never
+		facts.Updated = found.Updated
+	}
+	if rrsa := clusterRRSA(found, meta); valueOf(rrsa.Enabled) {
+		issuer, _, _ := strings.Cut(rrsa.Issuer, ",") // the rest are older issuers that are still accepted
+		facts.RRSAConfig = v1alpha1.RRSAFacts{
+			Issuer: issuer, Audience: rrsa.Audience, OIDCName: rrsa.OIDCName, OIDCARN: rrsa.OIDCARN, JWKSURL: rrsa.JWKSURL,
+			OpenAPIConfigurationURL: rrsa.OpenAPIConfigurationURL, MaxOIDCTokenExpiration: rrsa.MaxOIDCTokenExpiration,
+		}
+	}
+	return facts
+}
+
+// ExportCluster returns settings that describe the cluster as it is, without empty values, features
+// that are off, and what ACK adds by itself.
+func ExportCluster(found wire.Cluster) v1alpha1.ClusterSettings {
+	s := clusterFromWire(found)
+	// Nothing tells the balancers that ACK made from the user's, and "not encrypted" is no setting.
+	s.ControlPlaneEndpointsConfig.LoadBalancersConfig, s.DisableEncryption = nil, nil
+	clusterTable.unset(&s, func(f *field, value reflect.Value) bool {
+		return isZero(plain(value.Interface())) || switchedOff(&s, f.path)
+	})
+	return s
+}
