@@ -116,6 +116,10 @@ type NodePoolStatus struct {
 	// +optional
 	OutdatedNodes *int32 `json:"outdatedNodes,omitempty"`
 
+	// Since when the pool has been short of Ready nodes with nothing left to order.
+	// +optional
+	NodesAwaitedSince *metav1.Time `json:"nodesAwaitedSince,omitempty"`
+
 	// What ACK says about nodes that failed; the first 10.
 	// +listType=atomic
 	// +optional

@@ -100,6 +100,10 @@ type SentValue struct {
 	// +optional
 	Digest string `json:"digest,omitempty"`
 
+	// Digest of the value that the cloud had before.
+	// +optional
+	Before string `json:"before,omitempty"`
+
 	// Whether ACK never reports the value.
 	// +optional
 	Unreadable bool `json:"unreadable,omitempty"`
@@ -137,6 +141,10 @@ type Setback struct {
 
 	// When it first failed. Retries slow down as this ages.
 	Since metav1.MicroTime `json:"since"`
+
+	// When a task for it last ended without the wanted result.
+	// +optional
+	TaskEndedAt *metav1.MicroTime `json:"taskEndedAt,omitempty"`
 
 	// The generation that it failed for. A new one is tried at once.
 	// +optional

@@ -51,6 +51,11 @@ func (e *Error) Error() string {
 	return e.Action + ": " + e.Code + ": " + e.Message
 }
 
+// Passing reports whether the same call may work later with nobody doing anything.
+func (e *Error) Passing() bool {
+	return e.Class == Busy || e.Class == Throttled || e.Class == Transient
+}
+
 // PoolGone reports whether the error proves that the pool does not exist.
 func (e *Error) PoolGone() bool {
 	return e != nil && (e.Code == CodeNodePoolNotFound || e.Code == CodeOldNodePoolNotFound)

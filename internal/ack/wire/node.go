@@ -29,6 +29,9 @@ func (n Node) Ready() bool { return n.NodeStatus == "Ready" && n.State != "remov
 // Subscription reports whether the instance is prepaid. ACK never releases those.
 func (n Node) Subscription() bool { return n.InstanceChargeType == "PrePaid" }
 
+// Attached reports whether someone added an instance of their own to the pool.
+func (n Node) Attached() bool { return n.Source == "ess_attach" }
+
 // Created is when the instance was made, or the zero time if ACK does not say.
 func (n Node) Created() time.Time { return ParseTime(n.CreationTime) }
 
@@ -40,10 +43,19 @@ func ParseTime(text string) time.Time {
 
 // RemoveNodes takes instances out of a pool and releases them. ACK lowers the desired size by their number.
 func RemoveNodes(pool PoolRef, instanceIDs []string, drain bool) Request {
+	return removeNodes(pool, instanceIDs, drain, true)
+}
+
+// DetachNodes drains instances and takes them out of a pool, but leaves them running.
+func DetachNodes(pool PoolRef, instanceIDs []string) Request {
+	return removeNodes(pool, instanceIDs, true, false)
+}
+
+func removeNodes(pool PoolRef, instanceIDs []string, drain, release bool) Request {
 	ids, _ := json.Marshal(instanceIDs) // strings always encode
 	return Request{Action: ActionRemoveNodes, Method: http.MethodDelete, Path: pool.path("nodes"), Query: url.Values{
 		"instance_ids": {string(ids)},
 		"drain_node":   {strconv.FormatBool(drain)},
-		"release_node": {"true"},
+		"release_node": {strconv.FormatBool(release)},
 	}}
 }

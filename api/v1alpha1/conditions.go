@@ -1,0 +1,69 @@
+package v1alpha1
+
+// Condition types.
+const (
+	// ConditionReady is true when this generation is in force and serving. In Observe mode, when the resource is in service.
+	ConditionReady = "Ready"
+	// ConditionSynced is true when the cloud's configuration equals the spec.
+	ConditionSynced = "Synced"
+	// ConditionNodesReady is true when a pool has its desired number of Ready nodes.
+	ConditionNodesReady = "NodesReady"
+	// ConditionReconciling is present while work remains and is progressing.
+	ConditionReconciling = "Reconciling"
+	// ConditionStalled is present while a person must act, and never together with Reconciling.
+	ConditionStalled = "Stalled"
+)
+
+// Reasons that report a fact.
+const (
+	ReasonReady      = "Ready"
+	ReasonObserving  = "Observing"
+	ReasonReleased   = "Released"
+	ReasonPaused     = "Paused"
+	ReasonInSync     = "InSync"
+	ReasonDiffers    = "Differs"
+	ReasonNotRead    = "NotRead"
+	ReasonNodesReady = "NodesReady"
+)
+
+// Reasons for Reconciling.
+const (
+	ReasonCreating          = "Creating"
+	ReasonUpdating          = "Updating"
+	ReasonUpgrading         = "Upgrading"
+	ReasonDeleting          = "Deleting"
+	ReasonConfirmingCreate  = "ConfirmingCreate"
+	ReasonWaitingForCluster = "WaitingForCluster"
+	ReasonWaitingForPools   = "WaitingForPools"
+	ReasonWaitingForNodes   = "WaitingForNodes"
+	ReasonBusy              = "Busy"
+	ReasonThrottled         = "Throttled"
+	ReasonCloudUnavailable  = "CloudUnavailable"
+	ReasonOutOfDate         = "OutOfDate"
+)
+
+// Reasons for Stalled.
+const (
+	ReasonSecretMissing       = "SecretMissing"
+	ReasonIdentityNotAllowed  = "IdentityNotAllowed"
+	ReasonAccessDenied        = "AccessDenied"
+	ReasonClusterMissing      = "ClusterMissing"
+	ReasonClusterStalled      = "ClusterStalled"
+	ReasonNamespaceNotAllowed = "NamespaceNotAllowed"
+	ReasonNotFound            = "NotFound"
+	ReasonConflict            = "Conflict"
+	ReasonInvalidSpec         = "InvalidSpec"
+	ReasonCreateOnlyField     = "CreateOnlyField"
+	ReasonRefused             = "Refused"
+	ReasonTaskFailed          = "TaskFailed"
+	ReasonTaskPaused          = "TaskPaused"
+	ReasonNotStored           = "NotStored"
+	ReasonResourceFailed      = "ResourceFailed"
+	ReasonNodesNotReady       = "NodesNotReady"
+	ReasonVersionUnavailable  = "VersionUnavailable"
+	ReasonPoolsBehind         = "PoolsBehind"
+	ReasonPoolsRemain         = "PoolsRemain"
+	ReasonDeletionProtected   = "DeletionProtected"
+	ReasonCRDUnreadable       = "CRDUnreadable"
+	ReasonKubeconfigFailed    = "KubeconfigFailed"
+)
