@@ -1,0 +1,129 @@
+package roll
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+)
+
+// Node is one of a pool's nodes, as ACK and, where it can be read, the workload cluster describe it.
+type Node struct {
+	ID, Name string
+	// Created is on ACK's clock; zero if ACK does not say.
+	Created time.Time
+	// Error is ACK's account of why the node failed.
+	Error string
+	// Unreleasable marks subscription and attached instances, which ACK leaves running when they are removed.
+	Unreleasable bool
+
+	// Ready means that the node can take pods, or could if a roll had not cordoned it.
+	Ready bool
+	// Cordoned means cordoned by this roll.
+	Cordoned bool
+	// Drained means that the node is unschedulable and that no pod is left to move.
+	Drained bool
+	// Pods names those left to move, and Blockers the ones that cannot be.
+	Pods     []string
+	Blockers []v1alpha1.RollBlocker
+
+	// Outdated means made from an older template. Stale means that an edit since calls for new nodes.
+	Outdated, Stale bool
+	// OtherImage means that the node's image is not the pool's.
+	OtherImage bool
+}
+
+func (n Node) is(name string) bool { return name == n.Name || name == n.ID }
+
+// Cutoff stands for the nodes that existed at some moment. It compares ACK's times only with each other, so
+// the operator's clock does not matter, and it stays small for any pool.
+type Cutoff struct {
+	// Newest is the latest creation time among them.
+	Newest time.Time `json:"newest,omitzero"`
+	// IDs are those that the time does not settle: created at Newest, or at no stated time.
+	IDs []string `json:"ids,omitempty"`
+}
+
+// CutoffOf stands for the given nodes.
+func CutoffOf(nodes []Node) Cutoff {
+	var cutoff Cutoff
+	for _, node := range nodes {
+		if node.Created.After(cutoff.Newest) {
+			cutoff.Newest = node.Created.UTC()
+		}
+	}
+	cutoff.IDs = ids(where(nodes, func(n Node) bool { return !cutoff.older(n) }))
+	slices.Sort(cutoff.IDs)
+	return cutoff
+}
+
+// Includes reports whether the node existed then.
+func (c Cutoff) Includes(node Node) bool { return c.older(node) || slices.Contains(c.IDs, node.ID) }
+
+func (c Cutoff) older(node Node) bool { return !node.Created.IsZero() && node.Created.Before(c.Newest) }
+
+// Targets returns the nodes that a roll has yet to replace: unready ones first, then the oldest.
+func Targets(roll *v1alpha1.NodeRoll, progress Progress, nodes []Node) []Node {
+	targets := where(nodes, func(n Node) bool {
+		// Only an edit makes a target of a node that the roll itself produced. Were a record that merely looks
+		// outdated enough, a roll could go on for ever.
+		original := !progress.Started() || progress.Cutoff.Includes(n) && !slices.Contains(progress.Reimaged, n.ID)
+		switch {
+		case len(roll.Spec.NodeNames) > 0:
+			return original && slices.ContainsFunc(roll.Spec.NodeNames, n.is)
+		case roll.Labels[v1alpha1.RollTriggerLabel] == v1alpha1.TriggerTemplateChange:
+			return n.Stale
+		case roll.Spec.Scope == v1alpha1.RollScopeOutdated:
+			return n.Stale || original && n.Outdated
+		}
+		return n.Stale || original
+	})
+	slices.SortFunc(targets, func(a, b Node) int {
+		return cmp.Or(trueFirst(!a.Ready, !b.Ready), a.Created.Compare(b.Created), cmp.Compare(a.ID, b.ID))
+	})
+	return targets
+}
+
+func (d *decider) targets() []Node { return Targets(d.Roll, *d.progress, d.Nodes) }
+
+func byID(a, b Node) int { return cmp.Compare(a.ID, b.ID) }
+
+func trueFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	}
+	return 1
+}
+
+func where(nodes []Node, keep func(Node) bool) []Node {
+	return slices.DeleteFunc(slices.Clone(nodes), func(n Node) bool { return !keep(n) })
+}
+
+func among(nodes []Node, ids []string) []Node {
+	return where(nodes, func(n Node) bool { return slices.Contains(ids, n.ID) })
+}
+
+func without(nodes []Node, ids []string) []Node {
+	return where(nodes, func(n Node) bool { return !slices.Contains(ids, n.ID) })
+}
+
+func ready(nodes []Node) int { return len(where(nodes, func(n Node) bool { return n.Ready })) }
+
+func ids(nodes []Node) []string { return each(nodes, func(n Node) string { return n.ID }) }
+
+// names falls back on the id for an instance that never joined.
+func names(nodes []Node) []string {
+	return each(nodes, func(n Node) string { return cmp.Or(n.Name, n.ID) })
+}
+
+func each(nodes []Node, text func(Node) string) []string {
+	var texts []string
+	for _, node := range nodes {
+		texts = append(texts, text(node))
+	}
+	return texts
+}

@@ -1,0 +1,129 @@
+package roll
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+)
+
+// Progress is all that a roll remembers. It lives in an annotation of the NodeRoll.
+type Progress struct {
+	// Name is the roll's, so that a copy of a finished roll under another name starts afresh.
+	Name      string    `json:"name"`
+	StartedAt time.Time `json:"startedAt,omitzero"`
+	// Cutoff and PoolSize describe the pool at the start.
+	Cutoff   Cutoff `json:"cutoff,omitzero"`
+	PoolSize int    `json:"poolSize,omitempty"`
+
+	Batches  int `json:"batches,omitempty"`
+	Replaced int `json:"replaced,omitempty"`
+	Left     int `json:"left,omitempty"`
+	// Reimaged holds the instances that have a new disk. They keep their ids and creation times.
+	Reimaged []string `json:"reimaged,omitempty"`
+
+	Batch   *Batch   `json:"batch,omitempty"`
+	Outcome *Outcome `json:"outcome,omitempty"`
+}
+
+// Outcome is how a roll ended.
+type Outcome struct {
+	At       time.Time              `json:"at"`
+	Reason   string                 `json:"reason"`
+	Message  string                 `json:"message"`
+	Blockers []v1alpha1.RollBlocker `json:"blockers,omitempty"`
+}
+
+// Stage is what a batch is doing.
+type Stage string
+
+// Surge goes from Adding to Draining, and ends in Returning or, after a failure, Keeping. Reimage goes from
+// Draining through Reimaging to Rejoining.
+const (
+	Adding    Stage = "Adding"
+	Draining  Stage = "Draining"
+	Returning Stage = "Returning"
+	Keeping   Stage = "Keeping"
+	Reimaging Stage = "Reimaging"
+	Rejoining Stage = "Rejoining"
+)
+
+// Batch is the open batch.
+type Batch struct {
+	Stage Stage `json:"stage"`
+	// Since is when the stage's deadline began to run; zero while the roll is held.
+	Since time.Time `json:"since,omitzero"`
+	// Nodes are the instances to replace.
+	Nodes []string `json:"nodes,omitempty"`
+	// Size is how many the batch is meant to replace, and Replaced how many it has.
+	Size     int `json:"size"`
+	Replaced int `json:"replaced,omitempty"`
+	// Revision is the template's when the batch opened.
+	Revision int `json:"revision,omitempty"`
+	// Cordoned means that the batch may have cordoned a node.
+	Cordoned bool `json:"cordoned,omitempty"`
+
+	// Surge is how many nodes the pool holds on top of its size.
+	Surge int `json:"surge,omitempty"`
+	// Ordered means that ACK has been seen to accept the surge.
+	Ordered bool `json:"ordered,omitempty"`
+	// Before tells the nodes that the batch found from those added since.
+	Before Cutoff `json:"before,omitzero"`
+	// Count and Floor are the number of nodes, and of Ready nodes, that the batch found.
+	Count int `json:"count,omitempty"`
+	Floor int `json:"floor,omitempty"`
+	// Removing holds the instances whose removal may have been sent.
+	Removing []string `json:"removing,omitempty"`
+	// Base is the size with no surge, for the parts of it that the spec does not manage.
+	Base Size `json:"base,omitzero"`
+	// Seen and Asked are the last size read and the last one wanted. Any other is someone else's doing.
+	Seen  Size `json:"seen,omitzero"`
+	Asked Size `json:"asked,omitzero"`
+
+	// ImageChanges means that every node began on another image, so its record will show the reimage.
+	ImageChanges bool `json:"imageChanges,omitempty"`
+}
+
+// ProgressOf reads a roll's record.
+func ProgressOf(roll *v1alpha1.NodeRoll) (Progress, error) {
+	var progress Progress
+	text, recorded := roll.Annotations[v1alpha1.RollProgressAnnotation]
+	if !recorded {
+		return progress, nil
+	}
+	if err := json.Unmarshal([]byte(text), &progress); err != nil {
+		return Progress{}, fmt.Errorf("the annotation %s cannot be read (%w); restore it, or delete this roll and check the pool's size and cordons",
+			v1alpha1.RollProgressAnnotation, err)
+	}
+	if progress.Name != roll.Name {
+		return Progress{}, nil
+	}
+	return progress, nil
+}
+
+// Started reports whether the roll has chosen its nodes.
+func (p Progress) Started() bool { return !p.StartedAt.IsZero() }
+
+// Annotation is the text of the record; empty while there is nothing to remember.
+func (p Progress) Annotation() string {
+	if !p.Started() && p.Outcome == nil {
+		return ""
+	}
+	text, _ := json.Marshal(p) // plain values always encode
+	return string(text)
+}
+
+// NeedsWorkload reports whether deciding the roll takes a look at the workload cluster.
+func (p Progress) NeedsWorkload(settings Settings) bool {
+	return p.Batch != nil && p.Batch.Cordoned || p.Outcome == nil && settings.Drain == v1alpha1.DrainEvict
+}
+
+func (p Progress) clone() Progress {
+	p.Reimaged = slices.Clone(p.Reimaged)
+	if p.Batch != nil {
+		p.Batch = new(*p.Batch)
+	}
+	return p
+}

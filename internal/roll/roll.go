@@ -1,0 +1,319 @@
+// Package roll decides the next move of a node roll from its spec, its recorded progress, the live nodes and
+// the time. It is pure. The caller saves the progress that a decision carries before acting on it, so a roll
+// can stop at any point and carry on.
+package roll
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/fields"
+)
+
+// Input is everything that a decision depends on.
+type Input struct {
+	Roll     *v1alpha1.NodeRoll
+	Progress Progress
+	Now      time.Time
+
+	Nodes []Node
+	// Found is the pool's size in the cloud.
+	Found fields.Size
+	// InForce is the size that the pool would have with no roll. Its nil fields are not managed.
+	InForce fields.Size
+	// Subscription means that the pool's new nodes are prepaid.
+	Subscription bool
+	// Revision counts the template edits that called for new nodes.
+	Revision int
+
+	// Busy means that ACK is changing the pool, so its size and its nodes may not agree.
+	Busy bool
+	// Reimaged means that ACK's task for this batch's reimage has succeeded.
+	Reimaged bool
+	// Refusal is what ACK said when the roll's last write failed.
+	Refusal string
+	// Refused means that the failure was no passing one, such as a busy cluster.
+	Refused bool
+	// NoAccess says why the workload cluster, which the roll needs, cannot be used, and how to cure that.
+	NoAccess string
+
+	// Brake says why nothing at all may be done: a pause annotation, or a pool that is only observed.
+	Brake string
+	// Cancel says why the roll must undo its open batch and end, other than being deleted.
+	Cancel string
+	// Superseded means that another roll of the pool is waiting.
+	Superseded bool
+	// Behind names the roll of the same cluster that goes first.
+	Behind string
+	// Unsettled says what the pool has to finish before a batch may open.
+	Unsettled string
+}
+
+// Decision is a roll's next move. Progress is saved first; then come Uncordon, Drain and at most one cloud write.
+type Decision struct {
+	Progress Progress
+	// Size replaces the size in force while a batch is open.
+	Size *fields.Size
+	// Uncordon and Drain hold Kubernetes node names.
+	Uncordon, Drain []string
+	// Remove holds the instances to release, which ACK drains first if ACKDrains is set.
+	Remove    []string
+	ACKDrains bool
+	// Reimage holds the names of the nodes whose system disks are to be replaced.
+	Reimage []string
+	// Reimaged holds the instances that have just been given one. The pool's History has to be told.
+	Reimaged []string
+
+	// Left holds the instances still to be replaced, in the order that they will go.
+	Left     []string
+	Phase    v1alpha1.RollPhase
+	Reason   string
+	Message  string
+	Stalled  bool
+	Blockers []v1alpha1.RollBlocker
+}
+
+// The reasons of a NodeRoll's conditions.
+const (
+	ReasonQueued          = "Queued"
+	ReasonWaiting         = "WaitingForPool"
+	ReasonPaused          = "Paused"
+	ReasonAdding          = "AddingNodes"
+	ReasonDraining        = "Draining"
+	ReasonRemoving        = "RemovingNodes"
+	ReasonReimaging       = "Reimaging"
+	ReasonReturning       = "ReturningSurge"
+	ReasonCompleted       = "Completed"
+	ReasonCancelled       = "Cancelled"
+	ReasonNoAccess        = "NoWorkloadAccess"
+	ReasonNotReplaceable  = "NotReplaceable"
+	ReasonNodesNotReady   = "NewNodesNotReady"
+	ReasonDrainTimeout    = "DrainTimedOut"
+	ReasonReimageFailed   = "ReimageFailed"
+	ReasonProgressDamaged = "ProgressUnreadable"
+)
+
+// decider carries one decision as it is made.
+type decider struct {
+	Input
+	Settings
+	out Decision
+	// progress and batch point into out; batch is nil between batches.
+	progress *Progress
+	batch    *Batch
+}
+
+// Decide returns the roll's next move.
+func Decide(in Input) Decision {
+	d := &decider{Input: in, Settings: SettingsOf(in.Roll.Spec.RollSettings), out: Decision{Progress: in.Progress.clone()}}
+	d.progress = &d.out.Progress
+	d.batch = d.progress.Batch
+	d.progress.Name = in.Roll.Name
+
+	if d.Cancel != "" {
+		d.fail(ReasonCancelled, d.Cancel)
+	}
+	if d.batch != nil {
+		d.continueBatch()
+	}
+	if d.batch == nil && d.progress.Outcome == nil && !d.deleted() {
+		d.betweenBatches()
+	}
+	if d.batch != nil && d.Strategy == v1alpha1.RollSurge {
+		d.askForSize()
+	}
+	d.conclude()
+	return d.out
+}
+
+func (d *decider) deleted() bool { return !d.Roll.DeletionTimestamp.IsZero() }
+
+func (d *decider) betweenBatches() {
+	if d.progress.Started() && !d.Busy && d.Unsettled == "" && len(d.targets()) == 0 {
+		d.progress.Outcome = &Outcome{At: d.Now, Reason: ReasonCompleted, Message: count(d.progress.Replaced, "node") + " replaced"}
+		return
+	}
+	if d.held() || d.waitsForTurn() {
+		return
+	}
+	if !d.progress.Started() {
+		// A batch opens only on a later pass, so that two rolls that start at once see each other first.
+		d.start()
+		return
+	}
+	if refusal := d.surgeRefusal(); refusal != "" {
+		d.fail(ReasonNotReplaceable, refusal)
+		return
+	}
+	d.openBatch()
+}
+
+// held reports, and says why, when a person or a fault keeps the roll from moving.
+func (d *decider) held() bool {
+	switch {
+	case d.Brake != "":
+		d.say(v1alpha1.RollPaused, ReasonPaused, d.Brake)
+	case d.Roll.Spec.Paused:
+		d.say(v1alpha1.RollPaused, ReasonPaused, "spec.paused is true")
+	case d.NoAccess != "" && d.Drain == v1alpha1.DrainEvict:
+		d.stallForAccess()
+	default:
+		return false
+	}
+	return true
+}
+
+func (d *decider) stallForAccess() {
+	d.say(v1alpha1.RollWaiting, ReasonNoAccess, d.NoAccess)
+	d.out.Stalled = true
+}
+
+func (d *decider) waitsForTurn() bool {
+	switch {
+	case d.Behind != "":
+		d.say(v1alpha1.RollQueued, ReasonQueued, "the roll "+d.Behind+" goes first; a cluster runs one roll at a time")
+	case d.Unsettled != "":
+		d.say(v1alpha1.RollWaiting, ReasonWaiting, d.Unsettled)
+	case d.Busy:
+		d.say(v1alpha1.RollWaiting, ReasonWaiting, "ACK is changing the pool")
+	default:
+		return false
+	}
+	return true
+}
+
+func (d *decider) start() {
+	d.progress.StartedAt = d.Now
+	d.progress.PoolSize = len(d.Nodes)
+	d.progress.Cutoff = CutoffOf(d.Nodes)
+	d.say(v1alpha1.RollWaiting, ReasonWaiting, "about to open the first batch")
+
+	unknown := slices.DeleteFunc(slices.Clone(d.Roll.Spec.NodeNames), func(name string) bool {
+		return slices.ContainsFunc(d.Nodes, func(n Node) bool { return n.is(name) })
+	})
+	if len(unknown) > 0 {
+		d.fail(ReasonNotReplaceable, "the pool has no node named "+list(unknown)+"; create a roll with names from kubectl get nodes")
+	}
+}
+
+func (d *decider) surgeRefusal() string {
+	if d.Strategy != v1alpha1.RollSurge {
+		return ""
+	}
+	const cure = "; create a roll with strategy: Reimage"
+	if kept := where(d.targets(), func(n Node) bool { return n.Unreleasable }); len(kept) > 0 {
+		return "ACK would leave these subscription or attached nodes running and billed: " + list(names(kept)) + cure
+	}
+	if d.Subscription {
+		return "the pool buys subscription nodes, which ACK cannot give back" + cure
+	}
+	if !autoscaled(d.Found) && d.Found.Desired == nil {
+		return "the pool has neither a size nor autoscaling, and a surge would give it a size for good; declare scalingGroup.desiredSize and create another roll"
+	}
+	return ""
+}
+
+func (d *decider) openBatch() {
+	targets := d.targets()
+	chosen := targets[:min(len(targets), d.BatchSize(d.progress.PoolSize))]
+	d.progress.Batches++
+	d.batch = &Batch{Nodes: ids(chosen), Size: len(chosen), Since: d.Now, Revision: d.Revision}
+	d.progress.Batch = d.batch
+	if d.Strategy == v1alpha1.RollReimage {
+		d.openReimage(chosen)
+	} else {
+		d.openSurge()
+	}
+}
+
+func (d *decider) continueBatch() {
+	if d.Strategy == v1alpha1.RollReimage {
+		d.continueReimage()
+	} else {
+		d.continueSurge()
+	}
+}
+
+func (d *decider) closeBatch() { d.batch, d.progress.Batch = nil, nil }
+
+// enter moves the batch to a stage, whose deadline runs from now.
+func (d *decider) enter(stage Stage) {
+	if d.batch.Stage != stage {
+		d.batch.Stage, d.batch.Since = stage, d.Now
+	}
+}
+
+// stopClock makes the stage's deadline start afresh once the roll moves again.
+func (d *decider) stopClock() { d.batch.Since = time.Time{} }
+
+func (d *decider) overdue(limit time.Duration) bool {
+	if d.batch.Since.IsZero() {
+		d.batch.Since = d.Now
+	}
+	return d.Now.Sub(d.batch.Since) >= limit
+}
+
+func (d *decider) fail(reason, message string) {
+	if d.progress.Outcome == nil {
+		d.progress.Outcome = &Outcome{At: d.Now, Reason: reason, Message: message, Blockers: d.out.Blockers[:min(len(d.out.Blockers), maxBlockers)]}
+	}
+}
+
+// ending reports whether the roll will replace nothing more.
+func (d *decider) ending() bool { return d.progress.Outcome != nil || d.deleted() }
+
+func (d *decider) say(phase v1alpha1.RollPhase, reason, message string) {
+	d.out.Phase, d.out.Reason, d.out.Message = phase, reason, message
+}
+
+// working describes a batch that is under way.
+func (d *decider) working(reason, format string, args ...any) {
+	message := fmt.Sprintf("batch %d: ", d.progress.Batches) + fmt.Sprintf(format, args...)
+	if d.Refusal != "" {
+		message += "; ACK said: " + d.Refusal
+	}
+	d.say(v1alpha1.RollRunning, reason, message)
+}
+
+// conclude lets the end of a roll outrank whatever its batch has said.
+func (d *decider) conclude() {
+	outcome := d.progress.Outcome
+	if outcome == nil {
+		d.out.Left = ids(d.targets())
+		d.progress.Left = len(d.out.Left)
+	}
+	switch {
+	case d.deleted():
+		d.out.Phase = v1alpha1.RollCancelling
+	case outcome == nil:
+	case outcome.Reason == ReasonCompleted:
+		d.progress.Left = 0
+		d.say(v1alpha1.RollCompleted, outcome.Reason, outcome.Message)
+	default:
+		message := outcome.Message
+		if d.batch != nil {
+			message += ". " + d.out.Message
+		}
+		d.say(v1alpha1.RollFailed, outcome.Reason, message)
+		d.out.Stalled, d.out.Blockers = true, outcome.Blockers
+	}
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// list joins the first few items, so that a message stays readable for any pool.
+func list(items []string) string {
+	const shown = 5
+	if len(items) <= shown {
+		return strings.Join(items, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:shown], ", "), len(items)-shown)
+}

@@ -1,0 +1,107 @@
+package roll
+
+import (
+	"k8s.io/utils/ptr"
+
+	"poolkeeper.dev/poolkeeper/internal/fields"
+)
+
+// Size is a pool's size or, when it is autoscaled, its bounds.
+type Size struct {
+	Autoscaled bool `json:"autoscaled,omitempty"`
+	Desired    int  `json:"desired,omitempty"`
+	Min        int  `json:"min,omitempty"`
+	Max        int  `json:"max,omitempty"`
+}
+
+func autoscaled(size fields.Size) bool { return ptr.Deref(size.Autoscaled, false) }
+
+// with overlays the fields that are set, and forgets the ones that have no meaning in the resulting mode.
+func (s Size) with(set fields.Size) Size {
+	or := func(value *int32, otherwise int) int {
+		if value == nil {
+			return otherwise
+		}
+		return int(*value)
+	}
+	if ptr.Deref(set.Autoscaled, s.Autoscaled) {
+		return Size{Autoscaled: true, Min: or(set.Min, s.Min), Max: or(set.Max, s.Max)}
+	}
+	return Size{Desired: or(set.Desired, s.Desired)}
+}
+
+func (d *decider) found() Size { return Size{}.with(d.Found) }
+
+// base is the size that the surge sits on top of.
+func (d *decider) base() Size { return d.batch.Base.with(d.InForce) }
+
+// surgeIsMoot reports whether scaling has overtaken the batch: the pool is to be empty, or changes its mode.
+func (d *decider) surgeIsMoot() bool {
+	base := d.base()
+	return d.modeChanged() || base.Desired == 0 && base.Max == 0
+}
+
+func (d *decider) modeChanged() bool {
+	mode := d.batch.Base.Autoscaled
+	return d.base().Autoscaled != mode || d.found().Autoscaled != mode
+}
+
+// followOthers moves the base by whatever someone else did to the size, so that the roll does not undo
+// scaling that the spec leaves to the console or to another tool.
+func (d *decider) followOthers() {
+	b, found := d.batch, d.found()
+	foreign := func(found, seen, asked int) bool { return found != seen && found != asked }
+	if foreign(found.Desired, b.Seen.Desired, b.Asked.Desired) {
+		b.Base.Desired = max(0, b.Base.Desired+found.Desired-b.Seen.Desired)
+	}
+	if foreign(found.Max, b.Seen.Max, b.Asked.Max) {
+		b.Base.Max = max(0, b.Base.Max+found.Max-b.Seen.Max)
+	}
+	if foreign(found.Min, b.Seen.Min, b.Asked.Min) {
+		b.Base.Min = found.Min
+	}
+	b.Seen = found
+}
+
+// wanted is the size in force with the surge on top.
+func (d *decider) wanted() Size {
+	b, size := d.batch, d.base()
+	if !size.Autoscaled {
+		size.Desired += b.Surge
+		return size
+	}
+	// The minimum orders the new nodes and keeps the autoscaler from taking them while they are idle. It has to
+	// come down before a removal, or ACK refills the pool.
+	if (b.Stage == Adding || b.Stage == Draining) && !b.Since.IsZero() {
+		size.Min = max(size.Min, min(max(b.Count, size.Min), size.Max)+b.Surge-len(b.Removing))
+	}
+	size.Max += b.Surge
+	return size
+}
+
+// mayRemove reports whether the cloud's size is low enough that removed nodes stay removed.
+func (d *decider) mayRemove() bool {
+	found, wanted := d.found(), d.wanted()
+	return found.Desired <= wanted.Desired && found.Min <= wanted.Min
+}
+
+// baseRestored reports whether the parts of the size that only this batch remembers are back in place.
+func (d *decider) baseRestored() bool {
+	return d.modeChanged() || d.found().with(d.InForce) == d.base()
+}
+
+func (d *decider) askForSize() {
+	if d.modeChanged() {
+		return
+	}
+	size, wanted := d.InForce, d.wanted()
+	if wanted.Autoscaled {
+		size.Min, size.Max = new(int32(wanted.Min)), new(int32(wanted.Max)) //nolint:gosec // node counts
+	} else {
+		size.Desired = new(int32(wanted.Desired)) //nolint:gosec // a node count
+	}
+	d.out.Size = &size
+	if !d.Busy {
+		d.batch.Asked = wanted
+	}
+}
