@@ -1,6 +1,8 @@
 package ackschema
 
 import (
+	"encoding/json"
+	"fmt"
 	"slices"
 	"testing"
 )
@@ -26,5 +28,22 @@ func TestBareArraysAndMissingRepliesAreKept(t *testing.T) {
 	}
 	if tags.Response != nil {
 		t.Errorf("response = %+v, want none", tags.Response)
+	}
+}
+
+func TestCheckNamesTheKeyOrTypeThatTheShapeLacks(t *testing.T) {
+	for body, want := range map[string]string{
+		`{"os_config":{"sysctl":{"any.key":1}},"node_names":null}`: "<nil>",
+		`{"os_config":{"sysctls":{}}}`:                             `unknown field "os_config.sysctls"`,
+		`{"node_names":["a",1]}`:                                   `field "node_names[1]" has type number, want string`,
+		`{"os_config":{"sysctl":[]}}`:                              `field "os_config.sysctl" has type array, want object`,
+	} {
+		var value any
+		if err := json.Unmarshal([]byte(body), &value); err != nil {
+			t.Fatal(err)
+		}
+		if got := fmt.Sprint(Operations()["ModifyNodePoolNodeConfig"].Body.Check(value)); got != want {
+			t.Errorf("%s: got %s, want %s", body, got, want)
+		}
 	}
 }

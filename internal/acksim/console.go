@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"net/http"
+	"net/url"
 	"slices"
 	"strconv"
 
@@ -12,7 +14,25 @@ import (
 	"poolkeeper.dev/poolkeeper/internal/ackschema"
 )
 
-// The controls in this file act as a console user would, but at once and outside the call log.
+// The controls in this file act as a console user would, outside the call log and, but for Console, at once.
+
+// Console makes an ACK call as someone else in the cluster's account would: it is checked and
+// starts its task, but needs no signature and meets no Fault. The target is a path and query.
+func (s *Sim) Console(action, target, body string) (Document, error) {
+	location, err := url.ParseRequestURI(target)
+	if err != nil {
+		return nil, err
+	}
+	header := http.Header{"X-Acs-Action": {action}, "X-Acs-Version": {ackVersion}}
+	r := newRequest(&http.Request{Method: ackschema.Operations()[action].Method, URL: location, Header: header}, []byte(body))
+	defer s.enter()()
+	r.account = s.account("")
+	if c := s.clusters[r.call.ClusterID]; c != nil {
+		r.account = c.account
+	}
+	reply, err := s.callACK(r)
+	return encode(reply), err
+}
 
 // ClusterSeed describes a cluster that already exists.
 type ClusterSeed struct {
@@ -103,7 +123,10 @@ func (s *Sim) SeedPool(seed PoolSeed) (id string, err error) {
 		}
 		p.state = stateActive
 		fill(p.config, doc{"count": number(seed.Nodes)})
-		if err := s.resize(p); err != nil {
+		if err = checkPoolSizes(p.config); err == nil {
+			err = s.resize(p)
+		}
+		if err != nil {
 			s.dropPool(p)
 			return err
 		}

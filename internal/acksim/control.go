@@ -50,14 +50,21 @@ func onID(act func(id string) error) control {
 	return func(r *http.Request) (any, error) { return nil, act(r.PathValue("id")) }
 }
 
-// withArgs decodes the body, refusing unknown keys, and passes it on with the path's id.
+func decodeArgs[T any](r *http.Request) (args T, err error) {
+	decoder := json.NewDecoder(r.Body)
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&args); err != nil {
+		return args, fmt.Errorf("reading the JSON body: %w", err)
+	}
+	return args, nil
+}
+
+// withArgs passes the body on with the path's id.
 func withArgs[T any](act func(id string, args T) error) control {
 	return func(r *http.Request) (any, error) {
-		var args T
-		decoder := json.NewDecoder(r.Body)
-		decoder.DisallowUnknownFields()
-		if err := decoder.Decode(&args); err != nil {
-			return nil, fmt.Errorf("reading the JSON body: %w", err)
+		args, err := decodeArgs[T](r)
+		if err != nil {
+			return nil, err
 		}
 		return nil, act(r.PathValue("id"), args)
 	}
@@ -108,7 +115,19 @@ func (s *Sim) resourceControls() map[string]control {
 		Name, Version string
 		Config        json.RawMessage
 	}
+	type consoleArgs struct {
+		Action, Target string
+		Body           json.RawMessage
+	}
 	return map[string]control{
+		"POST /_sim/console": func(r *http.Request) (any, error) {
+			a, err := decodeArgs[consoleArgs](r)
+			if err != nil {
+				return nil, err
+			}
+			return s.Console(a.Action, a.Target, string(a.Body))
+		},
+
 		"GET /_sim/clusters":      reading(func(*http.Request) []Cluster { return s.Clusters() }),
 		"GET /_sim/clusters/{id}": finding(s.Cluster),
 		"POST /_sim/clusters": seeding(func(r *http.Request, body string) (string, error) {
@@ -158,6 +177,7 @@ func (s *Sim) cloudControls() map[string]control {
 		"POST /_sim/clock":   adding(func(a struct{ Advance duration }) { s.Advance(time.Duration(a.Advance)) }),
 		"POST /_sim/listLag": adding(func(a struct{ Lag duration }) { s.SetListLag(time.Duration(a.Lag)) }),
 
+		"GET /_sim/actions":    reading(func(*http.Request) []string { return Actions() }),
 		"GET /_sim/calls":      reading(func(r *http.Request) []Call { return s.Calls(r.URL.Query()["action"]...) }),
 		"GET /_sim/writes":     reading(func(*http.Request) []Call { return s.Writes() }),
 		"GET /_sim/callCounts": func(*http.Request) (any, error) { return s.CallCounts(), nil },

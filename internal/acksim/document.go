@@ -34,6 +34,9 @@ func decodeChecked(data []byte, shape *ackschema.Shape) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	if value == nil {
+		return nil, fmt.Errorf("got null, want %s", shape.Kind)
+	}
 	if err := errors.Join(shape.Check(value), checkIntegers("", value)); err != nil {
 		return nil, err
 	}

@@ -24,14 +24,14 @@ const (
 // A rig is a simulator on a stopped clock, behind real HTTP.
 type rig struct {
 	*Sim
-	t      *testing.T
+	t      testing.TB
 	server *httptest.Server
 	key    Key
 	ctx    context.Context
 	host   string
 }
 
-func newRig(t *testing.T, opts Options) *rig {
+func newRig(t testing.TB, opts Options) *rig {
 	opts.Clock = clocktesting.NewFakeClock(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC))
 	opts.TaskDuration, opts.JoinDelay = taskTime, joinTime
 	sim := New(opts)
