@@ -14,7 +14,8 @@ module.exports = async function scenario(call, control) {
   }
   async function run(...args) {
     const reply = await call(...args);
-    await (reply?.task_id ? expectTask(reply.task_id, 'success') : wait());
+    const task = reply?.task_id ?? reply?.taskId;
+    await (task ? expectTask(task, 'success') : wait());
     return reply;
   }
   const tools = { call, control, run, wait, expectTask };
@@ -106,6 +107,10 @@ async function pools({ call, control, run, expectTask }, c) {
   assert.deepEqual([detail.status.serving_nodes, detail.kubernetes_config.labels, detail.node_config.containerd_config], [4, [], { limitCore: 0 }]);
   assert.equal((await call('DescribeClusterNodePools', c, { NodepoolName: 'web' })).nodepools.length, 1);
   await run('DeleteNodePoolComponentInstance', c, p, 'agent', { max_parallelism: 2 });
+  await run('InstallNodePoolComponents', c, p, { components: [{ name: 'older', config: { customConfig: { level: '1' } } }] });
+  assert.ok((await run('UpdateNodePoolComponent', c, p, { name: 'older', version: '2', rollingPolicy: { maxParallelism: 2 } })).taskId);
+  const [older] = (await call('ListNodePoolComponentInstances', c, p)).component_instances;
+  assert.deepEqual([older.version, older.config], ['2', { custom_config: { level: '1' } }]);
 
   await run('UpgradeCluster', c, { next_version: newVersion, master_only: true });
   const { task_id: upgrade } = await call('UpgradeClusterNodepool', c, p, { kubernetes_version: newVersion, rolling_policy: { max_parallelism: 1 } });

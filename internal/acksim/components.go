@@ -6,6 +6,35 @@ import (
 	"strconv"
 )
 
+var snakeCaseKeys = map[string]string{
+	"customConfig": "custom_config", "disableRolling": "disable_rolling", "nodeNames": "node_names", "rollingPolicy": "rolling_policy",
+	"maxParallelism": "max_parallelism", "pausePolicy": "pause_policy",
+}
+
+// inCamelCase serves the older generation of a component call, which spells its keys differently.
+func inCamelCase(handle func(*Sim, *request) (any, error)) func(*Sim, *request) (any, error) {
+	return func(s *Sim, r *request) (any, error) {
+		toSnakeCase(r.body)
+		fill(r.body, doc{"rolling_policy.max_parallelism": number(1)})
+		r.name = str(r.body, "name")
+		result, err := handle(s, r)
+		reply := as[doc](result)
+		return doc{"taskId": reply["task_id"], "clusterId": reply["cluster_id"]}, err
+	}
+}
+
+func toSnakeCase(d doc) {
+	for _, inner := range append(docs(d, "components"), sub(d, "config"), sub(d, "rollingPolicy")) {
+		if inner != nil {
+			toSnakeCase(inner)
+		}
+	}
+	for camel, snake := range snakeCaseKeys {
+		set(d, snake, d[camel])
+		delete(d, camel)
+	}
+}
+
 func componentIndex(components []doc, name string) int {
 	return slices.IndexFunc(components, func(c doc) bool { return str(c, "name") == name })
 }
@@ -54,6 +83,10 @@ func (s *Sim) createComponents(r *request) (any, error) {
 	}
 	components := docs(r.pool.config, componentsPath)
 	for _, component := range docs(r.body, "components") {
+		// Only the newer call insists on a version.
+		if r.call.Action == "InstallNodePoolComponents" {
+			fill(component, doc{"version": "1.0.0"})
+		}
 		if err := require(component, "name", "version"); err != nil {
 			return nil, err
 		}

@@ -134,7 +134,7 @@ func (f Fault) spoil(out reply) reply {
 	case FaultHang, FaultDrop, FaultLostReply:
 		out = reply{hang: f.Kind == FaultHang}
 	case FaultNoTaskID:
-		delete(as[doc](out.body), "task_id")
+		carry(as[doc](out.body), nil, "task_id", "taskId")
 	}
 	out.retryAfter = f.RetryAfter
 	return out

@@ -38,6 +38,8 @@ var operations = map[string]func(*Sim, *request) (any, error){
 	"CreateNodePoolComponentInstances": (*Sim).createComponents,
 	"UpdateNodePoolComponentInstance":  (*Sim).updateComponent,
 	"DeleteNodePoolComponentInstance":  (*Sim).deleteComponent,
+	"InstallNodePoolComponents":        inCamelCase((*Sim).createComponents),
+	"UpdateNodePoolComponent":          inCamelCase((*Sim).updateComponent),
 
 	"DescribeTaskInfo":     (*Sim).describeTask,
 	"DescribeClusterTasks": (*Sim).listTasks,
