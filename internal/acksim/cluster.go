@@ -54,7 +54,8 @@ type cluster struct {
 	pools []*pool
 	tasks []*task
 	// listed is what the lists show while they lag.
-	listed listing
+	listed   listing
+	listings int
 }
 
 type kmsSetting struct {

@@ -31,6 +31,29 @@ func TestListsLagBehindCreationChangeAndDeletion(t *testing.T) {
 	equal(t, "long deleted", listed("new"), "0")
 }
 
+func TestShorteningTheLagNeverTakesAListBackInTime(t *testing.T) {
+	g := newRig(t, Options{ListLag: time.Hour})
+	c := g.seedCluster("")
+	g.must(g.PatchCluster(c, `{"name":"older"}`))
+	g.SetListLag(time.Second)
+	g.must(g.PatchCluster(c, `{"name":"newer"}`))
+	g.Advance(2 * time.Hour)
+	g.expect(g.ok("DescribeClustersV1", "", "?name=newer"), "page_info.total_count", "1")
+}
+
+func TestTheConsoleCanSuspendUpgradeAndDeleteACluster(t *testing.T) {
+	g := newRig(t, Options{})
+	c := g.seedCluster(`{"kubernetes_version":"1.31","nodepools":[` + threeNodes + `]}`)
+	g.must(g.PatchCluster(c, `{"state":"inactive","current_version":"1.32"}`))
+	g.must(g.RemoveAddon(c, "coredns"))
+	g.expect(g.ok("DescribeClusterDetail", "", c), "state", `"inactive"`, "next_version", `"1.33.3-aliyun.1"`)
+	g.refused("AddonNotFound", "GetClusterAddonInstance", "", c, "coredns")
+	g.refused("InvalidClusterStatus.Forbidden", "ModifyCluster", `{"timezone":"UTC"}`, c)
+	g.must(g.DeleteCluster(c))
+	g.refused("ErrorClusterNotFound", "DescribeClusterDetail", "", c)
+	equal(t, "instances", len(g.nodes), 0)
+}
+
 func TestClusterListsArePaged(t *testing.T) {
 	g := newRig(t, Options{})
 	for range 12 {
@@ -148,6 +171,12 @@ func TestTheControlsWorkOverHTTP(t *testing.T) {
 	control(200, "POST", "faults", `{"kind":"throttle","retryAfter":"3s","count":1}`)
 	equal(t, "retry-after", g.call("DeleteCluster", "", "c1").header.Get("x-acs-retry-after"), "3000")
 	equal(t, "logged writes", strings.Count(control(200, "GET", "writes", "").String(), "DeleteCluster"), 1)
+
+	control(200, "POST", "faults", `{}`)
+	control(200, "DELETE", "faults", "")
+	control(200, "DELETE", "calls", "")
+	g.ok("DescribeUserQuota", "")
+	equal(t, "counts", control(200, "GET", "callCounts", "").String(), `{"DescribeUserQuota":1}`+"\n")
 
 	control(400, "POST", "clusters?id=c1", "")
 	control(400, "POST", "clusters/c1/pools?nodes=-1", "")

@@ -10,10 +10,13 @@ import (
 type listing struct {
 	cluster doc
 	pools   []doc
+	// serial orders listings, which can arrive out of turn when the lag changes.
+	serial int
 }
 
 func (s *Sim) currentListing(c *cluster) listing {
-	return listing{s.clusterView(c), s.poolViews(c)}
+	c.listings++
+	return listing{s.clusterView(c), s.poolViews(c), c.listings}
 }
 
 func (s *Sim) poolViews(c *cluster) []doc {
@@ -28,7 +31,11 @@ func (s *Sim) poolViews(c *cluster) []doc {
 func (s *Sim) publish(c *cluster) {
 	if c != nil && s.opts.ListLag > 0 {
 		current := s.currentListing(c)
-		s.after(s.opts.ListLag, nil, func() { c.listed = current })
+		s.after(s.opts.ListLag, nil, func() {
+			if current.serial > c.listed.serial {
+				c.listed = current
+			}
+		})
 	}
 }
 

@@ -156,6 +156,13 @@ func TestLackOfStockFailsTheTaskAndTheGroupKeepsTrying(t *testing.T) {
 	equal(t, "nodes", len(g.pool(p).Nodes), 3)
 }
 
+func TestAPatternChoosesAnInstanceTypeByCores(t *testing.T) {
+	g := newRig(t, Options{})
+	g.OfferInstanceType(InstanceType{ID: "ecs.huge.1", VCPUs: 128, MemoryGiB: 512})
+	_, p := g.seed(`{"scaling_group":{"desired_size":1,"instance_patterns":[{"min_cpu_cores":100}]}}`)
+	equal(t, "type", g.pool(p).Nodes[0].InstanceType.ID, "ecs.huge.1")
+}
+
 func TestQuotasAndMissingRolesRefuseUntilLifted(t *testing.T) {
 	g := newRig(t, Options{Quotas: Quotas{Clusters: 1, PoolsPerCluster: 1, NodesPerCluster: 2}})
 	c := g.seedCluster("")
