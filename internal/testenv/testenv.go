@@ -1,0 +1,207 @@
+// Package testenv runs a throwaway Kubernetes control plane and the project's
+// own binaries on loopback, for the tests and the demo. It never uses the
+// user's kubeconfig, cluster or cloud credentials.
+package testenv
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
+)
+
+// Options chooses what a control plane has besides etcd and the API server.
+type Options struct {
+	// AddToScheme teaches Env.Client more types than the built-in ones and CRDs.
+	AddToScheme func(*runtime.Scheme) error
+	// NoCRDs leaves out config/crd, for a workload cluster or an install test.
+	NoCRDs bool
+	// Controllers adds kube-controller-manager and kube-scheduler, which garbage
+	// collection, namespace deletion, Deployments, disruption budgets and
+	// aggregated roles need.
+	Controllers bool
+}
+
+// Env is a running control plane.
+type Env struct {
+	// Config has an administrator's rights.
+	Config *rest.Config
+	// Client is uncached.
+	Client client.WithWatch
+	// Kubeconfig is the path of a file that is equivalent to Config.
+	Kubeconfig string
+
+	dir         string
+	plane       *envtest.Environment
+	controllers []*Process
+}
+
+// New starts a control plane that lasts as long as the test.
+func New(t testing.TB, opts Options) *Env {
+	t.Helper()
+	env, err := Start(opts)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := env.Stop(); err != nil {
+			t.Error(err)
+		}
+	})
+	return env
+}
+
+// Main is the body of a TestMain whose tests share one control plane, which it
+// stores in *env:
+//
+//	func TestMain(m *testing.M) { os.Exit(testenv.Main(m, &env, testenv.Options{})) }
+func Main(m *testing.M, env **Env, opts Options) int {
+	started, err := Start(opts)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		return 1
+	}
+	*env = started
+	code := m.Run()
+	if err := started.Stop(); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		return 1
+	}
+	return code
+}
+
+// Start starts a control plane. The caller must Stop it.
+func Start(opts Options) (*Env, error) {
+	plane, err := newPlane(opts)
+	if err != nil {
+		return nil, err
+	}
+	dir, err := os.MkdirTemp("", "poolkeeper-")
+	if err != nil {
+		return nil, err
+	}
+	env := &Env{dir: dir, plane: plane, Kubeconfig: filepath.Join(dir, "kubeconfig")}
+	if err := env.start(opts); err != nil {
+		return nil, errors.Join(fmt.Errorf("starting the control plane: %w", err), env.Stop())
+	}
+	return env, nil
+}
+
+func newPlane(opts Options) (*envtest.Environment, error) {
+	etcd, etcdErr := Tool("etcd")
+	apiServer, apiServerErr := Tool("kube-apiserver")
+	types := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, apiextensionsv1.AddToScheme)
+	if opts.AddToScheme != nil {
+		types.Register(opts.AddToScheme)
+	}
+	scheme := runtime.NewScheme()
+	if err := errors.Join(etcdErr, apiServerErr, types.AddToScheme(scheme)); err != nil {
+		return nil, err
+	}
+	plane := &envtest.Environment{
+		// Left nil, an environment variable could point the tests at a real cluster.
+		UseExistingCluster: new(false),
+		Scheme:             scheme,
+		ControlPlane: envtest.ControlPlane{
+			Etcd:      &envtest.Etcd{Path: etcd},
+			APIServer: &envtest.APIServer{Path: apiServer},
+		},
+		ControlPlaneStartTimeout: Timeout,
+		ControlPlaneStopTimeout:  Timeout,
+		CRDInstallOptions:        envtest.CRDInstallOptions{MaxTime: Timeout, PollInterval: 100 * time.Millisecond},
+	}
+	// Otherwise the API server looks for a default route, which an offline machine lacks.
+	plane.ControlPlane.APIServer.Configure().Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none")
+	if !opts.NoCRDs {
+		plane.CRDDirectoryPaths = []string{Path("config/crd/bases")}
+		plane.ErrorIfCRDPathMissing = true
+	}
+	return plane, nil
+}
+
+func (e *Env) start(opts Options) (err error) {
+	if e.Config, err = e.plane.Start(); err != nil {
+		return err
+	}
+	if e.Client, err = client.NewWithWatch(e.Config, client.Options{Scheme: e.plane.Scheme}); err != nil {
+		return err
+	}
+	if err := os.WriteFile(e.Kubeconfig, e.plane.KubeConfig, 0o600); err != nil {
+		return err
+	}
+	if !opts.Controllers {
+		return nil
+	}
+	return errors.Join(
+		e.startController("kube-controller-manager", "--kube-api-qps=200", "--kube-api-burst=400",
+			"--controllers=garbagecollector,namespace,disruption,deployment,replicaset,daemonset,serviceaccount,clusterrole-aggregation"),
+		e.startController("kube-scheduler"))
+}
+
+func (e *Env) startController(name string, args ...string) error {
+	path, err := Tool(name)
+	if err != nil {
+		return err
+	}
+	args = append(args, "--kubeconfig="+e.Kubeconfig, "--leader-elect=false", "--secure-port=0", "--bind-address=127.0.0.1")
+	process, err := Command{Path: path, Args: args}.Start()
+	if err != nil {
+		return err
+	}
+	e.controllers = append(e.controllers, process)
+	return nil
+}
+
+// Stop ends the control plane and removes its files.
+func (e *Env) Stop() error {
+	var errs []error
+	for _, process := range e.controllers {
+		select {
+		case <-process.Done():
+			errs = append(errs, fmt.Errorf("%s ended early:\n%s", process.name, process.Tail()))
+		default:
+			process.Kill()
+		}
+	}
+	return errors.Join(append(errs, e.plane.Stop(), os.RemoveAll(e.dir))...)
+}
+
+// Namespace creates a namespace that no other test uses, and returns its name.
+// It lasts as long as the control plane.
+func (e *Env) Namespace(t testing.TB) string {
+	t.Helper()
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "test-"}}
+	if err := e.Client.Create(context.Background(), namespace); err != nil {
+		t.Fatalf("creating a namespace: %v", err)
+	}
+	return namespace.Name
+}
+
+// Kubectl runs kubectl against the control plane, as Command.Output does.
+func (e *Env) Kubectl(args ...string) (string, error) {
+	return e.Run("kubectl", "", args...)
+}
+
+// Run runs a Tool, such as kubectl or helm, against the control plane with the
+// given standard input, as Command.Output does.
+func (e *Env) Run(tool, stdin string, args ...string) (string, error) {
+	path, err := Tool(tool)
+	if err != nil {
+		return "", err
+	}
+	// One discovery cache serves every call, though each has a new home.
+	env := []string{"KUBECONFIG=" + e.Kubeconfig, "KUBECACHEDIR=" + filepath.Join(e.dir, "cache")}
+	return Command{Path: path, Args: args, Env: env, Stdin: stdin}.Output()
+}
