@@ -6,12 +6,47 @@ SHELL := bash
 
 # Fetched and built tools. Several checkouts can share one folder.
 POOLKEEPER_CACHE ?= .cache
+export POOLKEEPER_CACHE
 TOOLS := $(if $(filter /%,$(POOLKEEPER_CACHE)),,$(CURDIR)/)$(POOLKEEPER_CACHE)/bin
+FETCH := hack/fetch.sh "$(POOLKEEPER_CACHE)"
 export PATH := $(TOOLS):$(PATH)
+
+# A release is a tag such as v0.1.0. Anything else gets a version that Helm accepts.
+VERSION ?= $(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null || echo v0.0.0-dev)
+IMAGE ?= poolkeeper
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+STAMP = -X poolkeeper.dev/poolkeeper/internal/version.Version=$(VERSION)
+
+PACKAGES ?= ./...
+TESTFLAGS ?=
 
 .PHONY: help
 help: ## List the targets.
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-10s %s\n", $$1, $$2}' Makefile
+
+.PHONY: build
+build: ## Build the manager, the simulator and the kubectl plugin into bin/.
+	@echo "Building into bin/ (the first build takes a few minutes)"
+	@go build -ldflags "$(STAMP)" -o bin/ ./cmd/...
+
+.PHONY: tools
+tools: ## Fetch the programs that the tests run, so that a plain `go test` works.
+	@$(FETCH) etcd kube-apiserver kubectl kube-controller-manager kube-scheduler helm promtool
+
+# -count=1, since Go's test cache cannot see the sources of the binaries that tests start.
+.PHONY: test
+test: tools ## Run every test with the race detector. PACKAGES and TESTFLAGS narrow it.
+	@echo "Building the binaries under test (the first build takes a few minutes)"
+	@go build -race -buildvcs=false -o bin/race/ ./cmd/...
+	@echo "Running the tests"
+	POOLKEEPER_BIN=bin/race go test -race -count=1 -timeout=30m $(TESTFLAGS) $(PACKAGES)
+
+.PHONY: lint
+lint: ## Run go vet, golangci-lint and actionlint.
+	@$(FETCH) golangci-lint actionlint
+	go vet $(PACKAGES)
+	golangci-lint run --allow-parallel-runners $(PACKAGES)
+	actionlint .github/workflows/*.yaml
 
 # Named by content, since a checkout's file times say nothing about a shared folder.
 GENERATORS := $(POOLKEEPER_CACHE)/bin/.generators-$(firstword $(shell cksum hack/tools/go.mod))
@@ -23,3 +58,11 @@ $(GENERATORS):
 .PHONY: generate
 generate: $(GENERATORS) ## Write the deep-copy code, CRDs, RBAC and API reference.
 	@hack/generate.sh
+
+.PHONY: verify
+verify: $(GENERATORS) ## Fail if `make generate` changes any file.
+	@hack/verify.sh
+
+.PHONY: clean
+clean: ## Remove bin/ and dist/.
+	rm -rf bin dist
