@@ -31,7 +31,7 @@ type Addon struct {
 }
 
 // ClusterAutoscaler configures the cluster's node scaler.
-// +kubebuilder:validation:XValidation:rule="!has(self.scalerType) || self.scalerType != 'goatscaler' || !has(self.expander) || self.expander in [”, 'least-waste']",message="goatscaler supports only the least-waste expander; use scalerType cluster-autoscaler for the others"
+// +kubebuilder:validation:XValidation:rule="!has(self.scalerType) || self.scalerType != 'goatscaler' || !has(self.expander) || self.expander.size() == 0 || self.expander == 'least-waste'",message="goatscaler supports only the least-waste expander; use scalerType cluster-autoscaler for the others"
 type ClusterAutoscaler struct {
 	// goatscaler or cluster-autoscaler. Unset, it is the one installed, or else ACK chooses.
 	// +kubebuilder:validation:MaxLength=64

@@ -247,7 +247,8 @@ spec:
                 - message: goatscaler supports only the least-waste expander; use
                     scalerType cluster-autoscaler for the others
                   rule: '!has(self.scalerType) || self.scalerType != ''goatscaler''
-                    || !has(self.expander) || self.expander in [”, ''least-waste'']'
+                    || !has(self.expander) || self.expander.size() == 0 || self.expander
+                    == ''least-waste'''
               clusterDomain:
                 description: The DNS suffix of Services, such as cluster.local. Set
                   at creation only.
@@ -850,14 +851,14 @@ spec:
               rule: self.regionID == oldSelf.regionID
             - message: zoneIDs makes a new VPC, so it cannot be combined with vpcID
               rule: '!has(self.zoneIDs) || self.zoneIDs.size() == 0 || !has(self.vpcID)
-                || self.vpcID == ”'
+                || self.vpcID.size() == 0'
             - message: apiServerEIPID gives the API server a public address, so endpointPublicAccess
                 cannot be false
-              rule: '!has(self.apiServerEIPID) || self.apiServerEIPID == ” || !has(self.endpointPublicAccess)
-                || self.endpointPublicAccess'
+              rule: '!has(self.apiServerEIPID) || self.apiServerEIPID.size() == 0
+                || !has(self.endpointPublicAccess) || self.endpointPublicAccess'
             - message: 'disableEncryption: false needs encryptionProviderKey'
               rule: '!has(self.disableEncryption) || self.disableEncryption || (has(self.encryptionProviderKey)
-                && self.encryptionProviderKey != ”)'
+                && self.encryptionProviderKey.size() > 0)'
           status:
             default:
               observedGeneration: -1
@@ -943,6 +944,9 @@ spec:
                       description: SentValue identifies the value that a write carried
                         for one field, without revealing it.
                       properties:
+                        before:
+                          description: Digest of the value that the cloud had before.
+                          type: string
                         digest:
                           description: Digest of the value or, for a value from a
                             Secret, of the Secret's version.
@@ -1120,6 +1124,9 @@ spec:
                         description: SentValue identifies the value that a write carried
                           for one field, without revealing it.
                         properties:
+                          before:
+                            description: Digest of the value that the cloud had before.
+                            type: string
                           digest:
                             description: Digest of the value or, for a value from
                               a Secret, of the Secret's version.
@@ -1138,6 +1145,11 @@ spec:
                     since:
                       description: When it first failed. Retries slow down as this
                         ages.
+                      format: date-time
+                      type: string
+                    taskEndedAt:
+                      description: When a task for it last ended without the wanted
+                        result.
                       format: date-time
                       type: string
                   required:
@@ -1170,6 +1182,9 @@ spec:
                       description: SentValue identifies the value that a write carried
                         for one field, without revealing it.
                       properties:
+                        before:
+                          description: Digest of the value that the cloud had before.
+                          type: string
                         digest:
                           description: Digest of the value or, for a value from a
                             Secret, of the Secret's version.

@@ -414,6 +414,9 @@ spec:
                       description: SentValue identifies the value that a write carried
                         for one field, without revealing it.
                       properties:
+                        before:
+                          description: Digest of the value that the cloud had before.
+                          type: string
                         digest:
                           description: Digest of the value or, for a value from a
                             Secret, of the Secret's version.
@@ -484,6 +487,11 @@ spec:
                 x-kubernetes-list-type: atomic
               nodePoolID:
                 description: ACK's id of the pool.
+                type: string
+              nodesAwaitedSince:
+                description: Since when the pool has been short of Ready nodes with
+                  nothing left to order.
+                format: date-time
                 type: string
               observedGeneration:
                 description: The generation that this status describes; -1 until the
@@ -564,6 +572,9 @@ spec:
                         description: SentValue identifies the value that a write carried
                           for one field, without revealing it.
                         properties:
+                          before:
+                            description: Digest of the value that the cloud had before.
+                            type: string
                           digest:
                             description: Digest of the value or, for a value from
                               a Secret, of the Secret's version.
@@ -582,6 +593,11 @@ spec:
                     since:
                       description: When it first failed. Retries slow down as this
                         ages.
+                      format: date-time
+                      type: string
+                    taskEndedAt:
+                      description: When a task for it last ended without the wanted
+                        result.
                       format: date-time
                       type: string
                   required:
@@ -614,6 +630,9 @@ spec:
                       description: SentValue identifies the value that a write carried
                         for one field, without revealing it.
                       properties:
+                        before:
+                          description: Digest of the value that the cloud had before.
+                          type: string
                         digest:
                           description: Digest of the value or, for a value from a
                             Secret, of the Secret's version.
