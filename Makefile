@@ -22,7 +22,7 @@ TESTFLAGS ?=
 
 .PHONY: help
 help: ## List the targets.
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-10s %s\n", $$1, $$2}' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-16s %s\n", $$1, $$2}' Makefile
 
 .PHONY: build
 build: ## Build the manager, the simulator and the kubectl plugin into bin/.
@@ -56,12 +56,30 @@ $(GENERATORS):
 	@rm -f "$(TOOLS)"/.generators-* && touch $@
 
 .PHONY: generate
-generate: $(GENERATORS) ## Write the deep-copy code, CRDs, RBAC and API reference.
+generate: $(GENERATORS) ## Write the deep-copy code, CRDs, RBAC, API reference and config/manager.
+	@$(FETCH) helm
 	@hack/generate.sh
 
 .PHONY: verify
 verify: $(GENERATORS) ## Fail if `make generate` changes any file.
+	@$(FETCH) helm
 	@hack/verify.sh
+
+.PHONY: dist
+dist: ## Write a release into dist/. Takes VERSION, IMAGE and PLATFORMS.
+	@$(FETCH) helm kubectl
+	@rm -rf dist
+	@hack/dist.sh dist "$(VERSION)" "$(IMAGE)" $(PLATFORMS)
+
+.PHONY: check-dist
+check-dist: ## Check a release for this platform, and the Dockerfile's build command.
+	@$(FETCH) helm kubectl
+	@hack/check-dist.sh
+
+.PHONY: check-simulator
+check-simulator: ## Drive the simulator with Alibaba's npm SDK. Needs Node.js.
+	@go build -ldflags "$(STAMP)" -o bin/ ./cmd/acksim
+	cd hack/check-simulator && npm install --no-audit --no-fund --ignore-scripts && node check.js ../../bin/acksim
 
 .PHONY: clean
 clean: ## Remove bin/ and dist/.

@@ -19,6 +19,7 @@ import (
 
 	"poolkeeper.dev/poolkeeper/internal/acksim"
 	"poolkeeper.dev/poolkeeper/internal/acksim/kubelets"
+	"poolkeeper.dev/poolkeeper/internal/version"
 )
 
 func main() {
@@ -34,6 +35,7 @@ func main() {
 type settings struct {
 	listen     string
 	kubeconfig string
+	version    bool
 	sim        acksim.Options
 }
 
@@ -59,6 +61,7 @@ func parseFlags(args []string, stderr io.Writer) (settings, error) {
 		s.sim.Keys = append(s.sim.Keys, acksim.Key{ID: id, Secret: secret, Account: account})
 		return nil
 	})
+	flags.BoolVar(&s.version, "version", false, "print the version and exit")
 	flags.Func("switch", "`name` of a switch to flip, or all; repeatable", s.sim.Switches.Flip)
 	if err := flags.Parse(args); err != nil {
 		return s, err
@@ -79,6 +82,10 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	s, err := parseFlags(args, stderr)
 	if err != nil {
 		return err
+	}
+	if s.version {
+		fmt.Fprintln(stdout, "acksim", version.Version)
+		return nil
 	}
 	sim := acksim.New(s.sim)
 	if s.kubeconfig != "" {

@@ -1,0 +1,52 @@
+# Health checks and actions for all three kinds:
+#   kubectl -n argocd patch configmap argocd-cm --patch-file examples/argocd/argocd-cm.yaml
+data:
+  resource.customizations.health.ack.poolkeeper.dev_ManagedCluster: &health |
+    local status = obj.status or {}
+    if status.observedGeneration ~= obj.metadata.generation then
+      return {status = "Progressing", message = "Waiting for Poolkeeper to see this generation"}
+    end
+
+    local conditions = {Ready = {}, Stalled = {}}
+    for _, condition in ipairs(status.conditions or {}) do
+      conditions[condition.type] = condition
+    end
+    local ready, stalled = conditions.Ready, conditions.Stalled
+    local annotations = obj.metadata.annotations or {}
+
+    if annotations["ack.poolkeeper.dev/paused"] == "true" or ready.reason == "Paused" or status.phase == "Paused" then
+      return {status = "Suspended", message = ready.message}
+    elseif stalled.status == "True" then
+      return {status = "Degraded", message = stalled.message}
+    elseif ready.status == "True" then
+      return {status = "Healthy", message = ready.message}
+    end
+    return {status = "Progressing", message = ready.message}
+  resource.customizations.health.ack.poolkeeper.dev_NodePool: *health
+  resource.customizations.health.ack.poolkeeper.dev_NodeRoll: *health
+
+  # The actions touch only annotations that Git does not hold, so self-healing leaves them alone.
+  resource.customizations.actions.ack.poolkeeper.dev_ManagedCluster: &actions |
+    discovery.lua: |
+      local paused = (obj.metadata.annotations or {})["ack.poolkeeper.dev/paused"] == "true"
+      return {pause = {disabled = paused}, resume = {disabled = not paused}, reconcile = {disabled = false}}
+    definitions:
+      - name: pause
+        action.lua: |
+          obj.metadata.annotations = obj.metadata.annotations or {}
+          obj.metadata.annotations["ack.poolkeeper.dev/paused"] = "true"
+          return obj
+      - name: resume
+        action.lua: |
+          -- Not nil: Lua cannot tell an emptied map from a list.
+          obj.metadata.annotations = obj.metadata.annotations or {}
+          obj.metadata.annotations["ack.poolkeeper.dev/paused"] = "false"
+          return obj
+      - name: reconcile
+        action.lua: |
+          local os = require("os")
+          obj.metadata.annotations = obj.metadata.annotations or {}
+          obj.metadata.annotations["ack.poolkeeper.dev/reconcile-requested-at"] = os.date("!%Y-%m-%dT%XZ")
+          return obj
+  resource.customizations.actions.ack.poolkeeper.dev_NodePool: *actions
+  resource.customizations.actions.ack.poolkeeper.dev_NodeRoll: *actions
