@@ -31,7 +31,7 @@ build: ## Build the manager, the simulator and the kubectl plugin into bin/.
 
 .PHONY: tools
 tools: ## Fetch the programs that the tests run, so that a plain `go test` works.
-	@$(FETCH) etcd kube-apiserver kubectl kube-controller-manager kube-scheduler helm promtool
+	@$(FETCH) etcd kube-apiserver kubectl kube-controller-manager kube-scheduler helm
 
 # -count=1, since Go's test cache cannot see the sources of the binaries that tests start.
 .PHONY: test
@@ -75,6 +75,12 @@ dist: ## Write a release into dist/. Takes VERSION, IMAGE and PLATFORMS.
 check-dist: ## Check a release for this platform, and the Dockerfile's build command.
 	@$(FETCH) helm kubectl
 	@hack/check-dist.sh
+
+.PHONY: check-alerts
+check-alerts: ## Check and unit-test the alert rules with promtool.
+	@$(FETCH) promtool
+	promtool check rules charts/poolkeeper/files/alerts.yaml
+	promtool test rules test/install/testdata/alerts_test.yaml
 
 .PHONY: check-simulator
 check-simulator: ## Drive the simulator with Alibaba's npm SDK. Needs Node.js.

@@ -4,6 +4,7 @@
 # Kubernetes programs come from KUBEBUILDER_ASSETS when it has them. Otherwise a
 # program comes from conda-forge when micromamba is installed, and failing that
 # through Go: setup-envtest for its bundle, a build from source for the rest.
+# conda-forge has no promtool, so that one comes from Debian's package if it can.
 set -euo pipefail
 
 kubernetes=1.34.3
@@ -11,8 +12,7 @@ etcd=3.4.16
 helm=4.2.0
 golangci_lint=2.12.2
 actionlint=1.7.12
-prometheus=2.34.0
-prometheus_module=0.305.0 # Prometheus 3.5, as Go numbers it
+prometheus=0.305.0 # Prometheus 3.5, as Go numbers it
 setup_envtest=0.25.3
 
 mkdir -p "$1/bin"
@@ -54,6 +54,15 @@ from_source() (
   GOWORK=off go build -mod=mod -o "$cache/bin/$1" "$2/cmd/$1"
 )
 
+# from_debian unpacks promtool, since installing its package can start a server.
+from_debian() (
+  command -v apt-get >/dev/null || return
+  rm -rf "$cache/debian" && mkdir "$cache/debian" && cd "$cache/debian" || return
+  echo "Fetching promtool with apt-get"
+  { apt-get download promtool || apt-get download prometheus; } >/dev/null 2>&1 &&
+    dpkg --extract ./*.deb . && mv usr/bin/promtool "$cache/bin/"
+)
+
 fetch() {
   local package fallback
   case $1 in
@@ -65,7 +74,7 @@ fetch() {
     golangci-lint)
       package=golangci-lint=$golangci_lint fallback=(from_source "$1" github.com/golangci/golangci-lint/v2 "v$golangci_lint") ;;
     actionlint) package=actionlint=$actionlint fallback=(from_source "$1" github.com/rhysd/actionlint "v$actionlint") ;;
-    promtool) package=prometheus=$prometheus fallback=(from_source "$1" github.com/prometheus/prometheus "v$prometheus_module") ;;
+    promtool) package=promtool=$prometheus fallback=(from_source "$1" github.com/prometheus/prometheus "v$prometheus") ;;
     *) echo "fetch.sh: no source is known for $1" >&2 && return 1 ;;
   esac
 
@@ -86,11 +95,14 @@ fetch() {
   rm -f "$cache/bin/$1"
   if [ "$source" != "$package" ]; then
     ln -s "$source" "$cache/bin/$1"
+  elif [ "$1" = promtool ]; then
+    from_debian || "${fallback[@]}"
   elif command -v micromamba >/dev/null; then
     from_conda "$1" "$package"
   else
     "${fallback[@]}"
   fi
+  [ -x "$cache/bin/$1" ] || { echo "fetch.sh: $source did not provide $1" >&2 && return 1; }
   echo "$source" >"$stamp"
 }
 
