@@ -1,7 +1,7 @@
 package ack
 
 // actions lists every call that the client will make; it refuses any other.
-// Tests hold the list equal to the actions that the code names and to the RAM policy in docs/credentials.md.
+// Tests check that it has every action that the code names, and equals the RAM policy in docs/credentials.md.
 var actions = map[string]service{
 	"CheckControlPlaneLogEnable":        serviceACK,
 	"CheckServiceRole":                  serviceACK,
@@ -26,9 +26,7 @@ var actions = map[string]service{
 	"ModifyCluster":               serviceACK,
 	"ModifyClusterAddon":          serviceACK,
 	"ModifyClusterTags":           serviceACK,
-	"TagResources":                serviceACK,
 	"UnInstallClusterAddons":      serviceACK,
-	"UntagResources":              serviceACK,
 	"UpdateClusterAuditLogConfig": serviceACK,
 	"UpdateControlPlaneLog":       serviceACK,
 	"UpdateKMSEncryption":         serviceACK,

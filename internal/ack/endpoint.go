@@ -58,6 +58,9 @@ func hostsFor(endpoint, region string) (map[service]*cs.Client, error) {
 func defaultHost(service service, region string) string {
 	switch service {
 	case serviceECS:
+		if region == "cn-hangzhou" {
+			return "ecs-cn-hangzhou.aliyuncs.com"
+		}
 		return "ecs." + region + ".aliyuncs.com"
 	case serviceSTS:
 		region := os.Getenv("ALIBABA_CLOUD_STS_REGION")

@@ -104,7 +104,7 @@ func mask(text string, secrets []string) string {
 // occurrences finds a short secret. A very short one must stand alone, or it would eat into ordinary words.
 func occurrences(text, secret string) (starts []int) {
 	inWord := func(i int) bool {
-		return len(secret) < minPartBytes && i >= 0 && i < len(text) && unicode.IsLetter(rune(text[i]))
+		return len(secret) < minPartBytes && i >= 0 && i < len(text) && unicode.In(rune(text[i]), unicode.Letter, unicode.Digit)
 	}
 	for from := 0; ; {
 		offset := strings.Index(text[from:], secret)
