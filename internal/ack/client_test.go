@@ -42,7 +42,7 @@ func TestWriteIsSignedAndItsTaskCanBeFollowed(t *testing.T) {
 		t.Errorf("nodes left: %+v", left)
 	}
 	must(client.Write(ctx, wire.DeletePool(ref)))
-	if !wantClass(t, errOf(client.Pool(ctx, ref)), wire.NotFound).PoolGone() {
+	if failure := wantClass(t, errOf(client.Pool(ctx, ref)), wire.NotFound); !failure.PoolGone() {
 		t.Error("a deleted pool is not reported gone")
 	}
 }

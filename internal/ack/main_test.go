@@ -72,13 +72,13 @@ func seededSim() (sim *acksim.Sim, clusterID string) {
 	return sim, must(sim.SeedCluster(acksim.ClusterSeed{}))
 }
 
-func wantClass(t *testing.T, err error, class wire.Class) *wire.Error {
+func wantClass(t *testing.T, err error, class wire.Class) wire.Error {
 	t.Helper()
 	failure, ok := err.(*wire.Error) //nolint:errorlint // the error must be exactly this, not wrap it
 	if !ok || failure.Class != class {
 		t.Fatalf("got error %#v, want class %s", err, class)
 	}
-	return failure
+	return *failure
 }
 
 func errOf[T any](_ T, err error) error { return err }
