@@ -67,7 +67,8 @@ fetch() {
   local package fallback
   case $1 in
     etcd) package=etcd=$etcd fallback=(from_envtest "$1") ;;
-    kube-apiserver | kubectl) package=kubernetes-server=$kubernetes fallback=(from_envtest "$1") ;;
+    kube-apiserver) package=kubernetes-server=$kubernetes fallback=(from_envtest "$1") ;;
+    kubectl) package=kubernetes-client=$kubernetes fallback=(from_envtest "$1") ;;
     kube-controller-manager | kube-scheduler)
       package=kubernetes-server=$kubernetes fallback=(from_source "$1" k8s.io/kubernetes "v$kubernetes") ;;
     helm) package=kubernetes-helm=$helm fallback=(from_source "$1" helm.sh/helm/v4 "v$helm") ;;
