@@ -1,6 +1,7 @@
 package fields
 
 import (
+	"cmp"
 	"strconv"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -113,11 +114,36 @@ func shareText(value any) string {
 
 func asShare(value any) any { return shareText(value) }
 
-// settleScaler checks the thresholds, which the schema admits as any JSON.
+// settleScaler checks what the schema cannot: the thresholds, which it admits as any JSON, and the scaler's add-on.
 func (c *clusterComparison) settleScaler() {
+	for _, addon := range c.want.Addons {
+		if scalerTypeOf(addon.Name) != "" && !Ignored(c.Ignore, addonPath(addon.Name)) {
+			c.checkScalerAddon(addon)
+		}
+	}
 	for _, path := range []string{pathScaler + ".utilizationThreshold", pathScaler + ".gpuUtilizationThreshold"} {
 		if f := c.byPath[path]; c.declares(f) && f.form(f.in(c.want)) == "" {
 			c.refuse(path, "must be a number from 0.1 to 1, such as 0.5")
+		}
+	}
+}
+
+// checkScalerAddon refuses what the two sections would otherwise undo for each other without end.
+func (c *clusterComparison) checkScalerAddon(addon v1alpha1.Addon) {
+	path := addonPath(addon.Name)
+	if valueOf(addon.Disabled) {
+		inUse := cmp.Or(valueOf(c.want.Autoscaler.ScalerType), scalerAddons[0].scalerType)
+		if scalerTypeOf(addon.Name) == inUse && (ClusterWant{Settings: *c.want}).manages(pathScaler) {
+			c.refuse(pathScaler, "installs the add-on that "+path+" disables; remove one of them")
+		}
+		return
+	}
+	config, _ := addonConfig(addon)
+	viaAddon := v1alpha1.ClusterSettings{Autoscaler: scalerFromConfig("", config)}
+	viaAddon.Autoscaler.ScalerType = nil
+	for _, f := range c.fields {
+		if c.declares(f) && !f.in(&viaAddon).IsZero() && !Ignored(c.Ignore, path+".config") {
+			c.refuse(f.path, "is also set in "+path+".config; remove one of them")
 		}
 	}
 }

@@ -70,6 +70,10 @@ func TestClusterSettingsThatCannotBeAppliedAreNamedAndHoldNothingBack(t *testing
 		`autoscaler: {gpuUtilizationThreshold: [a]}`: {``, "spec.autoscaler.gpuUtilizationThreshold must be a number"},
 		`addons: [{name: a, config: "token: t0p"}]`:  {``, "spec.addons[a].config must be an object"},
 		`addons: [{name: a, config: [t0p]}]`:         {``, "spec.addons[a].config must be an object"},
+
+		"autoscaler: {scanInterval: 15s}\naddons: [{name: goatscaler, disabled: true}]": {``, "spec.autoscaler installs the add-on that addons[goatscaler] disables"},
+		"autoscaler: {scanInterval: 15s}\naddons: [{name: goatscaler, config: {ScanInterval: 30s}}]": {
+			`extras: {addons: {goatscaler: {config: '{"ScanInterval":"30s"}'}}}`, "spec.autoscaler.scanInterval is also set in addons[goatscaler].config"},
 	} {
 		diff := DiffCluster(clusterWant(t, settings+"\nname: other"), clusterFound(t, c.found))
 		if len(diff.Problems) != 1 || !strings.HasPrefix(diff.Problems[0].Message, c.says) || strings.Contains(diff.Problems[0].Message, "t0p") {
