@@ -87,6 +87,11 @@ check-simulator: ## Drive the simulator with Alibaba's npm SDK. Needs Node.js.
 	@go build -ldflags "$(STAMP)" -o bin/ ./cmd/acksim
 	cd hack/check-simulator && npm install --no-audit --no-fund --ignore-scripts && node check.js ../../bin/acksim
 
+.PHONY: live-check
+live-check: ## Compare the simulator with your own account; it asks first. ARGS="--region ... --cluster ...".
+	@go build -o bin/ ./hack/livecheck
+	@bin/livecheck $(ARGS)
+
 .PHONY: clean
 clean: ## Remove bin/ and dist/.
 	rm -rf bin dist
