@@ -6,20 +6,26 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"time"
 
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
 )
 
-// instanceTypesPerCall is as many names as DescribeInstanceTypes takes.
-const instanceTypesPerCall = 10
+const (
+	// instanceTypesPerCall is as many names as DescribeInstanceTypes takes.
+	instanceTypesPerCall = 10
+	// unknownTypeFor keeps a retired type in some pool's list from costing a call on every pass.
+	unknownTypeFor = time.Hour
+)
 
 // InstanceTypes returns the sizes of ECS instance types, sorted by name. Names that ECS does not know are left out.
 func (c *Client) InstanceTypes(ctx context.Context, names []string) ([]wire.InstanceType, error) {
-	known := &c.shared.instanceTypes
+	known, now := &c.shared.instanceTypes, c.shared.options.Clock.Now()
 	names = slices.Compact(slices.Sorted(slices.Values(names)))
 	missing := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
 		_, ok := known.Load(name)
-		return ok || name == ""
+		until, unknown := c.unknownTypes.Load(name)
+		return ok || name == "" || unknown && now.Before(until.(time.Time))
 	})
 	type reply struct {
 		InstanceTypes *struct{ InstanceType []wire.InstanceType }
@@ -38,6 +44,11 @@ func (c *Client) InstanceTypes(ctx context.Context, names []string) ([]wire.Inst
 		}
 		for _, size := range found.InstanceTypes.InstanceType {
 			known.Store(size.ID, size)
+		}
+		for _, name := range batch {
+			if _, ok := known.Load(name); !ok {
+				c.unknownTypes.Store(name, now.Add(unknownTypeFor))
+			}
 		}
 	}
 	sizes := make([]wire.InstanceType, 0, len(names))

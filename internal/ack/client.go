@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync"
 
 	cs "github.com/alibabacloud-go/cs-20151215/v4/client"
 	"github.com/go-logr/logr"
@@ -23,6 +24,8 @@ type Client struct {
 	account     string
 	hosts       map[service]*cs.Client
 	credentials credentials
+	// unknownTypes maps an instance type that ECS did not know to the time for asking again.
+	unknownTypes sync.Map
 }
 
 // Account names the account and region whose rate limit the client shares, and holds no secret.

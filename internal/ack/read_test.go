@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	clocktesting "k8s.io/utils/clock/testing"
+
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
 	"poolkeeper.dev/poolkeeper/internal/acksim"
 )
@@ -167,5 +169,21 @@ func TestInstanceTypesAreBatchedAndCachedForEveryClient(t *testing.T) {
 	again := must(must(clients.For(simKey, "cn-beijing")).InstanceTypes(t.Context(), names))
 	if calls := len(sim.Calls()); calls != 2 || !slices.Equal(again, sizes) {
 		t.Errorf("%d calls, then %+v", calls, again)
+	}
+}
+
+func TestAnUnknownInstanceTypeIsAskedAboutOnceAnHour(t *testing.T) {
+	sim, _ := seededSim()
+	clock := clocktesting.NewFakeClock(time.Now())
+	client := must(serve(t, sim, Options{Clock: clock}).For(simKey, region))
+	lookUp := func() int { return len(must(client.InstanceTypes(t.Context(), []string{"ecs.new.large"}))) }
+	lookUp()
+	sim.OfferInstanceType(acksim.InstanceType{ID: "ecs.new.large", VCPUs: 2, MemoryGiB: 4})
+	if found := lookUp(); found != 0 || len(sim.Calls()) != 1 {
+		t.Errorf("found %d in %d calls", found, len(sim.Calls()))
+	}
+	clock.Step(unknownTypeFor)
+	if lookUp() != 1 {
+		t.Error("the type is still unknown")
 	}
 }
