@@ -29,6 +29,13 @@ build: ## Build the manager, the simulator and the kubectl plugin into bin/.
 	@echo "Building into bin/ (the first build takes a few minutes)"
 	@go build -ldflags "$(STAMP)" -o bin/ ./cmd/...
 
+.PHONY: demo
+demo: ## Run the operator against a simulated ACK. Needs no account and no Docker.
+	@$(FETCH) etcd kube-apiserver kubectl
+	@echo "Building into bin/ (the first build takes a few minutes)"
+	@go build -ldflags "$(STAMP)" -o bin/ ./cmd/... ./hack/demo
+	@POOLKEEPER_BIN=bin exec bin/demo
+
 .PHONY: tools
 tools: ## Fetch the programs that the tests run, so that a plain `go test` works.
 	@$(FETCH) etcd kube-apiserver kubectl kube-controller-manager kube-scheduler helm

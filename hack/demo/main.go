@@ -1,0 +1,98 @@
+// Command demo is `make demo`: the built manager and simulator on a throwaway
+// control plane, all on loopback.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+
+	"github.com/go-logr/logr"
+	"golang.org/x/term"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"poolkeeper.dev/poolkeeper/internal/testenv"
+)
+
+func main() {
+	log.SetLogger(logr.Discard())
+	// etcd and the API server get no signal from the terminal, so every way out must pass through run's clean-up.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+	err := run(ctx)
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "demo:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context) (err error) {
+	fmt.Println("Starting etcd, kube-apiserver, the simulated ACK and the manager on loopback")
+	env, err := testenv.Start(testenv.Options{})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, env.Stop()) }()
+
+	address, err := testenv.FreeAddress()
+	if err != nil {
+		return err
+	}
+	d := demo{env: env, simulator: "http://" + address}
+	simulator, err := start("acksim", "--listen="+address, "--kubeconfig="+env.Kubeconfig, "--task-duration=1s", "--join-delay=1s")
+	if err != nil {
+		return err
+	}
+	defer simulator.Kill()
+	manager, err := start("manager", "--kubeconfig="+env.Kubeconfig, "--ack-endpoint="+d.simulator,
+		"--owner-id=demo", "--poll-interval=2s", "--metrics-bind-address=0", "--health-probe-bind-address=0")
+	if err != nil {
+		return err
+	}
+	defer manager.Kill()
+
+	if err := d.play(ctx); ctx.Err() != nil {
+		return errors.New("interrupted")
+	} else if err != nil {
+		objects, _ := env.Kubectl("get", "poolkeeper", "--output=wide")
+		return fmt.Errorf("%w\n\n%s\nThe manager's log ends:\n%s\nThe simulator's:\n%s", err, objects, manager.Tail(), simulator.Tail())
+	}
+	if !term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(os.Stdout.Fd())) {
+		return nil
+	}
+	return d.stayUp(ctx)
+}
+
+func start(name string, args ...string) (*testenv.Process, error) {
+	path, err := testenv.Binary(name)
+	if err != nil {
+		return nil, err
+	}
+	return testenv.Command{Path: path, Args: args}.Start()
+}
+
+func (d demo) stayUp(ctx context.Context) error {
+	kubectl, err := testenv.Tool("kubectl")
+	if err != nil {
+		return err
+	}
+	fmt.Printf(`
+Everything is still running. In another terminal:
+
+  export KUBECONFIG=%q
+  export PATH="%s:%s:$PATH"
+  kubectl get poolkeeper
+  kubectl get nodes
+  kubectl edit acknp web
+  curl %s/_sim/writes
+
+Ctrl-C stops it all.
+`, d.env.Kubeconfig, testenv.Path("bin"), filepath.Dir(kubectl), d.simulator)
+	<-ctx.Done()
+	fmt.Println("\nStopping")
+	return nil
+}
