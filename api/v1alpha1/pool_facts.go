@@ -34,10 +34,69 @@ type PoolFacts struct {
 	// +listType=atomic
 	// +optional
 	CloudConditions []CloudCondition `json:"cloudConditions,omitempty"`
+
+	// The image that new nodes get.
+	// +optional
+	ImageID string `json:"imageID,omitempty"`
+
+	// The Auto Scaling group behind the pool.
+	// +optional
+	ScalingGroupID string `json:"scalingGroupID,omitempty"`
+
+	// The pool's region.
+	// +optional
+	RegionID string `json:"regionID,omitempty"`
+
+	// Whether it is the cluster's default pool.
+	// +optional
+	IsDefault bool `json:"isDefault,omitempty"`
+
+	// When ACK created the pool.
+	// +optional
+	Created string `json:"created,omitempty"`
+
+	// When ACK last recorded a change to it.
+	// +optional
+	Updated string `json:"updated,omitempty"`
+
+	// The node components that ACK reports, declared or not.
+	// +listType=atomic
+	// +optional
+	NodeComponents []ComponentFacts `json:"nodeComponents,omitempty"`
 }
 
 // CloudCondition is a condition as ACK reports it.
 type CloudCondition struct {
 	// What the condition is about.
 	Type string `json:"type"`
+
+	// True, False or Unknown.
+	// +optional
+	Status string `json:"status,omitempty"`
+
+	// The cause, as one word.
+	// +optional
+	Reason string `json:"reason,omitempty"`
+
+	// The cause, in full.
+	// +optional
+	Message string `json:"message,omitempty"`
+
+	// When the status last changed.
+	// +optional
+	LastTransitionTime string `json:"lastTransitionTime,omitempty"`
+}
+
+// ComponentFacts describe an installed node component.
+type ComponentFacts struct {
+	// The component's name.
+	Name string `json:"name"`
+
+	// Its version.
+	// +optional
+	Version string `json:"version,omitempty"`
+
+	// ACK's revision of its settings.
+	// +optional
+	ConfigRevision string `json:"configRevision,omitempty"`
 }

@@ -33,14 +33,15 @@ var actions = map[string]service{
 	"UpgradeCluster":              serviceACK,
 	"UpgradeClusterAddons":        serviceACK,
 
-	"CreateClusterNodePool":     serviceACK,
-	"DeleteClusterNodepool":     serviceACK,
-	"InstallNodePoolComponents": serviceACK,
-	"ModifyClusterNodePool":     serviceACK,
-	"ModifyNodePoolNodeConfig":  serviceACK,
-	"RemoveNodePoolNodes":       serviceACK,
-	"UpdateNodePoolComponent":   serviceACK,
-	"UpgradeClusterNodepool":    serviceACK,
+	"CreateClusterNodePool":           serviceACK,
+	"DeleteNodePoolComponentInstance": serviceACK,
+	"DeleteClusterNodepool":           serviceACK,
+	"InstallNodePoolComponents":       serviceACK,
+	"ModifyClusterNodePool":           serviceACK,
+	"ModifyNodePoolNodeConfig":        serviceACK,
+	"RemoveNodePoolNodes":             serviceACK,
+	"UpdateNodePoolComponent":         serviceACK,
+	"UpgradeClusterNodepool":          serviceACK,
 
 	"DescribeInstanceTypes": serviceECS,
 

@@ -95,12 +95,16 @@ type Diff struct {
 	Problems []Problem
 	// Managed lists, sorted, the paths to clear if they are dropped, and dropped ones that are not clear yet.
 	Managed []string
+	// Notes must be in Inputs.Applied before any of the changes is sent. An empty value removes one.
+	Notes map[string]string
 }
 
 // Write is one request and the changes that it carries.
 type Write struct {
 	Request wire.Request
 	Changes []Change
+	// Caveat says how the write falls short of what its author may expect.
+	Caveat string
 }
 
 // Size is who decides a pool's node count, and the numbers. A nil field is not set.

@@ -87,10 +87,8 @@ func DiffCluster(want ClusterWant, found ClusterFound) Diff {
 	return diff
 }
 
-// clusterComparison adds what was wrong with the spec to the generic comparison.
 type clusterComparison struct {
 	comparison[v1alpha1.ClusterSettings]
-	problems []Problem
 }
 
 // settleCluster prepares the wanted side, against a cloud of which nothing is known.
@@ -126,14 +124,6 @@ func compareCluster(want ClusterWant, found ClusterFound) *clusterComparison {
 	dns := &c.want.ControlPlaneEndpointsConfig.InternalDNSConfig
 	dns.BindVPCs = otherVPCs(dns.BindVPCs, found.Detail.VPCID)
 	return c
-}
-
-// refuse reports a declared field or section and takes it out of the comparison.
-func (c *clusterComparison) refuse(path, advice string) {
-	if !Ignored(c.Ignore, path) {
-		c.problems = append(c.problems, problem(path, advice))
-	}
-	c.unknown = append(c.unknown, path)
 }
 
 func (c *clusterComparison) addExtras(extras ClusterExtras) {
@@ -177,18 +167,6 @@ func (c *clusterComparison) skipSwitchedOff() {
 			c.unknown = append(c.unknown, f.path)
 		}
 	}
-}
-
-// after is the cluster once the spec is in force: the found settings under the managed ones.
-func (c *clusterComparison) after() v1alpha1.ClusterSettings {
-	after := *c.found
-	for _, f := range c.fields {
-		managed := c.declares(f) || f.clears() && slices.Contains(c.Managed, f.path)
-		if managed && !Ignored(c.Ignore, f.path) {
-			f.in(&after).Set(c.target(f))
-		}
-	}
-	return after
 }
 
 // switchedOff reports whether path is a detail of a feature that is off in s.

@@ -16,6 +16,28 @@ type comparison[S any] struct {
 	unknown []string
 	// secretVersions holds, by path, the version of the Secret that a wanted value came from.
 	secretVersions map[string]string
+	// problems are what settling found wrong with the spec.
+	problems []Problem
+}
+
+// refuse reports a declared field or section and takes it out of the comparison.
+func (c *comparison[S]) refuse(path, advice string) {
+	if !Ignored(c.Ignore, path) {
+		c.problems = append(c.problems, problem(path, advice))
+	}
+	c.unknown = append(c.unknown, path)
+}
+
+// after is the resource once the spec is in force: the found settings under the managed ones.
+func (c comparison[S]) after() S {
+	after := *c.found
+	for _, f := range c.fields {
+		managed := c.declares(f) || f.clears() && slices.Contains(c.Managed, f.path)
+		if managed && !Ignored(c.Ignore, f.path) {
+			f.in(&after).Set(c.target(f))
+		}
+	}
+	return after
 }
 
 // diff visits what the spec sets, and what it used to set and must now clear.

@@ -1,49 +1,55 @@
 package wire
 
-// NodePool is a pool as the Describe calls report it.
+// NodePool is a pool as the Describe calls report it. Without its read-only parts it is the body of a create.
 type NodePool struct {
-	Info           PoolInfo        `json:"nodepool_info,omitzero"`
-	ScalingGroup   ScalingGroup    `json:"scaling_group,omitzero"`
-	AutoScaling    AutoScaling     `json:"auto_scaling,omitzero"`
-	NodeComponents []NodeComponent `json:"node_components,omitzero"`
-	Status         PoolStatus      `json:"status,omitzero"`
+	Info               PoolInfo           `json:"nodepool_info,omitzero"`
+	ScalingGroup       ScalingGroup       `json:"scaling_group,omitzero"`
+	AutoScaling        AutoScaling        `json:"auto_scaling,omitzero"`
+	KubernetesConfig   KubernetesConfig   `json:"kubernetes_config,omitzero"`
+	Management         Management         `json:"management,omitzero"`
+	NodeConfig         NodeConfig         `json:"node_config,omitzero"`
+	NodeComponents     []NodeComponent    `json:"node_components,omitzero"`
+	TEEConfig          TEEConfig          `json:"tee_config,omitzero"`
+	AutoMode           PoolAutoMode       `json:"auto_mode,omitzero"`
+	EFLONodeGroup      EFLONodeGroup      `json:"eflo_node_group,omitzero"`
+	HostNetwork        *bool              `json:"host_network,omitempty"`
+	Intranet           *bool              `json:"intranet,omitempty"`
+	InterconnectMode   *string            `json:"interconnect_mode,omitempty"`
+	InterconnectConfig InterconnectConfig `json:"interconnect_config,omitzero"`
+	MaxNodes           *int32             `json:"max_nodes,omitempty"`
+	Status             PoolStatus         `json:"status,omitzero"`
 }
 
 // PoolInfo identifies a pool.
 type PoolInfo struct {
-	Name       *string `json:"name,omitempty"`
-	NodePoolID string  `json:"nodepool_id,omitempty"`
-	IsDefault  bool    `json:"is_default,omitempty"`
-	Created    string  `json:"created,omitempty"`
-}
-
-// ScalingGroup describes a pool's machines.
-type ScalingGroup struct {
-	DesiredSize        *int32   `json:"desired_size,omitempty"`
-	ImageID            *string  `json:"image_id,omitempty"`
-	ImageType          *string  `json:"image_type,omitempty"`
-	InstanceChargeType *string  `json:"instance_charge_type,omitempty"`
-	InstanceTypes      []string `json:"instance_types,omitzero"`
-	Tags               []Tag    `json:"tags,omitzero"`
-}
-
-// AutoScaling bounds an autoscaled pool.
-type AutoScaling struct {
-	Enable       *bool  `json:"enable,omitempty"`
-	MinInstances *int32 `json:"min_instances,omitempty"`
-	MaxInstances *int32 `json:"max_instances,omitempty"`
-}
-
-// NodeComponent is a program that ACK manages on the nodes.
-type NodeComponent struct {
-	Name    string  `json:"name"`
-	Version *string `json:"version,omitempty"`
+	Name            *string `json:"name,omitempty"`
+	Type            *string `json:"type,omitempty"`
+	ResourceGroupID *string `json:"resource_group_id,omitempty"`
+	NodePoolID      string  `json:"nodepool_id,omitempty"`
+	RegionID        string  `json:"region_id,omitempty"`
+	IsDefault       bool    `json:"is_default,omitempty"`
+	Created         string  `json:"created,omitempty"`
+	Updated         string  `json:"updated,omitempty"`
 }
 
 // PoolStatus holds a pool's state and counters.
 type PoolStatus struct {
-	State        string `json:"state"`
-	TotalNodes   int32  `json:"total_nodes"`
-	HealthyNodes int32  `json:"healthy_nodes"`
-	ServingNodes int32  `json:"serving_nodes"`
+	State         string          `json:"state"`
+	TotalNodes    int32           `json:"total_nodes"`
+	HealthyNodes  int32           `json:"healthy_nodes"`
+	ServingNodes  int32           `json:"serving_nodes"`
+	InitialNodes  int32           `json:"initial_nodes"`
+	FailedNodes   int32           `json:"failed_nodes"`
+	OfflineNodes  int32           `json:"offline_nodes"`
+	RemovingNodes int32           `json:"removing_nodes"`
+	Conditions    []PoolCondition `json:"conditions,omitzero"`
+}
+
+// PoolCondition is one of ACK's own conditions of a pool.
+type PoolCondition struct {
+	Type               string `json:"type"`
+	Status             string `json:"status"`
+	Reason             string `json:"reason"`
+	Message            string `json:"message"`
+	LastTransitionTime string `json:"last_transition_time"`
 }

@@ -86,21 +86,62 @@ spec:
             description: The pool as it should be. A cloud field that is not set is
               neither sent nor compared.
             properties:
+              autoMode:
+                description: Leaves most of the pool's settings to ACK.
+                properties:
+                  enable:
+                    description: |-
+                      Whether ACK runs the pool, which needs a cluster in auto mode. It then takes only bounds, instance types or
+                      patterns, data disks, vSwitches, the resource group, tags, labels and taints. Set at creation only.
+                    type: boolean
+                type: object
               autoScaling:
                 description: Hands the node count to the cluster's autoscaler.
                 properties:
+                  eipBandwidth:
+                    description: That address's bandwidth in Mbit/s. New nodes only.
+                    format: int32
+                    maximum: 500
+                    minimum: 0
+                    type: integer
+                  eipInternetChargeType:
+                    description: 'How that address is billed: PayByBandwidth or PayByTraffic.
+                      New nodes only.'
+                    maxLength: 64
+                    type: string
                   enable:
-                    description: Whether the autoscaler owns the node count.
+                    description: Whether the autoscaler owns the node count. Adds
+                      or removes nodes.
+                    type: boolean
+                  isBondEIP:
+                    description: |-
+                      Whether each node gets an elastic IP. ACK has deprecated this for scalingGroup.internetMaxBandwidthOut. New
+                      nodes only.
                     type: boolean
                   maxInstances:
-                    description: The most nodes.
+                    description: The most nodes, not counting attached instances.
+                      Adds or removes nodes.
                     format: int32
+                    maximum: 2000
+                    minimum: 0
                     type: integer
                   minInstances:
-                    description: The fewest nodes.
+                    description: The fewest nodes. Adds or removes nodes.
                     format: int32
+                    maximum: 2000
+                    minimum: 0
                     type: integer
+                  type:
+                    description: 'What the autoscaler takes the nodes for: cpu, gpu,
+                      gpushare or spot. Changes no node.'
+                    maxLength: 64
+                    type: string
                 type: object
+                x-kubernetes-validations:
+                - message: minInstances is above maxInstances; lower the one or raise
+                    the other
+                  rule: '!(has(self.minInstances) && has(self.maxInstances) && self.minInstances
+                    > self.maxInstances)'
               clusterRef:
                 description: The ManagedCluster that holds the pool. It cannot be
                   changed.
@@ -119,6 +160,13 @@ spec:
                 required:
                 - name
                 type: object
+              count:
+                description: The older name of scalingGroup.desiredSize, and treated
+                  the same. Adds or removes nodes.
+                format: int32
+                maximum: 15000
+                minimum: 0
+                type: integer
               deletionPolicy:
                 description: |-
                   What deleting this object does to the cloud resource. Unset, it is Orphan when the resource was
@@ -127,6 +175,30 @@ spec:
                 - Delete
                 - Orphan
                 type: string
+              efloNodeGroup:
+                description: The Lingjun node group behind a pool of type lingjun.
+                properties:
+                  autoAttachEnabled:
+                    description: Whether the group's machines join the pool by themselves.
+                      ACK may not store an edit. Changes no node.
+                    type: boolean
+                  clusterID:
+                    description: The Lingjun cluster. Set at creation only.
+                    maxLength: 128
+                    type: string
+                  groupID:
+                    description: The node group in it. Set at creation only.
+                    maxLength: 128
+                    type: string
+                  workerRAMRoleName:
+                    description: The RAM role of its machines. Set at creation only.
+                    maxLength: 128
+                    type: string
+                type: object
+              hostNetwork:
+                description: Whether the pods of an edge pool use the host's network.
+                  Set at creation only.
+                type: boolean
               ignoreFields:
                 description: Spec paths, such as scalingGroup.desiredSize, that are
                   sent at creation and not compared afterwards.
@@ -136,6 +208,179 @@ spec:
                 maxItems: 256
                 type: array
                 x-kubernetes-list-type: atomic
+              interconnectConfig:
+                description: The enhanced network of an edge pool. ACK has deprecated
+                  it.
+                properties:
+                  bandwidth:
+                    description: Its bandwidth in Mbit/s. Set at creation only.
+                    format: int32
+                    maximum: 100000
+                    minimum: 0
+                    type: integer
+                  ccnID:
+                    description: The Cloud Connect Network. Set at creation only.
+                    maxLength: 128
+                    type: string
+                  ccnRegionID:
+                    description: The region of that network. Set at creation only.
+                    maxLength: 128
+                    type: string
+                  cenID:
+                    description: The Cloud Enterprise Network. Set at creation only.
+                    maxLength: 128
+                    type: string
+                  improvedPeriod:
+                    description: The length of its subscription in months, as a string.
+                      Set at creation only.
+                    maxLength: 64
+                    type: string
+                type: object
+              interconnectMode:
+                description: 'How an edge pool reaches the cloud: basic for the internet,
+                  or private for a leased line. Set at creation only.'
+                maxLength: 64
+                type: string
+              intranet:
+                description: Whether the nodes of an edge pool can reach each other
+                  directly. Set at creation only.
+                type: boolean
+              kubernetesConfig:
+                description: How a machine is set up as a node.
+                properties:
+                  cmsEnabled:
+                    description: Whether nodes get the CloudMonitor agent. New nodes
+                      only.
+                    type: boolean
+                  cpuPolicy:
+                    description: |-
+                      The CPU manager's policy, none or static. It overlaps nodeConfig.kubeletConfiguration.cpuManagerPolicy. New
+                      nodes only.
+                    maxLength: 64
+                    type: string
+                  labels:
+                    additionalProperties:
+                      description: LabelValue is the value of a node label.
+                      maxLength: 63
+                      pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                      type: string
+                    description: All of the labels that the pool puts on its nodes.
+                      Reaches existing nodes, as updatePolicy.updateNodes allows.
+                    maxProperties: 128
+                    type: object
+                  nodeNameMode:
+                    description: 'How nodes are named: nodeip, or customized,PREFIX,ip,SUFFIX.
+                      New nodes only.'
+                    maxLength: 256
+                    type: string
+                  preUserData:
+                    description: A script that runs before the node joins, as plain
+                      text. New nodes only.
+                    maxLength: 65536
+                    type: string
+                  preUserDataBase64:
+                    description: The same script in base64, in place of preUserData.
+                      New nodes only.
+                    maxLength: 98304
+                    type: string
+                  preUserDataSecretRef:
+                    description: The Secret value that holds that script, in place
+                      of preUserData. New nodes only.
+                    properties:
+                      key:
+                        description: Key of the value in the Secret.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                      name:
+                        description: Name of the Secret.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - key
+                    - name
+                    type: object
+                  runtime:
+                    description: The container runtime, such as containerd. New nodes
+                      only.
+                    maxLength: 64
+                    type: string
+                  runtimeVersion:
+                    description: The runtime's version. Unset, ACK picks one. New
+                      nodes only.
+                    maxLength: 64
+                    type: string
+                  taints:
+                    description: All of the taints that the pool puts on its nodes.
+                      Reaches existing nodes, as updatePolicy.updateNodes allows.
+                    items:
+                      description: Taint keeps pods that do not tolerate it off a
+                        node.
+                      properties:
+                        effect:
+                          description: What happens to pods that do not tolerate it.
+                          enum:
+                          - NoSchedule
+                          - PreferNoSchedule
+                          - NoExecute
+                          type: string
+                        key:
+                          description: The taint's key.
+                          maxLength: 317
+                          minLength: 1
+                          type: string
+                        value:
+                          description: Its value, if it has one.
+                          maxLength: 63
+                          type: string
+                      required:
+                      - effect
+                      - key
+                      type: object
+                    maxItems: 128
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  unschedulable:
+                    description: Whether nodes join cordoned. ACK does not take true
+                      from Kubernetes 1.34. New nodes only.
+                    type: boolean
+                  userData:
+                    description: A script that runs after the node has joined, as
+                      plain text. New nodes only.
+                    maxLength: 65536
+                    type: string
+                  userDataBase64:
+                    description: The same script in base64, in place of userData.
+                      New nodes only.
+                    maxLength: 98304
+                    type: string
+                  userDataSecretRef:
+                    description: The Secret value that holds that script, in place
+                      of userData. New nodes only.
+                    properties:
+                      key:
+                        description: Key of the value in the Secret.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                      name:
+                        description: Name of the Secret.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - key
+                    - name
+                    type: object
+                type: object
+                x-kubernetes-validations:
+                - message: write only one of userData, userDataBase64 and userDataSecretRef
+                  rule: '[has(self.userData), has(self.userDataBase64), has(self.userDataSecretRef)].filter(set,
+                    set).size() <= 1'
+                - message: write only one of preUserData, preUserDataBase64 and preUserDataSecretRef
+                  rule: '[has(self.preUserData), has(self.preUserDataBase64), has(self.preUserDataSecretRef)].filter(set,
+                    set).size() <= 1'
               kubernetesVersion:
                 description: |-
                   The lowest acceptable version of the pool's kubelets, in quotes, or Cluster to follow the control plane.
@@ -143,6 +388,138 @@ spec:
                 maxLength: 64
                 pattern: ^(Cluster|v?[0-9]{1,4}\.[0-9]{1,4}(\.[0-9]{1,4}(-[0-9A-Za-z.]+)?)?)$
                 type: string
+              management:
+                description: The repairs, upgrades and security fixes that ACK does
+                  by itself.
+                properties:
+                  autoFaultDiagnosis:
+                    description: Whether ACK diagnoses faulty instances. Governs existing
+                      nodes too.
+                    type: boolean
+                  autoRepair:
+                    description: Whether faulty nodes are repaired. It needs the add-on
+                      ack-node-problem-detector. Governs existing nodes too.
+                    type: boolean
+                  autoRepairPolicy:
+                    description: How they are repaired.
+                    properties:
+                      approvalRequired:
+                        description: Whether a repair waits for a person's approval.
+                          Governs existing nodes too.
+                        type: boolean
+                      autoRepairPolicyID:
+                        description: A repair policy that is defined in ACK. Governs
+                          existing nodes too.
+                        maxLength: 128
+                        type: string
+                      maxParallelRepairingNodes:
+                        description: 'How many nodes are repaired at a time: a count,
+                          or a share such as 10%. Governs existing nodes too.'
+                        x-kubernetes-preserve-unknown-fields: true
+                      maxUnhealthyNodesThreshold:
+                        description: 'How many faulty nodes make repairs stop: a count,
+                          or a share such as 50%. Governs existing nodes too.'
+                        x-kubernetes-preserve-unknown-fields: true
+                      restartNode:
+                        description: Whether a repair may reboot the node. Governs
+                          existing nodes too.
+                        type: boolean
+                    type: object
+                  autoUpgrade:
+                    description: Whether ACK upgrades the nodes. Governs existing
+                      nodes too.
+                    type: boolean
+                  autoUpgradePolicy:
+                    description: What it upgrades.
+                    properties:
+                      autoUpgradeKubelet:
+                        description: Whether it upgrades the kubelet. Governs existing
+                          nodes too.
+                        type: boolean
+                      autoUpgradeOS:
+                        description: |-
+                          Whether it upgrades the operating system. ACK may not report this, so a console edit can go unnoticed. Governs
+                          existing nodes too.
+                        type: boolean
+                      autoUpgradeRuntime:
+                        description: |-
+                          Whether it upgrades the runtime. ACK may not report this, so a console edit can go unnoticed. Governs existing
+                          nodes too.
+                        type: boolean
+                    type: object
+                  autoVulFix:
+                    description: Whether ACK patches known vulnerabilities. Governs
+                      existing nodes too.
+                    type: boolean
+                  autoVulFixPolicy:
+                    description: Which ones it patches, and how.
+                    properties:
+                      excludePackages:
+                        description: Packages that are never patched, such as kernel.
+                          Governs existing nodes too.
+                        maxLength: 4096
+                        type: string
+                      restartNode:
+                        description: Whether a patch may reboot the node. Governs
+                          existing nodes too.
+                        type: boolean
+                      vulLevel:
+                        description: 'The urgencies to patch, separated by commas:
+                          asap, later and nntf. Governs existing nodes too.'
+                        maxLength: 64
+                        type: string
+                    type: object
+                  driftEnabled:
+                    description: Whether ACK replaces the outdated nodes of a pool
+                      in auto mode. Governs existing nodes too.
+                    type: boolean
+                  enable:
+                    description: |-
+                      Whether ACK looks after the pool. While it is off, the other settings here are not compared. Governs existing
+                      nodes too.
+                    type: boolean
+                  upgradeConfig:
+                    description: The older settings of ACK's upgrades.
+                    properties:
+                      autoUpgrade:
+                        description: The older place of management.autoUpgrade. Governs
+                          existing nodes too.
+                        type: boolean
+                      maxUnavailable:
+                        description: The most nodes that are down at a time. Governs
+                          existing nodes too.
+                        format: int32
+                        maximum: 1000
+                        minimum: 0
+                        type: integer
+                      surge:
+                        description: How many spare nodes an upgrade adds. Governs
+                          existing nodes too.
+                        format: int32
+                        maximum: 1000
+                        minimum: 0
+                        type: integer
+                      surgePercentage:
+                        description: The same, in percent of the pool. Governs existing
+                          nodes too.
+                        format: int32
+                        maximum: 100
+                        minimum: 0
+                        type: integer
+                    type: object
+                type: object
+                x-kubernetes-validations:
+                - message: autoUpgrade and upgradeConfig.autoUpgrade disagree; remove
+                    the one in upgradeConfig
+                  rule: '!(has(self.autoUpgrade) && has(self.upgradeConfig) && has(self.upgradeConfig.autoUpgrade)
+                    && self.autoUpgrade != self.upgradeConfig.autoUpgrade)'
+              maxNodes:
+                description: The most nodes that an edge pool takes. ACK has deprecated
+                  it. Set at creation only.
+                format: int32
+                maximum: 100000
+                minimum: 0
+                type: integer
               mode:
                 default: Manage
                 description: Manage makes the cloud match the spec. Observe never
@@ -153,23 +530,1073 @@ spec:
                 type: string
               name:
                 description: The pool's name in ACK. Unset, it is the object's name
-                  at creation and unmanaged afterwards.
+                  at creation and unmanaged afterwards. Changes no node.
                 maxLength: 63
                 type: string
+              nodeComponents:
+                description: |-
+                  Programs that ACK manages on the nodes. One that is dropped from the list is removed, except the kubelet; those
+                  never listed are left alone. Reaches existing nodes.
+                items:
+                  description: NodeComponent is a program that ACK manages on the
+                    nodes.
+                  properties:
+                    config:
+                      description: Its settings.
+                      properties:
+                        customConfig:
+                          additionalProperties:
+                            x-kubernetes-preserve-unknown-fields: true
+                          description: All of its own settings.
+                          maxProperties: 256
+                          type: object
+                        envs:
+                          description: All of its environment variables.
+                          items:
+                            description: ComponentEnv is an environment variable.
+                            properties:
+                              name:
+                                description: The variable's name.
+                                maxLength: 256
+                                minLength: 1
+                                type: string
+                              value:
+                                description: Its value.
+                                maxLength: 8192
+                                type: string
+                            required:
+                            - name
+                            type: object
+                          maxItems: 128
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      type: object
+                    name:
+                      description: Its name in ACK's catalogue, such as kubelet.
+                      maxLength: 128
+                      minLength: 1
+                      pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+                      type: string
+                    version:
+                      description: Its exact version. Unset or empty, any will do.
+                      maxLength: 128
+                      type: string
+                  required:
+                  - name
+                  type: object
+                maxItems: 32
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              nodeConfig:
+                description: Settings of the kubelet, the runtime and the operating
+                  system.
+                properties:
+                  containerdConfig:
+                    description: The settings of containerd. A new pool gets them
+                      in a second call.
+                    properties:
+                      ignoreImageDefinedVolume:
+                        description: Whether volumes that an image declares are left
+                          out. Reaches existing nodes.
+                        type: boolean
+                      insecureRegistries:
+                        description: Registries whose certificates are not checked,
+                          each as host or host:port. Reaches existing nodes.
+                        items:
+                          maxLength: 512
+                          type: string
+                        maxItems: 64
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      limitCore:
+                        description: The largest core dump, in bytes. Reaches existing
+                          nodes.
+                        format: int64
+                        maximum: 9007199254740991
+                        minimum: 0
+                        type: integer
+                      limitMemLock:
+                        description: The most locked memory of a process, in bytes.
+                          Reaches existing nodes.
+                        format: int64
+                        maximum: 9007199254740991
+                        minimum: 65536
+                        type: integer
+                      limitNoFile:
+                        description: The most open files of a process. Reaches existing
+                          nodes.
+                        format: int64
+                        maximum: 9007199254740991
+                        minimum: 1024
+                        type: integer
+                      maxConcurrentDownloads:
+                        description: How many layers of an image are downloaded at
+                          a time. Reaches existing nodes.
+                        format: int32
+                        maximum: 20
+                        minimum: 1
+                        type: integer
+                      registryMirrors:
+                        description: Mirrors, each written as registry=https://mirror.
+                          Reaches existing nodes.
+                        items:
+                          maxLength: 2048
+                          type: string
+                        maxItems: 64
+                        type: array
+                        x-kubernetes-list-type: atomic
+                    type: object
+                  kubeletConfiguration:
+                    description: The kubelet's settings. Keys that are not set keep
+                      their values.
+                    properties:
+                      allowedUnsafeSysctls:
+                        description: Further kernel parameters that pods may set.
+                          A final * matches any text. Reaches existing nodes.
+                        items:
+                          maxLength: 256
+                          type: string
+                        maxItems: 128
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      clusterDNS:
+                        description: The addresses of the DNS servers that pods use.
+                          Reaches existing nodes.
+                        items:
+                          maxLength: 64
+                          type: string
+                        maxItems: 16
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      containerLogMaxFiles:
+                        description: How many log files are kept for a container.
+                          Reaches existing nodes.
+                        format: int32
+                        maximum: 100000
+                        minimum: 0
+                        type: integer
+                      containerLogMaxSize:
+                        description: The size at which a container's log is rotated,
+                          such as 10Mi. Reaches existing nodes.
+                        maxLength: 64
+                        pattern: ^([0-9]+(\.[0-9]+)?([KMGT]i|[kMGT])?)?$
+                        type: string
+                      containerLogMaxWorkers:
+                        description: How many logs are rotated at a time. Reaches
+                          existing nodes.
+                        format: int32
+                        maximum: 100000
+                        minimum: 0
+                        type: integer
+                      containerLogMonitorInterval:
+                        description: How often log sizes are checked, such as 10s.
+                          Reaches existing nodes.
+                        maxLength: 64
+                        pattern: ^([0-9]+(\.[0-9]+)?(ns|us|ms|s|m|h))*$
+                        type: string
+                      cpuCFSQuota:
+                        description: Whether CPU limits are enforced. Reaches existing
+                          nodes.
+                        type: boolean
+                      cpuCFSQuotaPeriod:
+                        description: The period over which they are enforced, such
+                          as 100ms. Reaches existing nodes.
+                        maxLength: 64
+                        pattern: ^([0-9]+(\.[0-9]+)?(ns|us|ms|s|m|h))*$
+                        type: string
+                      cpuManagerPolicy:
+                        description: none, or static to give some pods whole CPUs.
+                          Reaches existing nodes.
+                        maxLength: 64
+                        type: string
+                      eventBurst:
+                        description: The most Events in a burst. Reaches existing
+                          nodes.
+                        format: int32
+                        maximum: 100000
+                        minimum: 0
+                        type: integer
+                      eventRecordQPS:
+                        description: The most Events a second. Reaches existing nodes.
+                        format: int32
+                        maximum: 100000
+                        minimum: 0
+                        type: integer
+                      evictionHard:
+                        additionalProperties:
+                          x-kubernetes-preserve-unknown-fields: true
+                        description: 'Levels at which pods are evicted at once, such
+                          as memory.available: 300Mi. Reaches existing nodes.'
+                        maxProperties: 16
+                        type: object
+                      evictionSoft:
+                        additionalProperties:
+                          x-kubernetes-preserve-unknown-fields: true
+                        description: Levels at which pods are evicted after a grace
+                          period. Reaches existing nodes.
+                        maxProperties: 16
+                        type: object
+                      evictionSoftGracePeriod:
+                        additionalProperties:
+                          x-kubernetes-preserve-unknown-fields: true
+                        description: The grace period for each key of evictionSoft,
+                          such as 1m30s. Reaches existing nodes.
+                        maxProperties: 16
+                        type: object
+                      featureGates:
+                        additionalProperties:
+                          type: boolean
+                        description: The kubelet's feature gates. Reaches existing
+                          nodes.
+                        maxProperties: 256
+                        type: object
+                      imageGCHighThresholdPercent:
+                        description: The disk use, in percent, at which unused images
+                          are deleted. Reaches existing nodes.
+                        format: int32
+                        maximum: 100
+                        minimum: 0
+                        type: integer
+                      imageGCLowThresholdPercent:
+                        description: The disk use, in percent, at which that stops.
+                          Reaches existing nodes.
+                        format: int32
+                        maximum: 100
+                        minimum: 0
+                        type: integer
+                      kubeAPIBurst:
+                        description: The most such requests in a burst. Reaches existing
+                          nodes.
+                        format: int32
+                        maximum: 100000
+                        minimum: 0
+                        type: integer
+                      kubeAPIQPS:
+                        description: The most requests a second to the API server.
+                          Reaches existing nodes.
+                        format: int32
+                        maximum: 100000
+                        minimum: 0
+                        type: integer
+                      kubeReserved:
+                        additionalProperties:
+                          x-kubernetes-preserve-unknown-fields: true
+                        description: 'Resources set aside for Kubernetes'' own daemons,
+                          such as cpu: 500m. Reaches existing nodes.'
+                        maxProperties: 16
+                        type: object
+                      maxPods:
+                        description: The most pods on a node. Under Terway the instance
+                          type may allow fewer. Reaches existing nodes.
+                        format: int32
+                        maximum: 100000
+                        minimum: 0
+                        type: integer
+                      memoryManagerPolicy:
+                        description: None, or Static to pin memory to NUMA nodes.
+                          Reaches existing nodes.
+                        maxLength: 64
+                        type: string
+                      podPidsLimit:
+                        description: The most processes in a pod, or -1 for no limit.
+                          Reaches existing nodes.
+                        format: int64
+                        maximum: 9007199254740991
+                        minimum: -1
+                        type: integer
+                      readOnlyPort:
+                        description: The port that serves without authentication,
+                          or 0 for none. Reaches existing nodes.
+                        format: int32
+                        maximum: 65535
+                        minimum: 0
+                        type: integer
+                      registryBurst:
+                        description: The most image pulls in a burst. Reaches existing
+                          nodes.
+                        format: int32
+                        maximum: 100000
+                        minimum: 0
+                        type: integer
+                      registryPullQPS:
+                        description: The most image pulls a second. Reaches existing
+                          nodes.
+                        format: int32
+                        maximum: 100000
+                        minimum: 0
+                        type: integer
+                      reservedMemory:
+                        description: How the memory set aside is split over NUMA nodes.
+                          Reaches existing nodes.
+                        items:
+                          description: MemoryReservation sets memory aside on one
+                            NUMA node.
+                          properties:
+                            limits:
+                              additionalProperties:
+                                x-kubernetes-preserve-unknown-fields: true
+                              description: 'The amounts, such as memory: 1Gi.'
+                              maxProperties: 16
+                              type: object
+                            numaNode:
+                              description: The NUMA node's number.
+                              format: int32
+                              maximum: 1023
+                              minimum: 0
+                              type: integer
+                          type: object
+                        maxItems: 64
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      serializeImagePulls:
+                        description: Whether images are pulled one at a time. Reaches
+                          existing nodes.
+                        type: boolean
+                      serverTLSBootstrap:
+                        description: Whether the kubelet asks the cluster for its
+                          serving certificate. Reaches existing nodes.
+                        type: boolean
+                      systemReserved:
+                        additionalProperties:
+                          x-kubernetes-preserve-unknown-fields: true
+                        description: Resources set aside for the operating system.
+                          Reaches existing nodes.
+                        maxProperties: 16
+                        type: object
+                      topologyManagerPolicy:
+                        description: How strictly a pod's resources share a NUMA node,
+                          such as best-effort. Reaches existing nodes.
+                        maxLength: 64
+                        type: string
+                      tracing:
+                        description: Traces of the kubelet's work.
+                        properties:
+                          endpoint:
+                            description: The collector, as host:port. Reaches existing
+                              nodes.
+                            maxLength: 512
+                            type: string
+                          samplingRatePerMillion:
+                            description: How many spans in a million are kept. Reaches
+                              existing nodes.
+                            format: int32
+                            maximum: 1000000
+                            minimum: 0
+                            type: integer
+                        type: object
+                    type: object
+                  nodeOSConfig:
+                    description: The kernel's settings. A new pool gets them in a
+                      second call.
+                    properties:
+                      hugepage:
+                        description: Transparent huge pages.
+                        properties:
+                          khugepagedAllocSleepMillisecs:
+                            description: Its pause after a failed allocation, in milliseconds.
+                              Reaches existing nodes.
+                            format: int64
+                            maximum: 4294967295
+                            minimum: 0
+                            type: integer
+                          khugepagedDefrag:
+                            description: 1 lets khugepaged compact memory, and 0 does
+                              not. Reaches existing nodes.
+                            format: int32
+                            maximum: 1
+                            minimum: 0
+                            type: integer
+                          khugepagedPagesToScan:
+                            description: How many pages khugepaged scans in a pass.
+                              Reaches existing nodes.
+                            format: int64
+                            maximum: 4294967295
+                            minimum: 0
+                            type: integer
+                          khugepagedScanSleepMillisecs:
+                            description: Its pause between passes, in milliseconds.
+                              Reaches existing nodes.
+                            format: int64
+                            maximum: 4294967295
+                            minimum: 0
+                            type: integer
+                          transparentDefrag:
+                            description: When memory is compacted to make one, such
+                              as defer or madvise. Reaches existing nodes.
+                            maxLength: 64
+                            type: string
+                          transparentEnabled:
+                            description: 'When they are used: always, madvise or never.
+                              Reaches existing nodes.'
+                            maxLength: 64
+                            type: string
+                        type: object
+                      sysctl:
+                        additionalProperties:
+                          x-kubernetes-preserve-unknown-fields: true
+                        description: Kernel parameters by name. ACK may not report
+                          them, so a console edit can go unnoticed. Reaches existing
+                          nodes.
+                        maxProperties: 256
+                        type: object
+                    type: object
+                type: object
               nodePoolID:
                 description: Adopts this existing pool instead of creating one. Once
                   set, it cannot be changed or removed.
                 maxLength: 64
                 pattern: ^[A-Za-z0-9][A-Za-z0-9_-]*$
                 type: string
+              resourceGroupID:
+                description: The resource group of the pool's instances. New nodes
+                  only.
+                maxLength: 128
+                type: string
               scalingGroup:
-                description: The machines.
+                description: 'The machines: how many, of what kind, and where.'
                 properties:
-                  desiredSize:
-                    description: The number of nodes.
+                  autoRenew:
+                    description: Whether a subscription renews itself. New nodes only.
+                    type: boolean
+                  autoRenewPeriod:
+                    description: The length of each renewal, in periodUnit. New nodes
+                      only.
                     format: int32
+                    maximum: 60
+                    minimum: 0
                     type: integer
+                  cisEnabled:
+                    description: The older name of securityHardeningOS. Set at creation
+                      only.
+                    type: boolean
+                  compensateWithOnDemand:
+                    description: Whether pay-as-you-go instances stand in when spot
+                      ones cannot be had, with COST_OPTIMIZED. New nodes only.
+                    type: boolean
+                  cpuOptions:
+                    description: Processor features.
+                    properties:
+                      nestedVirtualization:
+                        description: 'Whether nodes can run virtual machines: enabled
+                          or disabled. Set at creation only.'
+                        maxLength: 64
+                        type: string
+                    type: object
+                  dataDisks:
+                    description: Further disks. By default the last one holds the
+                      runtime's and the kubelet's files. New nodes only.
+                    items:
+                      description: DataDisk is a disk beside the system disk.
+                      properties:
+                        autoFormat:
+                          description: Whether it is formatted and mounted. ACK has
+                            deprecated this for diskInit.
+                          type: boolean
+                        autoSnapshotPolicyID:
+                          description: Its snapshot schedule.
+                          maxLength: 128
+                          type: string
+                        burstingEnabled:
+                          description: Whether a cloud_auto disk may burst.
+                          type: boolean
+                        category:
+                          description: The kind of disk, such as cloud_essd.
+                          maxLength: 64
+                          type: string
+                        device:
+                          description: Its device path, such as /dev/xvdb.
+                          maxLength: 128
+                          type: string
+                        diskName:
+                          description: Its name, by which diskInit finds it. ACK replaces
+                            it under autoFormat.
+                          maxLength: 128
+                          type: string
+                        encrypted:
+                          description: Whether the disk is encrypted.
+                          type: boolean
+                        fileSystem:
+                          description: 'The file system for autoFormat: ext4 or xfs.'
+                          maxLength: 64
+                          type: string
+                        kmsKeyID:
+                          description: The KMS key that encrypts it.
+                          maxLength: 256
+                          type: string
+                        mountTarget:
+                          description: The mount points for autoFormat, separated
+                            by commas.
+                          maxLength: 1024
+                          type: string
+                        performanceLevel:
+                          description: PL0 to PL3, for cloud_essd.
+                          maxLength: 64
+                          type: string
+                        provisionedIOPS:
+                          description: Extra operations a second, for cloud_auto.
+                          format: int32
+                          maximum: 50000
+                          minimum: 0
+                          type: integer
+                        size:
+                          description: The size in GiB. Unset, a new entry gets 120.
+                          format: int32
+                          maximum: 32768
+                          minimum: 40
+                          type: integer
+                        snapshotID:
+                          description: A snapshot to start from, which also sets the
+                            size.
+                          maxLength: 128
+                          type: string
+                      type: object
+                    maxItems: 10
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  deploymentsetID:
+                    description: A deployment set, which keeps instances on separate
+                      hosts and allows 20 per zone. New nodes only.
+                    maxLength: 128
+                    type: string
+                  desiredSize:
+                    description: The number of nodes of a pool that is not autoscaled.
+                      Adds or removes nodes.
+                    format: int32
+                    maximum: 15000
+                    minimum: 0
+                    type: integer
+                  diskInit:
+                    description: How data disks are formatted and mounted. New nodes
+                      only.
+                    items:
+                      description: DiskInit formats and mounts one disk.
+                      properties:
+                        diskName:
+                          description: The name of the data disk.
+                          maxLength: 128
+                          minLength: 1
+                          type: string
+                        localDisk:
+                          description: Whether it is one of the instance's local disks.
+                          type: boolean
+                        mkfsType:
+                          description: The file system, such as ext4.
+                          maxLength: 64
+                          type: string
+                        mountForRuntime:
+                          description: Whether it holds the container runtime's files.
+                          type: boolean
+                        mountTarget:
+                          description: The mount point.
+                          maxLength: 1024
+                          type: string
+                      required:
+                      - diskName
+                      type: object
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  enableHighDensityMode:
+                    description: Whether instances run in high-density mode, which
+                      works only with instanceTypes. New nodes only.
+                    type: boolean
+                  imageID:
+                    description: One exact image. Unset, ACK picks one of imageType.
+                      New nodes only.
+                    maxLength: 256
+                    type: string
+                  imageType:
+                    description: The operating system, such as AliyunLinux3ContainerOptimized,
+                      ContainerOS or Custom. New nodes only.
+                    maxLength: 128
+                    type: string
+                  instanceChargeType:
+                    description: PostPaid for pay-as-you-go, or PrePaid for a subscription.
+                      New nodes only.
+                    maxLength: 64
+                    type: string
+                  instanceMetadataOptions:
+                    description: Access to the instance metadata service.
+                    properties:
+                      httpTokens:
+                        description: 'Whether a request for metadata needs a token:
+                          required or optional. Set at creation only.'
+                        maxLength: 64
+                        type: string
+                    type: object
+                  instancePatterns:
+                    description: Chooses instance types by their properties, in place
+                      of instanceTypes. New nodes only.
+                    items:
+                      description: InstancePattern describes acceptable instance types.
+                      properties:
+                        architectures:
+                          description: The older name of cpuArchitectures.
+                          items:
+                            maxLength: 64
+                            type: string
+                          maxItems: 8
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        burstPerformanceOption:
+                          description: Whether burstable types count. ACK has deprecated
+                            it.
+                          maxLength: 64
+                          type: string
+                        core:
+                          description: The older name of cores.
+                          format: int32
+                          maximum: 4096
+                          minimum: 0
+                          type: integer
+                        cores:
+                          description: The exact number of vCPUs.
+                          format: int32
+                          maximum: 4096
+                          minimum: 0
+                          type: integer
+                        cpuArchitectures:
+                          description: X86 or ARM.
+                          items:
+                            maxLength: 64
+                            type: string
+                          maxItems: 8
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        excludedInstanceTypes:
+                          description: Types to leave out. A * matches any text.
+                          items:
+                            maxLength: 128
+                            type: string
+                          maxItems: 256
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        instanceCategories:
+                          description: Classes of instance, such as General-purpose.
+                          items:
+                            maxLength: 128
+                            type: string
+                          maxItems: 32
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        instanceFamilyLevel:
+                          description: EnterpriseLevel or EntryLevel.
+                          maxLength: 64
+                          type: string
+                        instanceTypeFamilies:
+                          description: Families to choose from, such as ecs.g7.
+                          items:
+                            maxLength: 128
+                            type: string
+                          maxItems: 64
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        maxCPUCores:
+                          description: The most vCPUs.
+                          format: int32
+                          maximum: 4096
+                          minimum: 0
+                          type: integer
+                        maxMemorySize:
+                          description: The most memory in GiB.
+                          x-kubernetes-preserve-unknown-fields: true
+                        maxPrice:
+                          description: The highest price for an hour. ACK has deprecated
+                            it.
+                          x-kubernetes-preserve-unknown-fields: true
+                        maximumGPUAmount:
+                          description: The most GPUs.
+                          format: int32
+                          maximum: 1024
+                          minimum: 0
+                          type: integer
+                        memory:
+                          description: The exact memory in GiB.
+                          x-kubernetes-preserve-unknown-fields: true
+                        minCPUCores:
+                          description: The fewest vCPUs.
+                          format: int32
+                          maximum: 4096
+                          minimum: 0
+                          type: integer
+                        minMemorySize:
+                          description: The least memory in GiB.
+                          x-kubernetes-preserve-unknown-fields: true
+                        minimumENIIPv6AddressQuantity:
+                          description: The fewest IPv6 addresses on each interface.
+                          format: int32
+                          maximum: 1024
+                          minimum: 0
+                          type: integer
+                        minimumENIPrivateIPAddressQuantity:
+                          description: The fewest IPv4 addresses on each interface.
+                          format: int32
+                          maximum: 1024
+                          minimum: 0
+                          type: integer
+                        minimumENIQuantity:
+                          description: The fewest network interfaces.
+                          format: int32
+                          maximum: 1024
+                          minimum: 0
+                          type: integer
+                      type: object
+                      x-kubernetes-validations:
+                      - message: core and cores disagree; remove core
+                        rule: '!(has(self.core) && has(self.cores) && self.core !=
+                          self.cores)'
+                      - message: architectures and cpuArchitectures disagree; remove
+                          architectures
+                        rule: '!(has(self.architectures) && self.architectures.size()
+                          > 0 && has(self.cpuArchitectures) && self.cpuArchitectures.size()
+                          > 0 && self.architectures != self.cpuArchitectures)'
+                      - message: minCPUCores is above maxCPUCores; lower the one or
+                          raise the other
+                        rule: '!(has(self.minCPUCores) && has(self.maxCPUCores) &&
+                          self.maxCPUCores > 0 && self.minCPUCores > self.maxCPUCores)'
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  instanceTypes:
+                    description: ECS instance types, the most preferred first. New
+                      nodes only.
+                    items:
+                      maxLength: 128
+                      type: string
+                    maxItems: 10
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  internetChargeType:
+                    description: 'How a public address is billed: PayByTraffic or
+                      PayByBandwidth. New nodes only.'
+                    maxLength: 64
+                    type: string
+                  internetMaxBandwidthOut:
+                    description: Outbound bandwidth in Mbit/s. Above 0, each node
+                      gets a public address. New nodes only.
+                    format: int32
+                    maximum: 100
+                    minimum: 0
+                    type: integer
+                  keyPair:
+                    description: The name of the SSH key pair for logging in. New
+                      nodes only.
+                    maxLength: 128
+                    type: string
+                  loginAsNonRoot:
+                    description: Whether the login user is ecs-user instead of root.
+                      Set at creation only.
+                    type: boolean
+                  loginPasswordSecretRef:
+                    description: The Secret value that holds the login password. It
+                      is sent again whenever the Secret changes. New nodes only.
+                    properties:
+                      key:
+                        description: Key of the value in the Secret.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                      name:
+                        description: Name of the Secret.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - key
+                    - name
+                    type: object
+                  multiAZPolicy:
+                    description: 'How nodes are spread over the vSwitches: PRIORITY,
+                      BALANCE or COST_OPTIMIZED. New nodes only.'
+                    maxLength: 64
+                    type: string
+                  onDemandBaseCapacity:
+                    description: How many nodes are pay-as-you-go before any is spot.
+                      New nodes only.
+                    format: int32
+                    maximum: 1000
+                    minimum: 0
+                    type: integer
+                  onDemandPercentageAboveBaseCapacity:
+                    description: The share of further nodes, in percent, that is pay-as-you-go.
+                      New nodes only.
+                    format: int32
+                    maximum: 100
+                    minimum: 0
+                    type: integer
+                  period:
+                    description: The length of a subscription, in periodUnit. New
+                      nodes only.
+                    format: int32
+                    maximum: 60
+                    minimum: 0
+                    type: integer
+                  periodUnit:
+                    description: Month or Week. Unset, a new subscription counts in
+                      months. New nodes only.
+                    maxLength: 64
+                    type: string
+                  platform:
+                    description: The older, coarser form of imageType. New nodes only.
+                    maxLength: 128
+                    type: string
+                  privatePoolOptions:
+                    description: Takes instances from one capacity reservation.
+                    properties:
+                      id:
+                        description: The reservation's private pool, with Target.
+                          New nodes only.
+                        maxLength: 128
+                        type: string
+                      matchCriteria:
+                        description: Open for any reservation that fits, Target for
+                          the one in id, or None. New nodes only.
+                        maxLength: 64
+                        type: string
+                    type: object
+                    x-kubernetes-validations:
+                    - message: matchCriteria Target needs the id of a private pool
+                      rule: '!(has(self.matchCriteria) && self.matchCriteria == ''Target''
+                        && !(has(self.id) && self.id.size() > 0))'
+                  ramRoleName:
+                    description: The RAM role of the instances. Unset, it is the cluster's
+                      worker role. Set at creation only.
+                    maxLength: 128
+                    type: string
+                  rdsInstances:
+                    description: RDS databases whose allow lists get the nodes' addresses.
+                      New nodes only.
+                    items:
+                      maxLength: 128
+                      type: string
+                    maxItems: 128
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  resourcePoolOptions:
+                    description: Takes instances from several capacity reservations.
+                    properties:
+                      privatePoolIDs:
+                        description: The reservations' private pools. New nodes only.
+                        items:
+                          maxLength: 128
+                          type: string
+                        maxItems: 20
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      strategy:
+                        description: PrivatePoolFirst, PrivatePoolOnly or None. New
+                          nodes only.
+                        maxLength: 64
+                        type: string
+                    type: object
+                    x-kubernetes-validations:
+                    - message: strategy PrivatePoolOnly needs privatePoolIDs
+                      rule: '!(has(self.strategy) && self.strategy == ''PrivatePoolOnly''
+                        && !(has(self.privatePoolIDs) && self.privatePoolIDs.size()
+                        > 0))'
+                  scalingPolicy:
+                    description: 'What the autoscaler does with a surplus instance:
+                      release it, or recycle to stop it. New nodes only.'
+                    maxLength: 64
+                    type: string
+                  securityGroupID:
+                    description: The older form of securityGroupIDs, for one group.
+                      Set at creation only.
+                    maxLength: 128
+                    type: string
+                  securityGroupIDs:
+                    description: The security groups of the nodes, in any order. New
+                      nodes only.
+                    items:
+                      maxLength: 128
+                      type: string
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  securityHardeningOS:
+                    description: Whether the system gets Alibaba Cloud's own hardening.
+                      Set at creation only.
+                    type: boolean
+                  socEnabled:
+                    description: Whether the system is hardened to China's MLPS standard.
+                      Set at creation only.
+                    type: boolean
+                  spotInstancePools:
+                    description: Over how many of the cheapest instance types spot
+                      nodes are spread. New nodes only.
+                    format: int32
+                    maximum: 10
+                    minimum: 1
+                    type: integer
+                  spotInstanceRemedy:
+                    description: Whether a replacement is started when a spot instance
+                      gets its reclaim notice. New nodes only.
+                    type: boolean
+                  spotPriceLimit:
+                    description: The highest bid for each instance type, with SpotWithPriceLimit.
+                      New nodes only.
+                    items:
+                      description: SpotPriceLimit is the highest bid for one instance
+                        type.
+                      properties:
+                        instanceType:
+                          description: The instance type.
+                          maxLength: 128
+                          minLength: 1
+                          type: string
+                        priceLimit:
+                          description: The price for an hour, in the account's currency,
+                            as a number or a string.
+                          x-kubernetes-preserve-unknown-fields: true
+                      required:
+                      - instanceType
+                      - priceLimit
+                      type: object
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  spotStrategy:
+                    description: NoSpot, SpotAsPriceGo to pay the market price, or
+                      SpotWithPriceLimit. New nodes only.
+                    maxLength: 64
+                    type: string
+                  systemDiskBurstingEnabled:
+                    description: Whether a cloud_auto system disk may burst. New nodes
+                      only.
+                    type: boolean
+                  systemDiskCategories:
+                    description: Kinds of system disk to try in turn. New nodes only.
+                    items:
+                      maxLength: 64
+                      type: string
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  systemDiskCategory:
+                    description: The kind of system disk, such as cloud_essd. New
+                      nodes only.
+                    maxLength: 64
+                    type: string
+                  systemDiskEncryptAlgorithm:
+                    description: The system disk's cipher, such as aes-256. New nodes
+                      only.
+                    maxLength: 64
+                    type: string
+                  systemDiskEncrypted:
+                    description: Whether the system disk is encrypted. New nodes only.
+                    type: boolean
+                  systemDiskKMSKeyID:
+                    description: The KMS key that encrypts the system disk. New nodes
+                      only.
+                    maxLength: 256
+                    type: string
+                  systemDiskPerformanceLevel:
+                    description: PL0 to PL3, for a cloud_essd system disk. New nodes
+                      only.
+                    maxLength: 64
+                    type: string
+                  systemDiskProvisionedIOPS:
+                    description: Extra operations a second, for a cloud_auto system
+                      disk. New nodes only.
+                    format: int32
+                    maximum: 50000
+                    minimum: 0
+                    type: integer
+                  systemDiskSize:
+                    description: The system disk's size in GiB. New nodes only.
+                    format: int32
+                    maximum: 2048
+                    minimum: 20
+                    type: integer
+                  systemDiskSnapshotPolicyID:
+                    description: The snapshot schedule of the system disk. New nodes
+                      only.
+                    maxLength: 128
+                    type: string
+                  tags:
+                    additionalProperties:
+                      description: TagValue is the value of an ECS tag.
+                      maxLength: 256
+                      type: string
+                    description: All of the instances' ECS tags, apart from the cloud's
+                      own and the owner tag. New nodes only.
+                    maxProperties: 17
+                    type: object
+                  vswitchIDs:
+                    description: The vSwitches, and so the zones, of the nodes, the
+                      most preferred first. New nodes only.
+                    items:
+                      maxLength: 128
+                      type: string
+                    maxItems: 8
+                    type: array
+                    x-kubernetes-list-type: atomic
                 type: object
+                x-kubernetes-validations:
+                - message: write keyPair or loginPasswordSecretRef, not both
+                  rule: '!(has(self.keyPair) && self.keyPair.size() > 0 && has(self.loginPasswordSecretRef))'
+                - message: write instanceTypes or instancePatterns, not both
+                  rule: '!(has(self.instanceTypes) && self.instanceTypes.size() >
+                    0 && has(self.instancePatterns) && self.instancePatterns.size()
+                    > 0)'
+                - message: 'instanceChargeType PrePaid needs a period, such as period:
+                    1 with periodUnit: Month'
+                  rule: '!(has(self.instanceChargeType) && self.instanceChargeType
+                    == ''PrePaid'' && (!has(self.period) || self.period == 0))'
+                - message: 'a period in weeks is 1 to 4; for longer, write periodUnit:
+                    Month'
+                  rule: '!(has(self.periodUnit) && self.periodUnit == ''Week'' &&
+                    has(self.instanceChargeType) && self.instanceChargeType == ''PrePaid''
+                    && has(self.period) && self.period > 4)'
+                - message: socEnabled cannot be combined with securityHardeningOS
+                    (or cisEnabled); keep one
+                  rule: '!(has(self.socEnabled) && self.socEnabled && (has(self.securityHardeningOS)
+                    && self.securityHardeningOS || has(self.cisEnabled) && self.cisEnabled))'
+                - message: cisEnabled and securityHardeningOS disagree; remove cisEnabled
+                  rule: '!(has(self.cisEnabled) && has(self.securityHardeningOS) &&
+                    self.cisEnabled != self.securityHardeningOS)'
+                - message: securityGroupID is not among securityGroupIDs; remove securityGroupID
+                  rule: '!(has(self.securityGroupID) && self.securityGroupID.size()
+                    > 0 && has(self.securityGroupIDs) && self.securityGroupIDs.size()
+                    > 0 && !(self.securityGroupID in self.securityGroupIDs))'
+                - message: systemDiskCategory is not among systemDiskCategories; remove
+                    systemDiskCategory
+                  rule: '!(has(self.systemDiskCategory) && self.systemDiskCategory.size()
+                    > 0 && has(self.systemDiskCategories) && self.systemDiskCategories.size()
+                    > 0 && !(self.systemDiskCategory in self.systemDiskCategories))'
+                - message: platform and imageType name different systems; remove platform
+                  rule: '!(has(self.platform) && self.platform.size() > 0 && has(self.imageType)
+                    && self.imageType.size() > 0 && [''AliyunLinux'', ''CentOS'',
+                    ''Windows'', ''Ubuntu''].exists(os, self.imageType.startsWith(os)
+                    && !self.platform.startsWith(os)))'
+                - message: write privatePoolOptions or resourcePoolOptions, not both
+                  rule: '!(has(self.privatePoolOptions) && has(self.privatePoolOptions.matchCriteria)
+                    && self.privatePoolOptions.matchCriteria.size() > 0 && self.privatePoolOptions.matchCriteria
+                    != ''None'' && has(self.resourcePoolOptions) && has(self.resourcePoolOptions.strategy)
+                    && self.resourcePoolOptions.strategy.size() > 0 && self.resourcePoolOptions.strategy
+                    != ''None'')'
+                - message: dataDisks and diskInit disagree on how a disk is mounted;
+                    remove mountTarget and fileSystem from dataDisks
+                  rule: '!(has(self.dataDisks) && has(self.diskInit) && self.dataDisks.exists(d,
+                    has(d.diskName) && self.diskInit.exists(i, i.diskName == d.diskName
+                    && (has(d.mountTarget) && has(i.mountTarget) && d.mountTarget
+                    != i.mountTarget || has(d.fileSystem) && has(i.mkfsType) && d.fileSystem
+                    != i.mkfsType))))'
+              teeConfig:
+                description: Confidential computing.
+                properties:
+                  teeEnable:
+                    description: Whether nodes offer a trusted execution environment.
+                      New nodes only.
+                    type: boolean
+                type: object
+              type:
+                description: 'The kind of pool: ess for ECS instances (the default),
+                  edge, lingjun or hybrid. Set at creation only.'
+                maxLength: 64
+                type: string
               updatePolicy:
                 description: How changes reach the nodes that already exist.
                 properties:
@@ -316,6 +1743,34 @@ spec:
             - message: clusterRef cannot be changed; declare a new pool in the other
                 cluster
               rule: self.clusterRef == oldSelf.clusterRef
+            - message: 'scalingGroup.desiredSize (or count) cannot be combined with
+                autoScaling.enable: true; remove the size and set minInstances and
+                maxInstances'
+              rule: '!(has(self.autoScaling) && has(self.autoScaling.enable) && self.autoScaling.enable
+                && (has(self.count) || has(self.scalingGroup) && has(self.scalingGroup.desiredSize)))'
+            - message: count and scalingGroup.desiredSize disagree; remove count
+              rule: '!(has(self.count) && has(self.scalingGroup) && has(self.scalingGroup.desiredSize)
+                && self.count != self.scalingGroup.desiredSize)'
+            - message: kubernetesConfig.cpuPolicy and nodeConfig.kubeletConfiguration.cpuManagerPolicy
+                disagree; remove cpuPolicy
+              rule: '!(has(self.kubernetesConfig) && has(self.kubernetesConfig.cpuPolicy)
+                && self.kubernetesConfig.cpuPolicy.size() > 0 && has(self.nodeConfig)
+                && has(self.nodeConfig.kubeletConfiguration) && has(self.nodeConfig.kubeletConfiguration.cpuManagerPolicy)
+                && self.nodeConfig.kubeletConfiguration.cpuManagerPolicy.size() >
+                0 && self.kubernetesConfig.cpuPolicy != self.nodeConfig.kubeletConfiguration.cpuManagerPolicy)'
+            - message: an autoscaled pool has room for 15 tags, labels and taints
+                together, since each becomes an ECS tag; remove some
+              rule: '!(has(self.autoScaling) && has(self.autoScaling.enable) && self.autoScaling.enable
+                && (has(self.scalingGroup) && has(self.scalingGroup.tags) ? self.scalingGroup.tags.size()
+                : 0) + (has(self.kubernetesConfig) && has(self.kubernetesConfig.labels)
+                ? self.kubernetesConfig.labels.size() : 0) + (has(self.kubernetesConfig)
+                && has(self.kubernetesConfig.taints) ? self.kubernetesConfig.taints.size()
+                : 0) > 15)'
+            - message: autoScaling.isBondEIP and scalingGroup.internetMaxBandwidthOut
+                both ask for a public address; remove isBondEIP
+              rule: '!(has(self.autoScaling) && has(self.autoScaling.isBondEIP) &&
+                self.autoScaling.isBondEIP && has(self.scalingGroup) && has(self.scalingGroup.internetMaxBandwidthOut)
+                && self.scalingGroup.internetMaxBandwidthOut > 0)'
           status:
             default:
               observedGeneration: -1
@@ -326,6 +1781,18 @@ spec:
                 items:
                   description: CloudCondition is a condition as ACK reports it.
                   properties:
+                    lastTransitionTime:
+                      description: When the status last changed.
+                      type: string
+                    message:
+                      description: The cause, in full.
+                      type: string
+                    reason:
+                      description: The cause, as one word.
+                      type: string
+                    status:
+                      description: True, False or Unknown.
+                      type: string
                     type:
                       description: What the condition is about.
                       type: string
@@ -436,6 +1903,9 @@ spec:
                 - at
                 - name
                 type: object
+              created:
+                description: When ACK created the pool.
+                type: string
               desiredNodes:
                 description: 'The number of nodes that the pool should have: its size,
                   or its minimum when autoscaled.'
@@ -450,10 +1920,16 @@ spec:
                   is not Kubernetes readiness.
                 format: int32
                 type: integer
+              imageID:
+                description: The image that new nodes get.
+                type: string
               initialNodes:
                 description: Nodes being created.
                 format: int32
                 type: integer
+              isDefault:
+                description: Whether it is the cluster's default pool.
+                type: boolean
               kubernetesVersion:
                 description: The lowest kubelet version in the pool, where it is known.
                 type: string
@@ -466,6 +1942,25 @@ spec:
                   Dropping one from the spec clears it in the cloud.
                 items:
                   type: string
+                type: array
+                x-kubernetes-list-type: atomic
+              nodeComponents:
+                description: The node components that ACK reports, declared or not.
+                items:
+                  description: ComponentFacts describe an installed node component.
+                  properties:
+                    configRevision:
+                      description: ACK's revision of its settings.
+                      type: string
+                    name:
+                      description: The component's name.
+                      type: string
+                    version:
+                      description: Its version.
+                      type: string
+                  required:
+                  - name
+                  type: object
                 type: array
                 x-kubernetes-list-type: atomic
               nodeErrors:
@@ -538,10 +2033,16 @@ spec:
                   records.
                 format: int32
                 type: integer
+              regionID:
+                description: The pool's region.
+                type: string
               removingNodes:
                 description: Nodes being removed.
                 format: int32
                 type: integer
+              scalingGroupID:
+                description: The Auto Scaling group behind the pool.
+                type: string
               servingNodes:
                 description: Nodes in service.
                 format: int32
@@ -666,6 +2167,9 @@ spec:
                 description: All nodes, in any state.
                 format: int32
                 type: integer
+              updated:
+                description: When ACK last recorded a change to it.
+                type: string
             type: object
         required:
         - spec

@@ -1,0 +1,101 @@
+package fields
+
+import (
+	"encoding/json"
+	"reflect"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/ack/wire"
+)
+
+// PoolFacts returns what ACK reports about a pool that no spec can set.
+func PoolFacts(found wire.NodePool) v1alpha1.PoolFacts {
+	status := found.Status
+	facts := v1alpha1.PoolFacts{
+		TotalNodes: &status.TotalNodes, HealthyNodes: &status.HealthyNodes, ServingNodes: &status.ServingNodes,
+		InitialNodes: &status.InitialNodes, FailedNodes: &status.FailedNodes, OfflineNodes: &status.OfflineNodes,
+		RemovingNodes: &status.RemovingNodes,
+
+		ImageID: valueOf(found.ScalingGroup.ImageID), ScalingGroupID: found.ScalingGroup.ScalingGroupID,
+		RegionID: found.Info.RegionID, IsDefault: found.Info.IsDefault, Created: found.Info.Created, Updated: found.Info.Updated,
+	}
+	for _, condition := range status.Conditions {
+		facts.CloudConditions = append(facts.CloudConditions, v1alpha1.CloudCondition(condition))
+	}
+	for _, c := range found.NodeComponents {
+		facts.NodeComponents = append(facts.NodeComponents, v1alpha1.ComponentFacts{Name: c.Name, Version: valueOf(c.Version), ConfigRevision: c.ConfigRevision})
+	}
+	return facts
+}
+
+// ExportPool returns settings that describe the pool as it is, without empty values, features that are off,
+// deprecated twins, and what ACK adds or moves by itself. Scripts and the config of components often hold
+// tokens, so they come only withUserData.
+func ExportPool(found wire.NodePool, withUserData bool) v1alpha1.PoolSettings {
+	s := foundPool(found)
+	group, k := &s.ScalingGroup, &s.KubernetesConfig
+	group.CISEnabled, group.SecurityGroupID, k.RuntimeVersion = nil, nil, nil
+	s.Management.UpgradeConfig = v1alpha1.UpgradeConfig{}
+	if group.ImageType != nil {
+		group.Platform = nil
+	}
+	if valueOf(group.ImageType) != "Custom" {
+		group.ImageID = nil
+	}
+	if strings.HasPrefix(valueOf(group.RAMRoleName), "KubernetesWorkerRole-") {
+		group.RAMRoleName = nil
+	}
+	if s.NodeConfig.KubeletConfiguration.CPUManagerPolicy != nil {
+		k.CPUPolicy = nil
+	}
+	if valueOf(s.AutoScaling.Enable) {
+		group.DesiredSize = nil
+	} else {
+		s.AutoScaling = v1alpha1.AutoScaling{}
+	}
+	group.DataDisks, group.DiskInit = tidied(group.DataDisks, comparableDisks), tidied(group.DiskInit, withoutZeroKeys)
+	group.InstancePatterns = tidied(group.InstancePatterns, comparablePatterns)
+	s.NodeComponents = slices.DeleteFunc(s.NodeComponents, func(c v1alpha1.NodeComponent) bool { return c.Name == kubeletComponent })
+	for i, component := range s.NodeComponents {
+		s.NodeComponents[i].Version = reported(valueOf(component.Version))
+		if !withUserData {
+			s.NodeComponents[i].Config = v1alpha1.ComponentConfig{}
+		}
+	}
+	if !withUserData {
+		k.UserData, k.PreUserData = nil, nil
+	}
+	k.UserData, k.UserDataBase64 = exportedScript(k.UserData)
+	k.PreUserData, k.PreUserDataBase64 = exportedScript(k.PreUserData)
+
+	whole := s
+	poolTable.unset(&s, func(f *field, value reflect.Value) bool {
+		form := plain(value.Interface())
+		return isEmpty(form) || isZero(form) && !f.nullable || poolSwitchedOff(&whole, f.path) ||
+			valueOf(whole.AutoMode.Enable) && !withinAny(f.path, honouredInAutoMode)
+	})
+	if len(group.SystemDiskCategories) > 1 {
+		group.SystemDiskCategory = nil
+	} else {
+		group.SystemDiskCategories = nil
+	}
+	return s
+}
+
+// tidied rewrites a list in one of the forms that are compared.
+func tidied[T any](items []T, normal func(any) any) []T {
+	var tidy []T
+	_ = json.Unmarshal([]byte(encode(normal(plain(items)))), &tidy) // it was just encoded from this type
+	return tidy
+}
+
+// exportedScript is text if the script is, and otherwise stays in base64.
+func exportedScript(encoded *string) (text, binary *string) {
+	if script, _ := decodeScript(valueOf(encoded)); utf8.ValidString(script) {
+		return reported(script), nil
+	}
+	return nil, encoded
+}

@@ -1,0 +1,58 @@
+package fields
+
+import (
+	"slices"
+
+	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+)
+
+// noteWithheldTaints lists the NoExecute taints that were kept from existing nodes. ACK's update_nodes puts all of
+// a pool's labels and taints on them, so without this record a later label edit would evict their pods.
+const noteWithheldTaints = pathTaints + "[withheld]"
+
+func evictingTaints(taints []v1alpha1.Taint) []string {
+	var ids []string
+	for _, taint := range taints {
+		if taint.Effect == "NoExecute" {
+			ids = append(ids, digest(taint.Key+"="+taint.Value))
+		}
+	}
+	return ids
+}
+
+// newEvictions are the NoExecute taints that the spec adds.
+func (c *poolComparison) newEvictions() []string {
+	if Ignored(c.Ignore, pathTaints) {
+		return nil
+	}
+	found := evictingTaints(c.found.KubernetesConfig.Taints)
+	return slices.DeleteFunc(evictingTaints(c.want.KubernetesConfig.Taints), func(id string) bool { return slices.Contains(found, id) })
+}
+
+// withheldAmong picks the taints that existing nodes may lack.
+func (c *poolComparison) withheldAmong(taints []v1alpha1.Taint) []string {
+	if c.cloud.Status.TotalNodes == 0 {
+		return nil
+	}
+	withheld := commaItems(c.Applied[noteWithheldTaints])
+	if !valueOf(c.policy.UpdateNodes) {
+		withheld = append(withheld, c.newEvictions()...)
+	}
+	return slices.DeleteFunc(evictingTaints(taints), func(id string) bool { return !slices.Contains(withheld, id) })
+}
+
+func (c *poolComparison) withheldTaints() []string {
+	withheld := c.withheldAmong(slices.Concat(c.found.KubernetesConfig.Taints, c.want.KubernetesConfig.Taints))
+	return slices.Compact(slices.Sorted(slices.Values(withheld)))
+}
+
+// reachesNodes decides update_nodes for a write of labels, with or without the wanted taints.
+func (c *poolComparison) reachesNodes(withTaints bool) bool {
+	if c.policy.UpdateNodes != nil {
+		return *c.policy.UpdateNodes
+	}
+	if withTaints {
+		return len(c.withheldAmong(c.want.KubernetesConfig.Taints)) == 0
+	}
+	return len(c.withheldAmong(c.found.KubernetesConfig.Taints)) == 0
+}
