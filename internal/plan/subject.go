@@ -1,0 +1,105 @@
+package plan
+
+import (
+	"cmp"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/fields"
+)
+
+// Subject is an object of either kind, as far as the shared rules need it.
+type Subject struct {
+	Object metav1.Object
+	Policy v1alpha1.Policy
+	// Stored is the status as the object has it.
+	Stored *v1alpha1.ResourceStatus
+	// SpecID is the id to adopt, and StatusID the one recorded.
+	SpecID, StatusID string
+	// Name is what a create would call the resource.
+	Name string
+	// Guest is set for a pool outside its cluster's namespace.
+	Guest bool
+	// Noun and IDField are for messages.
+	Noun, IDField string
+}
+
+// PoolSubject views a pool as a Subject.
+func PoolSubject(pool *v1alpha1.NodePool) Subject {
+	policy := pool.Spec.Policy
+	policy.IgnoreFields = fields.PoolIgnores(policy.IgnoreFields)
+	return Subject{
+		Object: pool, Policy: policy, Stored: &pool.Status.ResourceStatus,
+		SpecID: pool.Spec.NodePoolID, StatusID: pool.Status.NodePoolID,
+		Name:  cmp.Or(ptr.Deref(pool.Spec.Name, ""), pool.Name),
+		Guest: pool.ClusterKey().Namespace != pool.Namespace,
+		Noun:  "pool", IDField: "nodePoolID",
+	}
+}
+
+// ClusterSubject views a cluster as a Subject.
+func ClusterSubject(cluster *v1alpha1.ManagedCluster) Subject {
+	return Subject{
+		Object: cluster, Policy: cluster.Spec.Policy, Stored: &cluster.Status.ResourceStatus,
+		SpecID: cluster.Spec.ClusterID, StatusID: cluster.Status.ClusterID,
+		Name: cmp.Or(ptr.Deref(cluster.Spec.Name, ""), cluster.Name),
+		Noun: "cluster", IDField: "clusterID",
+	}
+}
+
+// Paused reports whether the on-call brake is set on an object.
+func Paused(object metav1.Object) bool {
+	return object.GetAnnotations()[v1alpha1.PausedAnnotation] == "true"
+}
+
+// ID is the resource that the object is known to mean, if any.
+func (s Subject) ID() string {
+	if s.SpecID != "" {
+		return s.SpecID
+	}
+	return s.StatusID
+}
+
+// Deleting reports whether the object is being deleted.
+func (s Subject) Deleting() bool { return s.Object.GetDeletionTimestamp() != nil }
+
+// Released reports whether the resource is to be given up for good.
+func (s Subject) Released() bool {
+	return s.Policy.Mode != v1alpha1.ModeObserve && s.Object.GetAnnotations()[v1alpha1.ReleaseAnnotation] == "true"
+}
+
+// Managing reports whether the spec is to be enforced.
+func (s Subject) Managing() bool { return s.Policy.Mode != v1alpha1.ModeObserve && !s.Released() }
+
+// Destroys reports whether deleting the object deletes the resource.
+func (s Subject) Destroys() bool {
+	if s.Policy.DeletionPolicy == "" {
+		return s.Managing() && s.SpecID == ""
+	}
+	return s.Managing() && s.Policy.DeletionPolicy == v1alpha1.DeletionPolicyDelete
+}
+
+// DeletionNeedsCloud reports whether deleting the object takes any call to ACK.
+func (s Subject) DeletionNeedsCloud() bool {
+	return s.Destroys() || s.Released() && s.Stored.Ownership != ""
+}
+
+// Nudged reports whether a fresh read was requested and has not happened yet.
+func (s Subject) Nudged() bool {
+	requested := s.Object.GetAnnotations()[v1alpha1.ReconcileRequestedAnnotation]
+	return requested != "" && requested != s.Stored.LastHandledReconcileAt
+}
+
+// Edited reports whether status has yet to catch up with the spec or with a request for a fresh read.
+func (s Subject) Edited() bool {
+	return s.Stored.ObservedGeneration != s.Object.GetGeneration() || s.Nudged()
+}
+
+// Settled reports whether the last plan left nothing to do or wait for, so that sweeps suffice.
+func (s Subject) Settled() bool {
+	return !s.Edited() && !s.Deleting() && s.Stored.Task == nil &&
+		meta.IsStatusConditionTrue(s.Stored.Conditions, v1alpha1.ConditionReady)
+}

@@ -1,0 +1,218 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/utils/ptr"
+
+	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/ack/wire"
+	"poolkeeper.dev/poolkeeper/internal/fields"
+	"poolkeeper.dev/poolkeeper/internal/kubeversion"
+)
+
+const pathVersion = "kubernetesVersion"
+
+// versionChange has the version itself as its digest, so that the applied record says what we last upgraded to.
+func versionChange(from, to string, effect fields.Effect) fields.Change {
+	return fields.Change{
+		Path: pathVersion, Wanted: to, Found: cmp.Or(from, "unknown"), Digest: to, FoundDigest: from,
+		Unreadable: true, Group: pathVersion, Effect: effect,
+	}
+}
+
+// versionFloor is the declared version, unless it is ignored.
+func (s Subject) versionFloor(declared string) string {
+	if fields.Ignored(s.Policy.IgnoreFields, pathVersion) {
+		return ""
+	}
+	return declared
+}
+
+// kubeletVersion is the best knowledge of a pool's version. Node records have none, so it is the highest of what
+// the workload cluster's Nodes, the pool's components and the last upgrade we made say: kubelets never go back.
+func kubeletVersion(pool wire.NodePool, onNodes, upgradedTo string) string {
+	known := []string{onNodes, upgradedTo}
+	for _, component := range pool.NodeComponents {
+		if component.Name == "kubelet" {
+			known = append(known, ptr.Deref(component.Version, ""))
+		}
+	}
+	return slices.MaxFunc(known, kubeversion.Compare)
+}
+
+// PoolVersionInDoubt reports whether the pool seems to need an upgrade, so that its input should
+// include the Nodes' own versions and whose turn it is.
+func PoolVersionInDoubt(in PoolInput) bool {
+	return in.Found != nil && in.ControlPlane != nil && newPoolPlanner(in).versionGap() != nil
+}
+
+// versionGap is the pool's difference in version, if it has one.
+func (p *poolPlanner) versionGap() *fields.Change {
+	controlPlane := p.in.ControlPlane
+	have := kubeletVersion(*p.in.Found, p.in.KubeletVersion, p.applied[pathVersion])
+	floor := p.versionFloor(p.spec.KubernetesVersion)
+	if floor == v1alpha1.FollowCluster {
+		floor = controlPlane.CurrentVersion
+	}
+	// New nodes get the control plane's version, and no node is older than the cluster.
+	if p.in.Found.Status.TotalNodes == 0 && p.status.State == stateActive {
+		have = controlPlane.CurrentVersion
+	} else if have == "" && controlPlane.InitVersion == controlPlane.CurrentVersion {
+		have = controlPlane.CurrentVersion
+	}
+	if p.Managing() && have != "" && (floor != "" || p.applied[pathVersion] != "") {
+		p.applied[pathVersion] = have
+	}
+	p.next.KubernetesVersion = have
+	if floor == "" || kubeversion.AtLeast(cmp.Or(have, controlPlane.InitVersion), floor) {
+		return nil
+	}
+	return new(versionChange(have, floor, fields.EffectRestartsNodes))
+}
+
+// upgradeSteps brings the kubelets up to the control plane, and never past it.
+func (p *poolPlanner) upgradeSteps() []Step {
+	gap := p.versionGap()
+	if gap == nil {
+		return nil
+	}
+	current := p.in.ControlPlane.CurrentVersion
+	switch cluster := ClusterSubject(p.in.Cluster); {
+	case kubeversion.AtLeast(current, gap.Wanted):
+	case cluster.Managing() && kubeversion.AtLeast(cluster.versionFloor(p.in.Cluster.Spec.KubernetesVersion), kubeversion.Minor(gap.Wanted)) &&
+		!kubeversion.AtLeast(current, p.in.Cluster.Spec.KubernetesVersion):
+		p.wait(v1alpha1.ReasonWaitingForCluster, "Waiting for the control plane to go from %s to %s", current, gap.Wanted)
+	default:
+		p.block(v1alpha1.ReasonVersionUnavailable, "kubernetesVersion %s is past the control plane's %s. Upgrade the cluster first", gap.Wanted, current)
+		return nil
+	}
+	if kubeversion.AtLeast(gap.FoundDigest, current) {
+		return nil
+	}
+	step := Step{
+		Request: wire.UpgradePool(p.ref(), wire.PoolUpgrade{
+			KubernetesVersion: current,
+			RollingPolicy:     wire.RollingPolicy{MaxParallelism: ptr.Deref(p.spec.UpdatePolicy.MaxParallelism, 1), PausePolicy: "NotPause"},
+		}),
+		Summary: "upgrade the pool's nodes to " + current,
+		Changes: []fields.Change{versionChange(gap.FoundDigest, current, fields.EffectRestartsNodes)},
+		Impact:  Impact{Restarted: p.in.Found.Status.TotalNodes},
+	}
+	if p.in.UpgradeAhead != "" {
+		step.hold = &Note{v1alpha1.ReasonWaitingForPools, "Waiting for the upgrade of the pool " + p.in.UpgradeAhead}
+	}
+	return []Step{step}
+}
+
+// ClusterBehind reports whether a control plane is below the object's floor, so that its input
+// should include the versions on offer and the pools' versions.
+func ClusterBehind(cluster *v1alpha1.ManagedCluster, found wire.Cluster) bool {
+	floor := ClusterSubject(cluster).versionFloor(cluster.Spec.KubernetesVersion)
+	return floor != "" && found.CurrentVersion != "" && !kubeversion.AtLeast(found.CurrentVersion, floor)
+}
+
+func (c *clusterPlanner) versionGap() *fields.Change {
+	if !ClusterBehind(c.in.Cluster, c.in.Found.Detail) {
+		return nil
+	}
+	return new(versionChange(c.in.Found.Detail.CurrentVersion, c.spec.KubernetesVersion, fields.EffectRestartsControlPlane))
+}
+
+// upgradeSteps walks the control plane to its floor along the versions that ACK offers.
+func (c *clusterPlanner) upgradeSteps() []Step {
+	if c.versionGap() == nil || c.in.Versions == nil {
+		return nil
+	}
+	var steps []Step
+	floor, from := c.spec.KubernetesVersion, c.in.Found.Detail.CurrentVersion
+	for !kubeversion.AtLeast(from, floor) {
+		offered := Upgradable(c.in.Versions, from)
+		to, ok := kubeversion.NextStep(from, floor, offered)
+		if !ok {
+			c.block(v1alpha1.ReasonVersionUnavailable, "kubernetesVersion %s cannot be reached: from %s ACK offers %s",
+				floor, from, cmp.Or(list(offered), "no upgrade"))
+			return nil
+		}
+		steps = append(steps, Step{
+			Request: wire.UpgradeControlPlane(c.next.ClusterID, to),
+			Summary: "upgrade the control plane from " + from + " to " + to,
+			Changes: []fields.Change{versionChange(from, to, fields.EffectRestartsControlPlane)},
+			chain:   pathVersion,
+		})
+		from = to
+	}
+	if kubeversion.Minor(steps[0].Changes[0].Wanted) != kubeversion.Minor(c.in.Found.Detail.CurrentVersion) {
+		steps[0].hold = c.poolsInTheWay()
+	}
+	return steps
+}
+
+// Upgradable lists the versions that ACK offers as the next step from one.
+func Upgradable(versions []wire.VersionMetadata, from string) []string {
+	for _, version := range versions {
+		if kubeversion.Compare(version.Version, from) == 0 {
+			return version.UpgradableVersions
+		}
+	}
+	return nil
+}
+
+// PoolsInDoubt lists the pools that seem to be behind the control plane, so that their Nodes can be asked.
+func PoolsInDoubt(in ClusterInput) []string {
+	c := newClusterPlanner(in)
+	var ids []string
+	for _, pool := range in.Pools {
+		if _, behind := c.poolBehind(pool); behind {
+			ids = append(ids, pool.Info.NodePoolID)
+		}
+	}
+	return ids
+}
+
+// poolBehind returns a pool's version, and whether it has nodes of an older minor than the control plane.
+func (c *clusterPlanner) poolBehind(pool wire.NodePool) (string, bool) {
+	var upgradedTo string
+	if declared := c.declaration(pool); declared != nil {
+		upgradedTo = Applied(declared)[pathVersion]
+	}
+	have := kubeletVersion(pool, c.in.KubeletVersions[pool.Info.NodePoolID], upgradedTo)
+	minor := kubeversion.Minor(c.in.Found.Detail.CurrentVersion)
+	if have == "" {
+		// It gets the benefit of the doubt, unless we moved the control plane ourselves.
+		return "", pool.Status.TotalNodes > 0 && kubeversion.Minor(c.applied[pathVersion]) == minor
+	}
+	return have, pool.Status.TotalNodes > 0 && !kubeversion.AtLeast(have, minor)
+}
+
+// poolsInTheWay keeps the control plane from getting two steps ahead of any node.
+func (c *clusterPlanner) poolsInTheWay() *Note {
+	minor := kubeversion.Minor(c.in.Found.Detail.CurrentVersion)
+	var following, left []string
+	for _, pool := range c.in.Pools {
+		have, behind := c.poolBehind(pool)
+		name, declared := ptr.Deref(pool.Info.Name, pool.Info.NodePoolID), c.declaration(pool)
+		switch {
+		case pool.Status.State == stateUpgrading || behind && declared != nil && follows(declared, have):
+			following = append(following, name)
+		case behind:
+			left = append(left, name)
+		}
+	}
+	if len(left) > 0 {
+		c.block(v1alpha1.ReasonPoolsBehind, "The control plane stays at %s while these pools have older nodes: %s. "+
+			"Set kubernetesVersion to Cluster on them, or upgrade them by other means", minor, list(left))
+	}
+	if waiting := slices.Concat(following, left); len(waiting) > 0 {
+		return &Note{v1alpha1.ReasonWaitingForPools, "Waiting for these pools to reach " + minor + " before the next step: " + list(waiting)}
+	}
+	return nil
+}
+
+// follows reports whether a pool at this version will upgrade itself.
+func follows(pool *v1alpha1.NodePool, have string) bool {
+	subject := PoolSubject(pool)
+	floor := subject.versionFloor(pool.Spec.KubernetesVersion)
+	return subject.Managing() && floor != "" && (floor == v1alpha1.FollowCluster || !kubeversion.AtLeast(have, floor))
+}
