@@ -1,0 +1,87 @@
+package controller
+
+import (
+	"container/list"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+)
+
+const (
+	// laneWidth is how many workers of a kind one account may occupy, so that a slow one cannot take them all.
+	laneWidth = 8
+	// maxParked is when a parked object tries again should its wake-up go astray.
+	maxParked = time.Minute
+)
+
+// lanes admits passes per account. Objects that find the lane full are parked, without a worker, in order of arrival.
+type lanes struct {
+	mu   sync.Mutex
+	open map[string]*lane
+}
+
+type lane struct {
+	busy   int
+	queue  list.List
+	parked map[Ref]*list.Element
+}
+
+func (o *Operator) laneOf(kind Kind, cluster types.NamespacedName) string {
+	if cloud := o.gatherer.Snapshot(cluster); cloud != nil {
+		return string(kind) + " " + cloud.Client().Account()
+	}
+	return string(kind) + " in " + cluster.Namespace
+}
+
+// enter takes a place in a lane, or parks the object until wake says that one is free.
+func (l *lanes) enter(name string, ref Ref, wake func(Ref)) (leave func(), entered bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.open == nil {
+		l.open = map[string]*lane{}
+	}
+	if l.open[name] == nil {
+		l.open[name] = &lane{parked: map[Ref]*list.Element{}}
+	}
+	ln := l.open[name]
+	if ln.busy >= laneWidth {
+		if ln.parked[ref] == nil {
+			ln.parked[ref] = ln.queue.PushBack(ref)
+		}
+		return nil, false
+	}
+	ln.unpark(ref)
+	ln.busy++
+	return func() {
+		for _, next := range l.leave(name) {
+			wake(next)
+		}
+	}, true
+}
+
+// leave frees a place and returns who should come next. The last to leave calls everyone,
+// since an object that was called may have gone or moved to another lane.
+func (l *lanes) leave(name string) []Ref {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	ln := l.open[name]
+	ln.busy--
+	var next []Ref
+	for ln.queue.Len() > 0 && (ln.busy == 0 || len(next) < laneWidth-ln.busy) {
+		ref := ln.queue.Front().Value.(Ref) //nolint:forcetypeassert // the queue holds nothing else
+		ln.unpark(ref)
+		next = append(next, ref)
+	}
+	if ln.busy == 0 {
+		delete(l.open, name)
+	}
+	return next
+}
+
+func (ln *lane) unpark(ref Ref) {
+	if place := ln.parked[ref]; place != nil {
+		ln.queue.Remove(place)
+		delete(ln.parked, ref)
+	}
+}

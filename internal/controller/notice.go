@@ -1,0 +1,125 @@
+package controller
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/plan"
+)
+
+// urgentFor is how long a lone edit stays ahead of its account's backlog.
+const urgentFor = 2 * time.Minute
+
+// ownRecords are annotations whose change is no news.
+var ownRecords = []string{v1alpha1.AppliedAnnotation, corev1.LastAppliedConfigAnnotation}
+
+// Notice wakes whatever a change to a watched object concerns. Before is nil for a new object,
+// and after for a deleted one. Anything that is not one of our kinds is taken for a Secret.
+func (o *Operator) Notice(ctx context.Context, before, after client.Object) {
+	latest := after
+	if latest == nil {
+		latest = before
+	}
+	switch object := latest.(type) {
+	case *v1alpha1.ManagedCluster:
+		old, _ := before.(*v1alpha1.ManagedCluster)
+		o.noticeCluster(ctx, old, object, old == nil || after == nil)
+	case *v1alpha1.NodePool:
+		old, _ := before.(*v1alpha1.NodePool)
+		o.noticePool(old, object, after == nil)
+	default:
+		o.noticeSecret(ctx, object)
+	}
+}
+
+// wakeIfEdited wakes an object for anything but the operator's own writes, and reports whether it did.
+func (o *Operator) wakeIfEdited(ref Ref, old, current plan.Subject) bool {
+	specEdited := old.Object.GetGeneration() != current.Object.GetGeneration()
+	statusLost := current.Stored.ObservedGeneration < old.Stored.ObservedGeneration
+	if !specEdited && !statusLost && old.Object.GetUID() == current.Object.GetUID() &&
+		maps.Equal(peoplesAnnotations(old.Object.GetAnnotations()), peoplesAnnotations(current.Object.GetAnnotations())) {
+		return false
+	}
+	if now := o.Clock.Now(); o.loneEdits.AllowN(now, 1) {
+		o.note(ref, func(m *memo) { m.urgentUntil = now.Add(urgentFor) })
+	}
+	o.Wake(ref)
+	return true
+}
+
+func peoplesAnnotations(all map[string]string) map[string]string {
+	annotations := maps.Clone(all)
+	maps.DeleteFunc(annotations, func(key, _ string) bool { return slices.Contains(ownRecords, key) })
+	return annotations
+}
+
+func (o *Operator) noticeCluster(ctx context.Context, old, cluster *v1alpha1.ManagedCluster, cameOrWent bool) {
+	ref := Ref{ClusterKind, client.ObjectKeyFromObject(cluster)}
+	if cameOrWent {
+		o.Wake(ref)
+	}
+	if cameOrWent || o.wakeIfEdited(ref, plan.ClusterSubject(old), plan.ClusterSubject(cluster)) || progressOf(old) != progressOf(cluster) {
+		o.wakePools(ctx, ref.NamespacedName, func(*v1alpha1.NodePool) bool { return true })
+	}
+}
+
+// progress is the part of a cluster's status that its pools wait on.
+type progress struct {
+	id                string
+	observed          int64
+	ownership         v1alpha1.Ownership
+	creating, working bool
+}
+
+func progressOf(cluster *v1alpha1.ManagedCluster) progress {
+	s := cluster.Status
+	return progress{s.ClusterID, s.ObservedGeneration, s.Ownership, s.CreateIntent != nil, s.Task != nil}
+}
+
+func (o *Operator) noticePool(old, pool *v1alpha1.NodePool, deleted bool) {
+	ref := Ref{PoolKind, client.ObjectKeyFromObject(pool)}
+	if old == nil || deleted {
+		o.Wake(ref)
+	} else {
+		o.wakeIfEdited(ref, plan.PoolSubject(old), plan.PoolSubject(pool))
+	}
+	// A cluster's deletion waits for its pools to go, and its upgrade for them to catch up.
+	if deleted || old != nil && (old.DeletionTimestamp == nil != (pool.DeletionTimestamp == nil) ||
+		old.Status.KubernetesVersion != "" && old.Status.KubernetesVersion != pool.Status.KubernetesVersion) {
+		o.Wake(Ref{ClusterKind, pool.ClusterKey()})
+	}
+}
+
+func (o *Operator) noticeSecret(ctx context.Context, secret client.Object) {
+	users, err := o.objects.matching(ctx, client.InNamespace(secret.GetNamespace()), client.MatchingFields{bySecret: secret.GetName()})
+	if err != nil {
+		log.FromContext(ctx).Error(err, "Could not list the users of a Secret")
+	}
+	for _, user := range users {
+		ref := Ref{PoolKind, types.NamespacedName{Namespace: user.Object.GetNamespace(), Name: user.Object.GetName()}}
+		if _, isCluster := user.Object.(*v1alpha1.ManagedCluster); isCluster {
+			ref.Kind = ClusterKind
+		}
+		o.Wake(ref)
+	}
+}
+
+func (o *Operator) wakePools(ctx context.Context, cluster types.NamespacedName, concerned func(*v1alpha1.NodePool) bool) {
+	pools, err := o.objects.Pools(ctx, cluster)
+	if err != nil {
+		log.FromContext(ctx).Error(err, "Could not list the pools of a cluster")
+	}
+	for _, pool := range pools {
+		if concerned(pool) {
+			o.Wake(Ref{PoolKind, client.ObjectKeyFromObject(pool)})
+		}
+	}
+}

@@ -1,0 +1,124 @@
+// Package controller holds the thin part of the operator: gather, plan, act, report.
+package controller
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/events"
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"poolkeeper.dev/poolkeeper/internal/ack"
+	"poolkeeper.dev/poolkeeper/internal/gather"
+	"poolkeeper.dev/poolkeeper/internal/metrics"
+	"poolkeeper.dev/poolkeeper/internal/workload"
+)
+
+// Kind is one of the kinds that the operator reconciles.
+type Kind string
+
+// The kinds.
+const (
+	ClusterKind Kind = "ManagedCluster"
+	PoolKind    Kind = "NodePool"
+)
+
+// Ref names one object to reconcile.
+type Ref struct {
+	Kind Kind
+	types.NamespacedName
+}
+
+// Options configures an Operator.
+type Options struct {
+	// Client reads from a cache that has Indexes. Live reads from the API server.
+	Client   client.Client
+	Live     client.Reader
+	Recorder events.EventRecorder
+	Metrics  *metrics.Metrics
+
+	Clients   *ack.Clients
+	Workloads *workload.Clients
+	Clock     clock.PassiveClock
+
+	Poll              time.Duration
+	OwnerID           string
+	AmbientNamespaces []string
+
+	// Wake queues an object. SetupWithManager provides it.
+	Wake func(Ref)
+}
+
+// Operator reconciles every kind. It starts no goroutine, so a test can drive it one pass at a time.
+type Operator struct {
+	Options
+	gatherer *gather.Gatherer
+	objects  objects
+	lanes    lanes
+	// loneEdits tells an edit that a person is waiting for from a flood of them.
+	loneEdits *rate.Limiter
+
+	mu    sync.Mutex
+	memos map[Ref]memo
+}
+
+// memo is what is remembered about an object between passes. Losing it is harmless.
+type memo struct {
+	// written is the resource version of our last write, to tell when the cache is behind.
+	written string
+	tried   map[string]time.Time
+	// urgentUntil is how long its calls go ahead of the account's backlog.
+	urgentUntil time.Time
+}
+
+// New returns an Operator that has read nothing yet.
+func New(options Options) *Operator {
+	o := &Operator{
+		Options: options, objects: objects{cache: options.Client, live: options.Live},
+		loneEdits: rate.NewLimiter(0.5, 5), memos: map[Ref]memo{},
+	}
+	o.gatherer = gather.New(gather.Options{
+		Objects: o.objects, Clients: options.Clients, Workloads: options.Workloads, Clock: options.Clock,
+		Poll: options.Poll, OwnerID: options.OwnerID, AmbientNamespaces: options.AmbientNamespaces,
+	})
+	return o
+}
+
+// Reconcile makes one pass over an object, with at most one write to ACK, and returns when to make the next.
+// Zero means when something wakes it. Passes over one object must not overlap.
+func (o *Operator) Reconcile(ctx context.Context, ref Ref) (time.Duration, error) {
+	if ref.Kind == ClusterKind {
+		return reconcile(ctx, o, clusters{o}, ref)
+	}
+	return reconcile(ctx, o, pools{o}, ref)
+}
+
+// SweptAt is when a cluster was last read in full; zero if it has not been.
+func (o *Operator) SweptAt(cluster types.NamespacedName) time.Time {
+	return o.gatherer.SweptAt(cluster)
+}
+
+func (o *Operator) recall(ref Ref) memo {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.memos[ref]
+}
+
+func (o *Operator) note(ref Ref, change func(*memo)) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	m := o.memos[ref]
+	change(&m)
+	o.memos[ref] = m
+}
+
+func (o *Operator) forget(ref Ref) {
+	o.Metrics.Forget(string(ref.Kind), ref.NamespacedName)
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	delete(o.memos, ref)
+}

@@ -1,0 +1,51 @@
+package controller
+
+import (
+	"context"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/ack/wire"
+	"poolkeeper.dev/poolkeeper/internal/plan"
+)
+
+// pools reconciles NodePool objects. Nothing else writes to a pool.
+type pools struct{ operator *Operator }
+
+func (pools) empty() *v1alpha1.NodePool { return &v1alpha1.NodePool{} }
+
+func (pools) subject(object *v1alpha1.NodePool) plan.Subject { return plan.PoolSubject(object) }
+
+func (pools) cluster(object *v1alpha1.NodePool) types.NamespacedName { return object.ClusterKey() }
+
+func (k pools) done(object *v1alpha1.NodePool) {
+	if task := object.Status.Task; task == nil || task.Action != wire.ActionUpgradePool {
+		k.operator.gatherer.YieldUpgradeTurn(client.ObjectKeyFromObject(object))
+	}
+}
+
+func (k pools) forget(key types.NamespacedName) { k.operator.gatherer.ForgetPool(key) }
+
+func (k pools) survey(ctx context.Context, object *v1alpha1.NodePool, exact bool) (survey[*v1alpha1.NodePool], error) {
+	found, err := k.operator.gatherer.Pool(ctx, object, exact)
+	if err != nil {
+		return survey[*v1alpha1.NodePool]{}, err
+	}
+	return survey[*v1alpha1.NodePool]{
+		input: &found.Input,
+		decide: func(object *v1alpha1.NodePool) (plan.Plan, *v1alpha1.NodePool) {
+			found.Pool = object
+			decision, next := plan.Pool(found.PoolInput), object.DeepCopy()
+			next.Status = decision.Status
+			return decision.Plan, next
+		},
+		write: func(ctx context.Context, request wire.Request) (wire.Receipt, error) {
+			if found.Found != nil {
+				defer found.Cloud.Wrote(found.Found.Info.NodePoolID)
+			}
+			return found.Cloud.Client().Write(ctx, request)
+		},
+	}, nil
+}

@@ -1,0 +1,164 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/ack"
+	"poolkeeper.dev/poolkeeper/internal/ack/wire"
+	"poolkeeper.dev/poolkeeper/internal/plan"
+)
+
+const (
+	// staleRetry is the pause after finding that the object changed under a pass.
+	staleRetry = 50 * time.Millisecond
+	// saveTimeout bounds saving a write's outcome, which outlives a shutdown signal.
+	saveTimeout = 20 * time.Second
+)
+
+var errStale = errors.New("the object changed during the pass")
+
+// kind is what differs between reconciling a cluster and a pool.
+type kind[O client.Object] interface {
+	empty() O
+	subject(O) plan.Subject
+	// cluster names the cluster whose account the object's calls go to.
+	cluster(O) types.NamespacedName
+	survey(ctx context.Context, object O, exact bool) (survey[O], error)
+	// done runs after every pass, and forget once the object is gone.
+	done(O)
+	forget(types.NamespacedName)
+}
+
+// survey is the result of a pass's reads.
+type survey[O client.Object] struct {
+	// input may be amended before decide is called.
+	input *plan.Input
+	// decide plans for the object, and returns a copy of it with the next status.
+	decide func(O) (plan.Plan, O)
+	// write performs a request and marks what was read before it as old.
+	write func(context.Context, wire.Request) (wire.Receipt, error)
+}
+
+// pass is one reconcile of one object.
+type pass[O client.Object] struct {
+	*Operator
+	kind[O]
+	ref    Ref
+	object O
+}
+
+func reconcile[O client.Object](ctx context.Context, o *Operator, k kind[O], ref Ref) (time.Duration, error) {
+	p := &pass[O]{Operator: o, kind: k, ref: ref}
+	after, err := p.run(ctx)
+	switch {
+	case apierrors.IsNotFound(err):
+		k.forget(ref.NamespacedName)
+		o.forget(ref)
+		return 0, nil
+	case apierrors.IsConflict(err) || errors.Is(err, errStale):
+		return staleRetry, nil
+	}
+	return after, err
+}
+
+func (p *pass[O]) run(ctx context.Context) (time.Duration, error) {
+	if err := p.fetch(ctx); err != nil {
+		return 0, err
+	}
+	if p.object.GetDeletionTimestamp() != nil && !controllerutil.ContainsFinalizer(p.object, v1alpha1.Finalizer) {
+		return 0, nil
+	}
+	if p.Clock.Now().Before(p.recall(p.ref).urgentUntil) {
+		ctx = ack.Urgent(ctx)
+	} else {
+		leave, entered := p.lanes.enter(p.laneOf(p.ref.Kind, p.cluster(p.object)), p.ref, p.Wake)
+		if !entered {
+			return maxParked, nil
+		}
+		defer leave()
+	}
+	defer func() { p.done(p.object) }()
+	if err := p.setFinalizer(ctx, true); err != nil {
+		return 0, err
+	}
+
+	found, decision, next, err := p.decide(ctx, false)
+	if err == nil && decision.Reread {
+		found, decision, next, err = p.decide(ctx, true)
+	}
+	switch {
+	case err != nil:
+		return 0, err
+	case decision.Finished:
+		return 0, p.finish(ctx, decision)
+	case decision.Next == nil:
+		return decision.LookAgain, p.save(ctx, found, decision, next, true)
+	}
+	if err := p.commitTo(ctx, found, decision, next); err != nil {
+		return 0, err
+	}
+	return p.act(context.WithoutCancel(ctx), found, decision)
+}
+
+func (p *pass[O]) decide(ctx context.Context, exact bool) (found survey[O], decision plan.Plan, next O, err error) {
+	if found, err = p.survey(ctx, p.object, exact); err != nil {
+		return found, decision, next, err
+	}
+	if obstacle := found.input.Obstacle; obstacle != nil {
+		logObstacle(ctx, *obstacle)
+	}
+	found.input.Tried = p.recall(p.ref).tried
+	decision, next = found.decide(p.object)
+	return found, decision, next, nil
+}
+
+// commitTo stores the intent to write, and thereby proves that the plan came from the latest object.
+// With nothing new to store, a read gives that proof, so a repeated refusal costs no write.
+func (p *pass[O]) commitTo(ctx context.Context, found survey[O], decision plan.Plan, next O) error {
+	planned := p.object.GetResourceVersion()
+	if err := p.save(ctx, found, decision, next, true); err != nil || p.object.GetResourceVersion() != planned {
+		return err
+	}
+	live := p.empty()
+	if err := p.Live.Get(ctx, p.ref.NamespacedName, live); err != nil {
+		return err
+	}
+	if live.GetResourceVersion() != planned {
+		return errStale
+	}
+	return nil
+}
+
+// act performs the step and saves what came of it. A shutdown lets both finish, since a dropped reply is costly.
+func (p *pass[O]) act(ctx context.Context, found survey[O], decision plan.Plan) (time.Duration, error) {
+	step := *decision.Next
+	receipt, err := found.write(ctx, step.Request)
+	outcome := plan.Outcome{Step: step, Receipt: receipt, Err: wire.AsError(err)}
+	p.reportWrite(ctx, outcome, decision.Drift)
+
+	now := p.Clock.Now()
+	p.note(p.ref, func(m *memo) {
+		tried := map[string]time.Time{step.Key(): now}
+		if len(p.subject(p.object).Stored.Setbacks) > 0 {
+			maps.Copy(tried, m.tried)
+			tried[step.Key()] = now
+		}
+		m.tried = tried
+	})
+	found.input.Now, found.input.Outcome, found.input.Tried = now, &outcome, p.recall(p.ref).tried
+	decision, next := found.decide(p.object)
+
+	ctx, cancel := context.WithTimeout(ctx, saveTimeout)
+	defer cancel()
+	// No lock: an edit that came in meanwhile must not make us lose the task.
+	return decision.LookAgain, p.save(ctx, found, decision, next, false)
+}

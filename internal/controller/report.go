@@ -1,0 +1,84 @@
+package controller
+
+import (
+	"context"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/plan"
+)
+
+// maxEventNote is the longest message that the Events API takes.
+const maxEventNote = 1024
+
+func newEvent(warning bool, reason, message string) plan.Event {
+	return plan.Event{Note: plan.Note{Reason: reason, Message: message}, Warning: warning}
+}
+
+// tell logs events and attaches them to the object.
+func (p *pass[O]) tell(ctx context.Context, events ...plan.Event) {
+	for _, e := range events {
+		log.FromContext(ctx).Info(e.Message, "reason", e.Reason)
+		severity := corev1.EventTypeNormal
+		if e.Warning {
+			severity = corev1.EventTypeWarning
+		}
+		note := strings.ToValidUTF8(e.Message[:min(len(e.Message), maxEventNote)], "")
+		p.Recorder.Eventf(p.object, nil, severity, e.Reason, "Reconcile", "%s", note)
+	}
+}
+
+func (p *pass[O]) reportWrite(ctx context.Context, outcome plan.Outcome, drift bool) {
+	summary, action := outcome.Step.Summary, outcome.Step.Request.Action
+	if err := outcome.Err; err != nil {
+		ctx = log.IntoContext(ctx, log.FromContext(ctx, "action", action, "requestID", err.RequestID))
+		p.tell(ctx, newEvent(true, "WriteFailed", "Could not "+summary+withRequest(err.RequestID)+". "+err.Error()))
+		return
+	}
+	ctx = log.IntoContext(ctx, log.FromContext(ctx, "action", action, "requestID", outcome.Receipt.RequestID, "task", outcome.Receipt.TaskID))
+	if drift {
+		p.Metrics.DriftCorrected(string(p.ref.Kind), p.ref.NamespacedName)
+		p.tell(ctx, newEvent(false, "DriftCorrected", "The cloud was changed outside the spec. Asked ACK to "+summary+withRequest(outcome.Receipt.RequestID)))
+		return
+	}
+	p.tell(ctx, newEvent(false, action, "Asked ACK to "+summary+withRequest(outcome.Receipt.RequestID)))
+}
+
+func withRequest(id string) string {
+	if id == "" {
+		return ""
+	}
+	return " (request " + id + ")"
+}
+
+// reportTransitions tells when an object becomes Ready, stops being so for an outside cause, or stalls.
+func (p *pass[O]) reportTransitions(ctx context.Context, before, after *v1alpha1.ResourceStatus, report plan.TaskReport) {
+	if task := before.Task; task != nil && (after.Task == nil || !after.Task.StartedAt.Equal(&task.StartedAt)) {
+		p.Metrics.TaskEnded(task.Action, report.Failed())
+	}
+	was := meta.FindStatusCondition(before.Conditions, v1alpha1.ConditionReady)
+	is := meta.FindStatusCondition(after.Conditions, v1alpha1.ConditionReady)
+	if is == nil || was != nil && was.Status == is.Status && was.Reason == is.Reason {
+		return
+	}
+	trouble := meta.IsStatusConditionTrue(after.Conditions, v1alpha1.ConditionStalled) || is.Reason == v1alpha1.ReasonOutOfDate ||
+		was != nil && was.Status == metav1.ConditionTrue && is.Reason == v1alpha1.ReasonWaitingForNodes
+	if trouble || is.Status == metav1.ConditionTrue || is.Reason == v1alpha1.ReasonPaused {
+		p.tell(ctx, newEvent(trouble, is.Reason, is.Message))
+	}
+}
+
+func logObstacle(ctx context.Context, obstacle plan.Obstacle) {
+	if obstacle.Cause != nil {
+		log.FromContext(ctx).Info("Could not read from ACK", "cause", obstacle.Cause.Error(), "requestID", obstacle.Cause.RequestID)
+	}
+}
+
+func logFinished(ctx context.Context, subject plan.Subject) {
+	log.FromContext(ctx).Info("Finished deleting the object", "id", subject.ID(), "orphan", !subject.Destroys())
+}

@@ -1,0 +1,113 @@
+package controller
+
+import (
+	"context"
+	"fmt"
+	"maps"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/plan"
+)
+
+// fetch reads the object, past the cache if that has yet to show our last write.
+func (p *pass[O]) fetch(ctx context.Context) error {
+	p.object = p.empty()
+	if err := p.Client.Get(ctx, p.ref.NamespacedName, p.object); err != nil {
+		return err
+	}
+	order, err := resourceversion.CompareResourceVersion(p.object.GetResourceVersion(), p.recall(p.ref).written)
+	if err == nil && order < 0 {
+		p.object = p.empty()
+		return p.Live.Get(ctx, p.ref.NamespacedName, p.object)
+	}
+	return nil
+}
+
+func mergePatch(base client.Object, locked bool) client.Patch {
+	if locked {
+		return client.MergeFromWithOptions(base, client.MergeFromWithOptimisticLock{})
+	}
+	return client.MergeFrom(base)
+}
+
+func clone[O client.Object](object O) O {
+	return object.DeepCopyObject().(O) //nolint:forcetypeassert // a copy has the type of its original
+}
+
+func (p *pass[O]) wrote(object O) {
+	p.object = object
+	p.note(p.ref, func(m *memo) { m.written = object.GetResourceVersion() })
+}
+
+// patchMetadata changes finalizers or annotations and nothing else, since the spec belongs to Git.
+func (p *pass[O]) patchMetadata(ctx context.Context, locked bool, change func(metav1.Object)) error {
+	changed := clone(p.object)
+	change(changed)
+	if err := p.Client.Patch(ctx, changed, mergePatch(p.object, locked)); err != nil {
+		return fmt.Errorf("patching metadata: %w", err)
+	}
+	p.wrote(changed)
+	return nil
+}
+
+func (p *pass[O]) setFinalizer(ctx context.Context, held bool) error {
+	if controllerutil.ContainsFinalizer(p.object, v1alpha1.Finalizer) == held {
+		return nil
+	}
+	with := clone(p.object)
+	if held {
+		controllerutil.AddFinalizer(with, v1alpha1.Finalizer)
+	} else {
+		controllerutil.RemoveFinalizer(with, v1alpha1.Finalizer)
+	}
+	return p.patchMetadata(ctx, true, func(object metav1.Object) { object.SetFinalizers(with.GetFinalizers()) })
+}
+
+func (p *pass[O]) finish(ctx context.Context, decision plan.Plan) error {
+	if err := p.setFinalizer(ctx, false); err != nil {
+		return err
+	}
+	p.tell(ctx, decision.Events...)
+	logFinished(ctx, p.subject(p.object))
+	return nil
+}
+
+// save stores the plan's records and then its status, each only if it changed. In that order a stop
+// between the two repeats a pass, where the reverse would lose a record.
+func (p *pass[O]) save(ctx context.Context, found survey[O], decision plan.Plan, next O, locked bool) error {
+	before := p.object
+	if len(decision.Records) > 0 {
+		if err := p.patchMetadata(ctx, locked, func(object metav1.Object) { annotate(object, decision.Records) }); err != nil {
+			return err
+		}
+	}
+	if !equality.Semantic.DeepEqual(before, next) {
+		base := clone(before)
+		base.SetResourceVersion(p.object.GetResourceVersion())
+		next.SetResourceVersion(p.object.GetResourceVersion())
+		if err := p.Client.Status().Patch(ctx, next, mergePatch(base, locked)); err != nil {
+			return fmt.Errorf("patching status: %w", err)
+		}
+		p.wrote(next)
+	}
+	p.tell(ctx, decision.Events...)
+	p.reportTransitions(ctx, p.subject(before).Stored, p.subject(next).Stored, found.input.Task)
+	return nil
+}
+
+func annotate(object metav1.Object, records map[string]string) {
+	annotations := map[string]string{}
+	maps.Copy(annotations, object.GetAnnotations())
+	for key, value := range records {
+		if annotations[key] = value; value == "" {
+			delete(annotations, key)
+		}
+	}
+	object.SetAnnotations(annotations)
+}

@@ -1,0 +1,116 @@
+// Package gather does the reads that a plan needs, for the controller and the plugin alike. It writes nothing.
+package gather
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/clock"
+
+	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/ack"
+	"poolkeeper.dev/poolkeeper/internal/ack/wire"
+	"poolkeeper.dev/poolkeeper/internal/plan"
+	"poolkeeper.dev/poolkeeper/internal/workload"
+)
+
+// Objects is the Kubernetes side of a plan. A missing object is nil with no error.
+// Callers do not change what it returns.
+type Objects interface {
+	Cluster(ctx context.Context, key types.NamespacedName) (*v1alpha1.ManagedCluster, error)
+	// Pools lists the pools that refer to a cluster.
+	Pools(ctx context.Context, cluster types.NamespacedName) ([]*v1alpha1.NodePool, error)
+	// Claimants lists the objects of either kind that name a cloud resource.
+	Claimants(ctx context.Context, id string) ([]plan.Subject, error)
+	Secret(ctx context.Context, key types.NamespacedName) (*corev1.Secret, error)
+	// CRDs reads the definitions without a cache.
+	CRDs(ctx context.Context) plan.CRDState
+}
+
+// Options configures a Gatherer.
+type Options struct {
+	Objects Objects
+	Clients *ack.Clients
+	// Workloads reaches the clusters' own API servers; nil does without them.
+	Workloads *workload.Clients
+	Clock     clock.PassiveClock
+	Poll      time.Duration
+	OwnerID   string
+	// AmbientNamespaces may use the process's own identity; "*" stands for all.
+	AmbientNamespaces []string
+}
+
+// Gatherer builds planner inputs. Calls for different objects may run at once. A cluster must be
+// gathered before its pools, which take its credentials and snapshot from that.
+type Gatherer struct {
+	Options
+
+	mu       sync.Mutex
+	views    map[types.NamespacedName]view
+	failures map[string]failureStreak
+	// upgrading holds, per cluster id, the pool whose turn it is to upgrade.
+	upgrading map[string]types.NamespacedName
+}
+
+// New returns a Gatherer that knows nothing yet.
+func New(options Options) *Gatherer {
+	return &Gatherer{
+		Options: options, views: map[types.NamespacedName]view{},
+		failures: map[string]failureStreak{}, upgrading: map[string]types.NamespacedName{},
+	}
+}
+
+func keyOf(subject plan.Subject) types.NamespacedName {
+	return types.NamespacedName{Namespace: subject.Object.GetNamespace(), Name: subject.Object.GetName()}
+}
+
+func (g *Gatherer) begin(ctx context.Context, subject plan.Subject) plan.Input {
+	in := plan.Input{Now: g.Clock.Now(), Poll: g.Poll, OwnerID: g.OwnerID}
+	if subject.Deleting() {
+		in.CRDs = g.Objects.CRDs(ctx)
+	}
+	return in
+}
+
+// leavesQuietly reports whether the object's deletion involves no call to ACK.
+func leavesQuietly(subject plan.Subject, in plan.Input) bool {
+	return subject.Deleting() && (!subject.DeletionNeedsCloud() || in.CRDs.Leaving || !in.CRDs.Intact)
+}
+
+// taskReport asks about the task in status. It comes before any read of the resource,
+// so that what is read after a finished task includes its result.
+func taskReport(ctx context.Context, client *ack.Client, task *v1alpha1.Task) (plan.TaskReport, error) {
+	if task == nil {
+		return plan.TaskReport{}, nil
+	}
+	if task.ID == "" {
+		return plan.TaskReport{Untracked: true}, nil
+	}
+	found, err := client.Task(ctx, task.ID)
+	if failure := wire.AsError(err); failure != nil && (!failure.Passing() || failure.Status == http.StatusNotFound) {
+		return plan.TaskReport{Untracked: true}, nil
+	}
+	return plan.TaskReport{Task: found}, err
+}
+
+// rival names another object that comes first for a resource with no owner tag.
+func (g *Gatherer) rival(ctx context.Context, subject plan.Subject, resource plan.Resource) (string, error) {
+	if resource.Owner != "" || !subject.Managing() {
+		return "", nil
+	}
+	claimants, err := g.Objects.Claimants(ctx, resource.ID)
+	if err != nil {
+		return "", fmt.Errorf("listing the objects that name %s: %w", resource.ID, err)
+	}
+	for _, other := range claimants {
+		if keyOf(other) != keyOf(subject) && other.Outranks(subject) {
+			return keyOf(other).String(), nil
+		}
+	}
+	return "", nil
+}

@@ -1,0 +1,186 @@
+package gather
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"k8s.io/utils/ptr"
+
+	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/ack/wire"
+	"poolkeeper.dev/poolkeeper/internal/fields"
+	"poolkeeper.dev/poolkeeper/internal/inventory"
+	"poolkeeper.dev/poolkeeper/internal/plan"
+)
+
+// Pool is a pool's planner input and the means to act on it.
+type Pool struct {
+	plan.PoolInput
+	// Cloud is the cluster's snapshot; nil when there is no cluster to read.
+	Cloud *inventory.Cluster
+
+	subject plan.Subject
+}
+
+// Pool gathers for one pool, reading no more than its state calls for. Exact reads everything now.
+// The error is Kubernetes'; ACK's become the input's Obstacle.
+func (g *Gatherer) Pool(ctx context.Context, object *v1alpha1.NodePool, exact bool) (*Pool, error) {
+	subject := plan.PoolSubject(object)
+	p := &Pool{subject: subject, PoolInput: plan.PoolInput{Input: g.begin(ctx, subject), Pool: object}}
+	if leavesQuietly(subject, p.Input) {
+		return p, nil
+	}
+	var err error
+	if p.Cluster, err = g.Objects.Cluster(ctx, object.ClusterKey()); err != nil {
+		return nil, fmt.Errorf("reading the cluster %s: %w", object.ClusterKey(), err)
+	}
+	if p.Obstacle = g.reachCluster(p); p.Obstacle != nil {
+		return p, nil
+	}
+	if err := g.readSecrets(ctx, &p.Input, object.Namespace, fields.PoolSecretRefs(object.Spec.PoolSettings)); err != nil {
+		return nil, err
+	}
+	if p.Cloud == nil {
+		return p, nil
+	}
+	p.ControlPlane = p.Cloud.Detail()
+	if p.Obstacle = g.judge(subject, g.readPool(ctx, p, exact)); p.Obstacle != nil || p.Found == nil {
+		return p, nil
+	}
+	if p.Rival, err = g.rival(ctx, subject, plan.PoolResource(object.Spec, *p.Found)); err != nil {
+		return nil, err
+	}
+	if p.NodesRead && subject.Managing() && !subject.Deleting() && plan.PoolVersionInDoubt(p.PoolInput) {
+		p.KubeletVersion, _ = g.kubeletVersion(ctx, p.Cloud, p.Found.Info.NodePoolID)
+		p.UpgradeAhead, err = g.upgradeAhead(ctx, p)
+	}
+	return p, err
+}
+
+// reachCluster sets Cloud if the pool's cluster exists and can be read, or says why the pool cannot go on.
+func (g *Gatherer) reachCluster(p *Pool) *plan.Obstacle {
+	key := p.Pool.ClusterKey()
+	switch {
+	case p.subject.Guest && (p.Cluster == nil || !Admits(p.Cluster, p.Pool)):
+		// One message for both, so that it does not tell what another namespace holds.
+		p.Cluster = nil
+		return lasting(v1alpha1.ReasonNamespaceNotAllowed,
+			"There is no ManagedCluster %s whose spec.allowedNamespaces lists %s", key, p.Pool.Namespace)
+	case p.subject.Guest && p.subject.SpecID != "" && p.subject.Stored.Ownership == "":
+		return lasting(v1alpha1.ReasonNamespaceNotAllowed, "A pool outside its cluster's namespace cannot adopt. Declare it without nodePoolID")
+	case p.Cluster == nil:
+		return lasting(v1alpha1.ReasonClusterMissing, "The ManagedCluster %s does not exist. Create it, or correct spec.clusterRef", key)
+	}
+
+	v, seen := g.view(p.Cluster)
+	mayExist := p.subject.ID() != "" || p.subject.Stored.CreateIntent != nil
+	notYet := &plan.Obstacle{Note: plan.Note{Reason: v1alpha1.ReasonWaitingForCluster, Message: "Waiting for the cluster " + key.Name}}
+	switch {
+	case !seen:
+		return notYet
+	case v.obstacle != nil && v.obstacle.Severity == plan.Lingering:
+		return &plan.Obstacle{Note: v.obstacle.Note, Severity: plan.Lingering}
+	case v.obstacle != nil && v.obstacle.Severity == plan.Lasting && p.subject.Guest:
+		return lasting(v1alpha1.ReasonClusterStalled, "The cluster %s cannot be read (%s). Ask its owners", key, v.obstacle.Reason)
+	case v.obstacle != nil && v.obstacle.Severity == plan.Lasting:
+		return lasting(v.obstacle.Reason, "The cluster %s cannot be read. %s", key.Name, v.obstacle.Message)
+	case v.gone && p.Cluster.Status.CreateIntent == nil && p.subject.Deleting():
+		return nil
+	case v.gone && p.Cluster.Status.CreateIntent == nil:
+		return lasting(v1alpha1.ReasonClusterStalled, "ACK has no cluster for the ManagedCluster %s", key)
+	case v.cloud == nil && v.obstacle == nil && mayExist && p.subject.Deleting():
+		return lasting(v1alpha1.ReasonClusterStalled, "The ManagedCluster %s has not found its cluster", key)
+	case v.cloud == nil && v.obstacle == nil:
+		return nil
+	case v.cloud == nil || v.cloud.Detail() == nil || v.cloud.ID() != p.Cluster.Status.ClusterID || p.Cluster.Status.CreateIntent != nil:
+		// The cluster's status confirms that what was found is the cluster it means.
+		return notYet
+	}
+	p.Cloud = v.cloud
+	return nil
+}
+
+func (g *Gatherer) readPool(ctx context.Context, p *Pool, exact bool) error {
+	var err error
+	if p.Task, err = taskReport(ctx, p.Cloud.Client(), p.subject.Stored.Task); err != nil {
+		return err
+	}
+	need := p.need(exact)
+	gone := p.subject.ID()
+	if gone != "" {
+		if err := p.load(ctx, gone, need); err != nil || p.Found != nil {
+			return err
+		}
+	}
+	p.Fresh = true
+	if p.subject.SpecID != "" {
+		return nil
+	}
+	// The snapshot is enough to find a pool, but not to conclude that there is none.
+	if err := p.search(ctx, g.OwnerID, p.Cloud.Pools(), gone, need); err != nil || p.Found != nil {
+		return err
+	}
+	listed, err := p.Cloud.Client().Pools(ctx, p.Cloud.ID())
+	if err != nil {
+		return err
+	}
+	return p.search(ctx, g.OwnerID, listed, gone, need)
+}
+
+func (p *Pool) need(exact bool) inventory.Need {
+	switch task := p.subject.Stored.Task; {
+	case exact || p.subject.Nudged():
+		return inventory.Exact
+	case task != nil && p.Task.Running():
+		return inventory.Progress
+	case task != nil || p.subject.Deleting():
+		return inventory.Exact
+	case p.subject.Settled():
+		return inventory.Known
+	}
+	return inventory.Current
+}
+
+// load reads a pool, and leaves Found nil only if ACK says that it is gone.
+func (p *Pool) load(ctx context.Context, id string, need inventory.Need) error {
+	read, err := p.Cloud.Pool(ctx, id, need)
+	if err == nil && need == inventory.Known && !read.NodesRead && countersMoved(p.Pool.Status, read.NodePool) {
+		read, err = p.Cloud.Pool(ctx, id, inventory.Current)
+	}
+	if wire.AsError(err).PoolGone() {
+		return nil
+	}
+	if err == nil {
+		p.Found, p.Partial, p.Nodes, p.NodesRead, p.Fresh = &read.NodePool, read.Partial, read.Nodes, read.NodesRead, read.Exact
+	}
+	return err
+}
+
+// countersMoved reports whether the pool changed while nobody was looking, as during a restart.
+func countersMoved(status v1alpha1.NodePoolStatus, pool wire.NodePool) bool {
+	facts := fields.PoolFacts(pool)
+	counters := func(f v1alpha1.PoolFacts) []*int32 {
+		return []*int32{f.TotalNodes, f.HealthyNodes, f.ServingNodes, f.InitialNodes, f.FailedNodes, f.OfflineNodes, f.RemovingNodes}
+	}
+	return status.State != pool.Status.State || !slices.EqualFunc(counters(status.PoolFacts), counters(facts), ptr.Equal)
+}
+
+// search looks for the object's pool in a list, which may still show pools that are gone.
+func (p *Pool) search(ctx context.Context, ownerID string, pools []wire.NodePool, gone string, need inventory.Need) error {
+	listed := make([]plan.Resource, len(pools))
+	for i, pool := range pools {
+		listed[i] = plan.PoolResource(p.Pool.Spec, pool)
+	}
+	for {
+		listed = slices.DeleteFunc(listed, func(r plan.Resource) bool { return r.ID == gone })
+		var match *plan.Resource
+		if match, p.Clash = p.subject.Search(ownerID, listed); match == nil {
+			return nil
+		}
+		gone = match.ID
+		if err := p.load(ctx, match.ID, max(need, inventory.Current)); err != nil || p.Found != nil {
+			return err
+		}
+	}
+}

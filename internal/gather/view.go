@@ -1,0 +1,90 @@
+package gather
+
+import (
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/inventory"
+	"poolkeeper.dev/poolkeeper/internal/plan"
+)
+
+// view is what gathering a cluster leaves for its pools.
+type view struct {
+	uid types.UID
+	// cloud is nil while no cluster is known.
+	cloud    *inventory.Cluster
+	obstacle *plan.Obstacle
+	gone     bool
+	bearing  plan.Bearing
+}
+
+// setView stores a view, and reports whether it could change the plan of any pool.
+func (g *Gatherer) setView(key types.NamespacedName, next view) bool {
+	if next.cloud != nil && next.cloud.Detail() != nil {
+		next.bearing = plan.BearingOf(*next.cloud.Detail())
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	last, seen := g.views[key]
+	g.views[key] = next
+	return !seen || last.uid != next.uid || last.cloud != next.cloud || last.gone != next.gone ||
+		last.bearing != next.bearing || last.shown() != next.shown()
+}
+
+// shown is the part of the obstacle that pools report.
+func (v view) shown() plan.Note {
+	if v.obstacle == nil || v.obstacle.Severity == plan.Passing {
+		return plan.Note{}
+	}
+	return v.obstacle.Note
+}
+
+func (g *Gatherer) view(cluster *v1alpha1.ManagedCluster) (view, bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	v, ok := g.views[types.NamespacedName{Namespace: cluster.Namespace, Name: cluster.Name}]
+	if !ok || v.uid != cluster.UID {
+		return view{}, false
+	}
+	return v, true
+}
+
+// Snapshot is the inventory of a cluster that has been gathered and found; else nil.
+func (g *Gatherer) Snapshot(cluster types.NamespacedName) *inventory.Cluster {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.views[cluster].cloud
+}
+
+// SweptAt is when a cluster was last read in full; zero if it has not been.
+func (g *Gatherer) SweptAt(cluster types.NamespacedName) (at time.Time) {
+	if cloud := g.Snapshot(cluster); cloud != nil {
+		at, _ = cloud.Schedule()
+	}
+	return at
+}
+
+// ForgetCluster drops what is held for an object that is gone.
+func (g *Gatherer) ForgetCluster(key types.NamespacedName) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	delete(g.views, key)
+	delete(g.failures, streakKey("cluster", key))
+	delete(g.failures, streakKey(furtherReads, key))
+}
+
+// ForgetPool drops what is held for an object that is gone.
+func (g *Gatherer) ForgetPool(key types.NamespacedName) {
+	g.YieldUpgradeTurn(key)
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	delete(g.failures, streakKey("pool", key))
+}
+
+// Admits reports whether a pool's namespace may use the cluster.
+func Admits(cluster *v1alpha1.ManagedCluster, pool *v1alpha1.NodePool) bool {
+	return pool.Namespace == cluster.Namespace || slices.Contains(cluster.Spec.AllowedNamespaces, pool.Namespace)
+}
