@@ -121,7 +121,7 @@ func (s *session) obstructed() bool {
 		s.lookAgain(o.RetryAfter)
 	case !s.Deleting():
 		s.block(o.Reason, "%s", o.Message)
-	case s.SpecID == "" && *s.statusID == "" && s.status.CreateIntent == nil:
+	case s.status.CreateIntent == nil && (*s.statusID == "" || s.Guest && s.status.Ownership == ""):
 		// It never had a resource, so a bad reference must not make it undeletable.
 		s.plan.Finished = true
 	default:

@@ -91,14 +91,16 @@ func (s *session) dropOutdatedSetbacks() {
 }
 
 // dropSolvedSetbacks forgets failures of writes that are no longer needed. A failed task stays
-// while the resource is unhealthy, since it is often the only account of why.
+// while the resource is unhealthy, since it is often the only account of why. So does a failed
+// resource's refusal, which shows that no edit can cure it.
 func (s *session) dropSolvedSetbacks(steps []Step, healthy bool) {
 	s.status.Setbacks = slices.DeleteFunc(s.status.Setbacks, func(b v1alpha1.Setback) bool {
 		needed := slices.ContainsFunc(steps, func(step Step) bool {
 			return step.Key() == setbackKey(b) ||
 				!passes(b) && slices.ContainsFunc(step.Changes, func(c fields.Change) bool { return carries(b.Sent, c) })
 		})
-		return !needed && (healthy || b.Reason != v1alpha1.ReasonTaskFailed)
+		telling := b.Reason == v1alpha1.ReasonTaskFailed && !healthy || b.Reason == v1alpha1.ReasonBusy && broken(s.status.State)
+		return !needed && !telling
 	})
 }
 

@@ -161,13 +161,13 @@ func (r *Rig) Restart() {
 	r.Resync()
 }
 
-// Logs is all that the operator has logged, at every level.
+// Logs is all that the operator has logged.
 func (r *Rig) Logs() string { return r.log.String() }
 
 func (r *Rig) logger(ref controller.Ref) logr.Logger {
 	return funcr.New(func(_, line string) {
 		fmt.Fprintf(&r.log, "+%v %s %s\n", r.Clock.Since(r.options.Start), ref.Name, line)
-	}, funcr.Options{Verbosity: 10})
+	}, funcr.Options{Verbosity: 5}) // the most that the manager allows
 }
 
 // Must fails the test on an error.
