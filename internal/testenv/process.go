@@ -111,6 +111,9 @@ type Process struct {
 	err  error // set before done is closed
 }
 
+// PID is the program's process id.
+func (p *Process) PID() int { return p.cmd.Process.Pid }
+
 // Logs returns all that the program has printed so far.
 func (p *Process) Logs() string { return p.log.String() }
 
