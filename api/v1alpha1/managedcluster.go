@@ -69,6 +69,10 @@ type ManagedClusterSpec struct {
 	// +optional
 	Kubeconfig *Kubeconfig `json:"kubeconfig,omitempty"`
 
+	// The default calendar of the cluster's managed pools. Its windows and freezes also hold control plane upgrades.
+	// +optional
+	Schedule *Schedule `json:"schedule,omitempty"`
+
 	ClusterSettings `json:",inline"`
 }
 

@@ -73,6 +73,10 @@ type NodePoolSpec struct {
 	// +optional
 	UpdatePolicy UpdatePolicy `json:"updatePolicy,omitzero"`
 
+	// Shutdown hours, scheduled sizes and tasks, and when nodes may be disrupted. Each key replaces the cluster's.
+	// +optional
+	Schedule *Schedule `json:"schedule,omitempty"`
+
 	PoolSettings `json:",inline"`
 }
 
@@ -124,6 +128,10 @@ type NodePoolStatus struct {
 	// +listType=atomic
 	// +optional
 	NodeErrors []NodeError `json:"nodeErrors,omitempty"`
+
+	// The size in force, where it comes from and what is next. Present with a schedule or an override.
+	// +optional
+	Schedule *ScheduleStatus `json:"schedule,omitempty"`
 
 	// The lowest kubelet version in the pool, where it is known.
 	// +optional

@@ -1584,6 +1584,202 @@ spec:
                     && (has(d.mountTarget) && has(i.mountTarget) && d.mountTarget
                     != i.mountTarget || has(d.fileSystem) && has(i.mkfsType) && d.fileSystem
                     != i.mkfsType))))'
+              schedule:
+                description: Shutdown hours, scheduled sizes and tasks, and when nodes
+                  may be disrupted. Each key replaces the cluster's.
+                properties:
+                  disruptionWindows:
+                    description: When rolls, kubelet restarts and upgrades may start
+                      a batch. With none, any time will do.
+                    items:
+                      description: Window is a part of every week, such as Fri:20:00-Mon:07:30.
+                        It includes its start and not its end.
+                      maxLength: 32
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be a weekly window such as Fri:20:00-Mon:07:30
+                        rule: self.matches('^(?i) *(mon|tue|wed|thu|fri|sat|sun):(([01]?[0-9]|2[0-3]):[0-5][0-9]|24:00)
+                          *- *(mon|tue|wed|thu|fri|sat|sun):(([01]?[0-9]|2[0-3]):[0-5][0-9]|24:00)
+                          *$')
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  freezes:
+                    description: Dates on which rolls, kubelet restarts and upgrades
+                      start no batch. Scaling goes on.
+                    items:
+                      description: Freeze is a stretch of dates without disruption.
+                      properties:
+                        end:
+                          description: When it ends. A date alone includes the whole
+                            of that day.
+                          maxLength: 32
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a date such as 2027-11-11, or a date
+                              and time such as 2027-11-10T20:00
+                            rule: self.matches('^[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9]{2}:[0-9]{2}(:[0-9]{2}(Z|[-+][0-9]{2}:[0-9]{2})?)?)?$')
+                        name:
+                          description: What it is for, as shown in status.
+                          maxLength: 63
+                          type: string
+                        start:
+                          description: When it begins. A date alone means the start
+                            of that day.
+                          maxLength: 32
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a date such as 2027-11-11, or a date
+                              and time such as 2027-11-10T20:00
+                            rule: self.matches('^[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9]{2}:[0-9]{2}(:[0-9]{2}(Z|[-+][0-9]{2}:[0-9]{2})?)?)?$')
+                      required:
+                      - end
+                      - start
+                      type: object
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  shutdownHours:
+                    description: When the pool has no nodes, whatever its disruption
+                      budgets say.
+                    items:
+                      description: Window is a part of every week, such as Fri:20:00-Mon:07:30.
+                        It includes its start and not its end.
+                      maxLength: 32
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be a weekly window such as Fri:20:00-Mon:07:30
+                        rule: self.matches('^(?i) *(mon|tue|wed|thu|fri|sat|sun):(([01]?[0-9]|2[0-3]):[0-5][0-9]|24:00)
+                          *- *(mon|tue|wed|thu|fri|sat|sun):(([01]?[0-9]|2[0-3]):[0-5][0-9]|24:00)
+                          *$')
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  sizes:
+                    description: Other sizes or bounds for parts of the week. Their
+                      windows must not overlap.
+                    items:
+                      description: ScheduledSize is the size of a fixed pool, or the
+                        bounds of an autoscaled one, during some windows.
+                      properties:
+                        desiredSize:
+                          description: The number of nodes of a fixed pool.
+                          format: int32
+                          maximum: 100000
+                          minimum: 0
+                          type: integer
+                        maxInstances:
+                          description: The most nodes of an autoscaled pool.
+                          format: int32
+                          maximum: 100000
+                          minimum: 0
+                          type: integer
+                        minInstances:
+                          description: The fewest nodes of an autoscaled pool.
+                          format: int32
+                          maximum: 100000
+                          minimum: 0
+                          type: integer
+                        windows:
+                          description: When it applies.
+                          items:
+                            description: Window is a part of every week, such as Fri:20:00-Mon:07:30.
+                              It includes its start and not its end.
+                            maxLength: 32
+                            type: string
+                            x-kubernetes-validations:
+                            - message: must be a weekly window such as Fri:20:00-Mon:07:30
+                              rule: self.matches('^(?i) *(mon|tue|wed|thu|fri|sat|sun):(([01]?[0-9]|2[0-3]):[0-5][0-9]|24:00)
+                                *- *(mon|tue|wed|thu|fri|sat|sun):(([01]?[0-9]|2[0-3]):[0-5][0-9]|24:00)
+                                *$')
+                          maxItems: 14
+                          minItems: 1
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - windows
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set desiredSize for a fixed pool, or minInstances
+                          or maxInstances for an autoscaled one
+                        rule: has(self.desiredSize) || has(self.minInstances) || has(self.maxInstances)
+                      - message: minInstances must not be above maxInstances
+                        rule: '!has(self.minInstances) || !has(self.maxInstances)
+                          || self.minInstances <= self.maxInstances'
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  tasks:
+                    description: Rolls and image updates that run by the clock.
+                    items:
+                      description: ScheduledTask is a roll or an image update that
+                        runs by the clock.
+                      properties:
+                        action:
+                          description: |-
+                            Roll replaces every node. UpdateImage moves the pool to the newest image of its type for the cluster's
+                            version, and is refused when imageID is declared.
+                          enum:
+                          - Roll
+                          - UpdateImage
+                          type: string
+                        cron:
+                          description: 'When it runs, in the schedule''s time zone:
+                            five cron fields, such as "0 3 * * Sun", or a word such
+                            as @weekly.'
+                          maxLength: 128
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a cron line of five fields (minute, hour,
+                              day, month, weekday) such as '0 3 * * Sun'
+                            rule: self.trim().matches('^(@(yearly|annually|monthly|weekly|daily|midnight|hourly)|[-0-9*?/,]+([[:space:]]+[-0-9A-Za-z*?/,]+){4})$')
+                        enabled:
+                          description: False keeps the task from running. The default
+                            is true.
+                          type: boolean
+                        name:
+                          description: Names the task in status, and in the rolls
+                            that it starts.
+                          maxLength: 32
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          type: string
+                        roll:
+                          description: Whether UpdateImage then replaces the outdated
+                            nodes. The default is false.
+                          type: boolean
+                        startingDeadlineSeconds:
+                          description: How late a run may start, when the operator
+                            was down or a roll was under way. The default is 3600.
+                          format: int32
+                          maximum: 604800
+                          minimum: 60
+                          type: integer
+                      required:
+                      - action
+                      - cron
+                      - name
+                      type: object
+                      x-kubernetes-validations:
+                      - message: roll goes with action UpdateImage only
+                        rule: '!has(self.roll) || self.action == ''UpdateImage'''
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                  timeZone:
+                    description: The IANA time zone, such as Asia/Shanghai. Required,
+                      unless the schedule holds only empty lists.
+                    maxLength: 64
+                    minLength: 1
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: 'timeZone is required: an IANA name such as Asia/Shanghai'
+                  rule: has(self.timeZone) || !((has(self.shutdownHours) && size(self.shutdownHours)
+                    > 0) || (has(self.sizes) && size(self.sizes) > 0) || (has(self.tasks)
+                    && size(self.tasks) > 0) || (has(self.disruptionWindows) && size(self.disruptionWindows)
+                    > 0) || (has(self.freezes) && size(self.freezes) > 0))
               teeConfig:
                 description: Confidential computing.
                 properties:
@@ -2043,6 +2239,103 @@ spec:
               scalingGroupID:
                 description: The Auto Scaling group behind the pool.
                 type: string
+              schedule:
+                description: The size in force, where it comes from and what is next.
+                  Present with a schedule or an override.
+                properties:
+                  desiredSize:
+                    description: The number of nodes of a fixed pool.
+                    format: int32
+                    maximum: 100000
+                    minimum: 0
+                    type: integer
+                  disruptionHold:
+                    description: Why rolls, kubelet restarts and upgrades may not
+                      start a batch now; empty when they may.
+                    type: string
+                  maxInstances:
+                    description: The most nodes of an autoscaled pool.
+                    format: int32
+                    maximum: 100000
+                    minimum: 0
+                    type: integer
+                  minInstances:
+                    description: The fewest nodes of an autoscaled pool.
+                    format: int32
+                    maximum: 100000
+                    minimum: 0
+                    type: integer
+                  next:
+                    description: The next change of size.
+                    properties:
+                      at:
+                        description: When it happens.
+                        format: date-time
+                        type: string
+                      desiredSize:
+                        description: The number of nodes of a fixed pool.
+                        format: int32
+                        maximum: 100000
+                        minimum: 0
+                        type: integer
+                      maxInstances:
+                        description: The most nodes of an autoscaled pool.
+                        format: int32
+                        maximum: 100000
+                        minimum: 0
+                        type: integer
+                      minInstances:
+                        description: The fewest nodes of an autoscaled pool.
+                        format: int32
+                        maximum: 100000
+                        minimum: 0
+                        type: integer
+                      source:
+                        description: Override, ShutdownHours, Sizes, Spec or, when
+                          the spec manages no size, Cloud.
+                        type: string
+                    required:
+                    - at
+                    - source
+                    type: object
+                  shutdownRefused:
+                    description: 'Why shutdown hours do not apply to the pool: Subscription
+                      or OperatorPool.'
+                    type: string
+                  source:
+                    description: Override, ShutdownHours, Sizes, Spec or, when the
+                      spec manages no size, Cloud.
+                    type: string
+                  tasks:
+                    description: The enabled tasks.
+                    items:
+                      description: ScheduledTaskStatus tells when a task ran and when
+                        it will.
+                      properties:
+                        lastMissed:
+                          description: When the last run was due that could not start
+                            before its deadline.
+                          format: date-time
+                          type: string
+                        lastRun:
+                          description: When its last run was due.
+                          format: date-time
+                          type: string
+                        name:
+                          description: Name of the task.
+                          type: string
+                        nextRun:
+                          description: When its next run is due.
+                          format: date-time
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                required:
+                - source
+                type: object
               servingNodes:
                 description: Nodes in service.
                 format: int32

@@ -1,0 +1,124 @@
+// Package schedule answers what a calendar asks for at a given time: the size in force, whether nodes may
+// be disrupted, and which tasks are due. It is pure.
+package schedule
+
+import (
+	"fmt"
+	"time"
+
+	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/fields"
+)
+
+// Calendar is a pool's schedule laid over its cluster's.
+type Calendar struct {
+	// Problems lists what could not be read. With any, the calendar permits no disruption, no shutdown and
+	// no task. Sizes that could be read still apply, so that a slip in a cron line does not end a peak.
+	Problems []fields.Problem
+
+	zone       zone
+	shutdown   windows
+	sizes      []scheduledSize
+	tasks      []Task
+	disruption windows
+	freezes    []freeze
+}
+
+// source is a schedule and the name that messages give it.
+type source struct {
+	v1alpha1.Schedule
+	name string
+}
+
+func newSource(schedule *v1alpha1.Schedule, name string) source {
+	if schedule == nil {
+		return source{name: name}
+	}
+	return source{*schedule, name}
+}
+
+// Read lays an object's own schedule over the one it inherits from its cluster. Either may be nil.
+func Read(own, inherited *v1alpha1.Schedule) *Calendar {
+	top, base := newSource(own, "schedule"), newSource(inherited, "the cluster's schedule")
+	from := func(overridden bool) source {
+		if overridden {
+			return top
+		}
+		return base
+	}
+
+	c := &Calendar{zone: zone{time.UTC}}
+	shutdown, sizes := from(top.ShutdownHours != nil), from(top.Sizes != nil)
+	tasks, disruption := from(top.Tasks != nil), from(top.DisruptionWindows != nil)
+	local := from(top.TimeZone != "")
+	entries := len(shutdown.ShutdownHours) + len(sizes.Sizes) + len(tasks.Tasks) + len(disruption.DisruptionWindows) + len(top.Freezes)
+	if entries > 0 || local.TimeZone != "" {
+		c.zone = c.readZone(local)
+	}
+
+	c.readSizes(sizes)
+	if len(c.Problems) > 0 {
+		c.sizes = nil
+	}
+	c.shutdown = c.readWindows(shutdown.name+".shutdownHours", shutdown.ShutdownHours)
+	c.disruption = c.readWindows(disruption.name+".disruptionWindows", disruption.DisruptionWindows)
+	c.readTasks(tasks)
+	c.readFreezes(top, c.zone)
+	if len(base.Freezes) > 0 {
+		// A pool's time zone must not move the cluster's freezes.
+		home := c.zone
+		if top.TimeZone != "" {
+			home = c.readZone(base)
+		}
+		c.readFreezes(base, home)
+	}
+	if len(c.Problems) > 0 {
+		c.shutdown, c.tasks = nil, nil
+	}
+	return c
+}
+
+// Local writes a time as the calendar's own clock shows it.
+func (c *Calendar) Local(t time.Time) string {
+	return t.In(c.zone.Location).Format("Mon 2006-01-02 15:04 MST")
+}
+
+// Empty reports whether the calendar asks for nothing at any time.
+func (c *Calendar) Empty() bool {
+	return len(c.Problems)+len(c.shutdown)+len(c.sizes)+len(c.tasks)+len(c.disruption)+len(c.freezes) == 0
+}
+
+// ShutsDown reports whether the calendar has shutdown hours.
+func (c *Calendar) ShutsDown() bool { return len(c.shutdown) > 0 }
+
+// CancelShutdown drops the shutdown hours, for a pool that must keep its nodes.
+func (c *Calendar) CancelShutdown() { c.shutdown = nil }
+
+func problem(path string, err error) fields.Problem {
+	return fields.Problem{Path: path, Message: path + ": " + err.Error()}
+}
+
+func (c *Calendar) refuse(path string, err error) {
+	c.Problems = append(c.Problems, problem(path, err))
+}
+
+func (c *Calendar) readZone(from source) zone {
+	z, err := loadZone(from.TimeZone)
+	if err != nil {
+		c.refuse(from.name+".timeZone", err)
+	}
+	return z
+}
+
+func (c *Calendar) readWindows(path string, texts []v1alpha1.Window) windows {
+	var read windows
+	for i, text := range texts {
+		w, err := parseWindow(text)
+		if err != nil {
+			c.refuse(fmt.Sprintf("%s[%d]", path, i), err)
+			continue
+		}
+		read = append(read, w)
+	}
+	return read
+}

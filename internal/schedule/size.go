@@ -1,0 +1,151 @@
+package schedule
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/fields"
+)
+
+type scheduledSize struct {
+	path    string
+	windows windows
+	count   v1alpha1.NodeCount
+}
+
+func (c *Calendar) readSizes(from source) {
+	var taken windows
+	for i, entry := range from.Sizes {
+		path := fmt.Sprintf("%s.sizes[%d]", from.name, i)
+		read := c.readWindows(path+".windows", entry.Windows)
+		for _, w := range read {
+			if clash := slices.IndexFunc(taken, w.overlaps); clash >= 0 {
+				c.refuse(path+".windows", fmt.Errorf(
+					"%s overlaps %s; one may start when another ends, such as Mon:08:00-Mon:12:00 and Mon:12:00-Mon:18:00", w, taken[clash]))
+			}
+			taken = append(taken, w)
+		}
+		c.sizes = append(c.sizes, scheduledSize{path, read, entry.NodeCount})
+	}
+}
+
+// Usual is a pool's size when neither the calendar nor an override applies.
+type Usual struct {
+	v1alpha1.SizeInForce
+	Autoscaled bool
+}
+
+// with lays a scheduled size over the usual one.
+func (u Usual) with(count v1alpha1.NodeCount) (v1alpha1.NodeCount, error) {
+	if !u.Autoscaled {
+		if count.DesiredSize == nil {
+			return count, errors.New("the pool is not autoscaled, so bounds do nothing; set desiredSize")
+		}
+		return v1alpha1.NodeCount{DesiredSize: count.DesiredSize}, nil
+	}
+	if count.MinInstances == nil && count.MaxInstances == nil {
+		return count, errors.New("the pool is autoscaled, so desiredSize does nothing; set minInstances or maxInstances")
+	}
+	low, high := cmp.Or(count.MinInstances, u.MinInstances), cmp.Or(count.MaxInstances, u.MaxInstances)
+	if low != nil && high != nil && *low > *high {
+		return count, fmt.Errorf("the pool would have a minimum of %d and a maximum of %d; set both minInstances and maxInstances", *low, *high)
+	}
+	return v1alpha1.NodeCount{MinInstances: low, MaxInstances: high}, nil
+}
+
+// Sizing gives one pool's size at any time.
+type Sizing struct {
+	Calendar *Calendar
+	Usual    Usual
+	// Override is the zero value when there is none.
+	Override Override
+}
+
+// Problems names the scheduled sizes that do not suit the pool. They are passed over.
+func (s Sizing) Problems() []fields.Problem {
+	var problems []fields.Problem
+	for _, size := range s.Calendar.sizes {
+		if _, err := s.Usual.with(size.count); err != nil {
+			problems = append(problems, problem(size.path, err))
+		}
+	}
+	return problems
+}
+
+// At is the size in force at a time: the first of an override, shutdown hours, a scheduled size and the usual one.
+func (s Sizing) At(t time.Time) v1alpha1.SizeInForce {
+	scheduled := s.scheduledAt(t)
+	switch {
+	case t.Before(s.Override.Until):
+		return s.pinned(v1alpha1.SizeFromOverride, s.Override.Size, scheduled.NodeCount)
+	case s.Calendar.shutdown.contain(s.Calendar.zone, t):
+		return s.pinned(v1alpha1.SizeFromShutdownHours, 0, v1alpha1.NodeCount{})
+	}
+	return scheduled
+}
+
+func (s Sizing) scheduledAt(t time.Time) v1alpha1.SizeInForce {
+	for _, size := range s.Calendar.sizes {
+		if count, err := s.Usual.with(size.count); err == nil && size.windows.contain(s.Calendar.zone, t) {
+			return v1alpha1.SizeInForce{Source: v1alpha1.SizeFromSizes, NodeCount: count}
+		}
+	}
+	return s.Usual.SizeInForce
+}
+
+// pinned sets a fixed pool to n nodes, or raises an autoscaled pool's bounds to n.
+func (s Sizing) pinned(source v1alpha1.SizeSource, n int32, bounds v1alpha1.NodeCount) v1alpha1.SizeInForce {
+	size := v1alpha1.SizeInForce{Source: source}
+	if s.Usual.Autoscaled {
+		size.MinInstances = new(max(n, ptr.Deref(bounds.MinInstances, 0)))
+		size.MaxInstances = new(max(n, ptr.Deref(bounds.MaxInstances, 0)))
+	} else {
+		size.DesiredSize = &n
+	}
+	return size
+}
+
+// Next is the first change of the size in force after a time, or nil when there is none.
+func (s Sizing) Next(after time.Time) *v1alpha1.SizeTransition {
+	edges := slices.Clone(s.Calendar.shutdown)
+	for _, size := range s.Calendar.sizes {
+		edges = append(edges, size.windows...)
+	}
+	var lapse time.Time
+	if after.Before(s.Override.Until) {
+		lapse = s.Override.Until
+	}
+	current := s.At(after)
+	// Two weeks, because a clock change can swallow a short window once.
+	for t := after; t.Before(after.Add(2*week + day)); {
+		if t = Earliest(edges.nextEdge(s.Calendar.zone, t), lapse); t.IsZero() {
+			return nil
+		}
+		if size := s.At(t); !reflect.DeepEqual(size, current) {
+			return &v1alpha1.SizeTransition{At: metav1.NewTime(t), SizeInForce: size}
+		}
+	}
+	if lapse.IsZero() {
+		return nil
+	}
+	return &v1alpha1.SizeTransition{At: metav1.NewTime(lapse), SizeInForce: s.At(lapse)}
+}
+
+// Describe puts a size in words, such as "3 nodes (Spec)" or "2 to 10 nodes (Override)".
+func Describe(size v1alpha1.SizeInForce) string {
+	switch {
+	case size.DesiredSize == nil:
+		return fmt.Sprintf("%d to %d nodes (%s)", ptr.Deref(size.MinInstances, 0), ptr.Deref(size.MaxInstances, 0), size.Source)
+	case *size.DesiredSize == 1:
+		return fmt.Sprintf("1 node (%s)", size.Source)
+	}
+	return fmt.Sprintf("%d nodes (%s)", *size.DesiredSize, size.Source)
+}
