@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,6 +21,7 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 )
 
 // Options chooses what a control plane has besides etcd and the API server.
@@ -124,6 +126,9 @@ func newPlane(opts Options) (*envtest.Environment, error) {
 	}
 	// Otherwise the API server looks for a default route, which an offline machine lacks.
 	plane.ControlPlane.APIServer.Configure().Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none")
+	// The data is thrown away, and tests spend most of their time in these two programs.
+	plane.ControlPlane.Etcd.Configure().Set("unsafe-no-fsync", "true")
+	plane.ControlPlane.APIServer.Configure().Set("enable-priority-and-fairness", "false").Set("profiling", "false")
 	if !opts.NoCRDs {
 		plane.CRDDirectoryPaths = []string{Path("config/crd/bases")}
 		plane.ErrorIfCRDPathMissing = true
@@ -132,6 +137,11 @@ func newPlane(opts Options) (*envtest.Environment, error) {
 }
 
 func (e *Env) start(opts Options) (err error) {
+	ctrllog.SetLogger(logr.Discard())
+	// envtest hands its programs our environment and no other. This one has read the setting already.
+	if err := os.Setenv("GOGC", "400"); err != nil {
+		return err
+	}
 	if e.Config, err = e.plane.Start(); err != nil {
 		return err
 	}
