@@ -42,7 +42,7 @@ func TestOnlyDeclaredAddonsAreTouched(t *testing.T) {
 		want, cloud := clusterWant(t, c.settings), clusterFound(t, strings.ReplaceAll(found, "\t", " "))
 		want.Managed, want.Ignore = strings.Fields(c.managed), strings.Fields(c.ignore)
 		diff := DiffCluster(want, cloud)
-		got := []string{clusterVerdict(diff), strings.Join(clusterCalls(want, cloud), "\n"), strings.Join(diff.Managed, " ")}
+		got := []string{verdictOf(diff), strings.Join(clusterCalls(want, cloud), "\n"), strings.Join(diff.Managed, " ")}
 		if !slices.Equal(got, []string{c.verdict, c.call, c.remembered}) {
 			t.Errorf("%s: %s", name, strings.Join(got, " | "))
 		}

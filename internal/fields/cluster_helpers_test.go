@@ -61,8 +61,8 @@ func clusterCalls(want ClusterWant, found ClusterFound) []string {
 	})
 }
 
-// clusterVerdict lists the paths of a diff: problems marked with !, and changes that ACK cannot make with ~.
-func clusterVerdict(diff Diff) string {
+// verdictOf lists the paths of a diff: problems marked with !, and changes that ACK cannot make with ~.
+func verdictOf(diff Diff) string {
 	var words []string
 	for _, change := range diff.Changes {
 		words = append(words, map[bool]string{true: "~"}[change.Call == CreateOnly]+change.Path)

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -52,29 +51,6 @@ func randomCluster(seed int64, unset float64) ClusterWant {
 		want.Secrets[ref] = SecretValue{Value: "Passw0rd!", Version: "1"}
 	}
 	return want
-}
-
-// noteClusterKeys records the leaves of a JSON value, and fails for any that the shape lacks or gives another type.
-func noteClusterKeys(t *testing.T, seen map[string]bool, path string, value any, shape *ackschema.Shape) {
-	t.Helper()
-	kinds := map[reflect.Type]ackschema.Kind{
-		reflect.TypeFor[string](): ackschema.String, reflect.TypeFor[json.Number](): ackschema.Number, reflect.TypeFor[bool](): ackschema.Boolean,
-		reflect.TypeFor[[]any](): ackschema.Array, reflect.TypeFor[map[string]any](): ackschema.Object,
-	}
-	switch kind := kinds[reflect.TypeOf(value)]; {
-	case shape == nil || kind != shape.Kind && (kind != ackschema.Object || shape.Kind != ackschema.Map):
-		t.Errorf("ACK takes no %s at %s", kind, path)
-	case shape.Kind == ackschema.Object:
-		for key, member := range value.(map[string]any) {
-			noteClusterKeys(t, seen, strings.TrimPrefix(path+"."+key, "."), member, shape.Fields[key])
-		}
-	case shape.Kind == ackschema.Array && shape.Elem.Kind == ackschema.Object:
-		for _, item := range value.([]any) {
-			noteClusterKeys(t, seen, path+"[]", item, shape.Elem)
-		}
-	default:
-		seen[path] = true
-	}
 }
 
 // clusterRequests builds every call that random settings lead to, against clusters of each kind.
@@ -125,56 +101,7 @@ var unsentClusterKeys = map[string]string{
 }
 
 func TestTheClusterSpecReachesEveryWorkingKeyOfACKsSchema(t *testing.T) {
-	seen := map[string]map[string]bool{}
-	for action := range unsentClusterKeys {
-		seen[action] = map[string]bool{}
-	}
-	for seed := range int64(20) {
-		for _, request := range clusterRequests(t, seed) {
-			op := ackschema.Operations()[request.Action]
-			template := strings.Split(op.Path, "/")[1:]
-			if request.Method != op.Method || !slices.EqualFunc(request.Path, template, func(got, want string) bool { return got == want || strings.HasPrefix(want, "{") }) {
-				t.Errorf("%s goes to %s %q, not %s %s", request.Action, request.Method, request.Path, op.Method, op.Path)
-			}
-			if request.Body != nil {
-				noteClusterKeys(t, seen[request.Action], "", plain(request.Body), op.Body)
-			}
-			for key := range request.Query {
-				noteClusterKeys(t, seen[request.Action], key, plain(json.RawMessage(request.Query.Get(key))), op.Query.Fields[key])
-			}
-		}
-	}
-	for action, unsent := range unsentClusterKeys {
-		op := ackschema.Operations()[action]
-		for _, leaf := range slices.Concat(op.Body.Leaves(), op.Query.Leaves()) {
-			excused := slices.ContainsFunc(strings.Fields(unsent), func(key string) bool {
-				prefix, many := strings.CutSuffix(key, "*")
-				return key == leaf || many && strings.HasPrefix(leaf, prefix)
-			})
-			if seen[action][leaf] == excused {
-				t.Errorf("%s %s: sent: %v, listed as unsent: %v", action, leaf, seen[action][leaf], excused)
-			}
-		}
-	}
-}
-
-// clusterLeaf builds a JSON value in which only the leaf at the path is set.
-func clusterLeaf(shape *ackschema.Shape, path string) any {
-	switch shape.Kind {
-	case ackschema.Object:
-		key, rest, _ := strings.Cut(path, ".")
-		key = strings.TrimSuffix(key, "[]")
-		return map[string]any{key: clusterLeaf(shape.Fields[key], rest)}
-	case ackschema.Array:
-		return []any{clusterLeaf(shape.Elem, path)}
-	case ackschema.Map:
-		return map[string]string{"ServiceCIDR": "24"}
-	case ackschema.Boolean:
-		return true
-	case ackschema.Number:
-		return 24
-	}
-	return map[bool]string{true: `{"api_server_endpoint":"a","ExtraCertSAN":["b"]}`, false: "24"}[path == "json"]
+	checkKeysReached(t, clusterRequests, unsentClusterKeys)
 }
 
 func TestEveryFieldOfTheDetailCallShowsInSpecOrStatus(t *testing.T) {
@@ -198,12 +125,7 @@ func TestEveryFieldOfTheDetailCallShowsInSpecOrStatus(t *testing.T) {
 		if leaf == "master_url" || leaf == "meta_data" {
 			path += ".json"
 		}
-		// An entry of a list must not pass for showing merely because the list has grown.
-		before := read(base)
-		if list, _, inList := strings.Cut(leaf, "[]"); inList {
-			before = read(base, plain(json.RawMessage(`{"`+strings.ReplaceAll(list, ".", `":{"`)+`":[{}]`+strings.Repeat("}", 1+strings.Count(list, ".")))))
-		}
-		if read(base, clusterLeaf(shape, path)) == before {
+		if read(base, onlyLeaf(shape, path)) == read(base, emptyEntry(leaf)) {
 			t.Errorf("%s is in neither spec nor status", leaf)
 		}
 	}
@@ -225,7 +147,7 @@ func TestACreatedClusterReadsBackAsItWasDeclared(t *testing.T) {
 		}
 		diff := DiffCluster(want, ClusterFound{Detail: detail})
 		diff.Changes = changesWhere(diff.Changes, func(c Change) bool { return !withinAny(c.Path, later) })
-		if verdict := clusterVerdict(diff); verdict != "" {
+		if verdict := verdictOf(diff); verdict != "" {
 			t.Errorf("seed %d: %s", seed, verdict)
 		}
 
@@ -250,7 +172,7 @@ func TestAnExportedClusterHasNoDifferenceAndNoEmptyValue(t *testing.T) {
 		detail.MetaData, detail.NodeCIDRMask = metas[seed%3], "26"
 		detail.Tags = append(detail.Tags, wire.Tag{Key: v1alpha1.OwnerTag, Value: "me"}, wire.Tag{Key: "ack.aliyun.com", Value: "c1"})
 		exported := ExportCluster(detail)
-		if verdict := clusterVerdict(DiffCluster(ClusterWant{Settings: exported}, ClusterFound{Detail: detail})); verdict != "" {
+		if verdict := verdictOf(DiffCluster(ClusterWant{Settings: exported}, ClusterFound{Detail: detail})); verdict != "" {
 			t.Errorf("seed %d: %s", seed, verdict)
 		}
 		for _, empty := range []string{`""`, "[]", "{}", "false", "null"} {
@@ -281,7 +203,7 @@ func FuzzAnyTextInsideAClusterExportsWithoutADifference(f *testing.F) {
 	f.Add(`{"RRSAConfig":{"enabled":true},"Capabilities":null}`, "[")
 	f.Fuzz(func(t *testing.T, meta, urls string) {
 		found := ClusterFound{Detail: wire.Cluster{ClusterType: managedType, ContainerCIDR: "10.0.0.0/16", MetaData: meta, MasterURL: urls}}
-		if verdict := clusterVerdict(DiffCluster(ClusterWant{Settings: ExportCluster(found.Detail)}, found)); verdict != "" {
+		if verdict := verdictOf(DiffCluster(ClusterWant{Settings: ExportCluster(found.Detail)}, found)); verdict != "" {
 			t.Error(verdict)
 		}
 	})

@@ -50,10 +50,10 @@ func TestACKsOwnSpellingOfAClusterIsNoDifference(t *testing.T) {
 			`autoscaler: {scalerType: goatscaler, coolDownDuration: "10", scanInterval: 60s, utilizationThreshold: 0.5, scaleDownEnabled: true}`, `autoscaler: {scaleUpFromZero: false}`, "autoscaler.scaleUpFromZero"},
 	} {
 		found := clusterFound(t, c.found)
-		if got := clusterVerdict(DiffCluster(clusterWant(t, c.same), found)); got != "" {
+		if got := verdictOf(DiffCluster(clusterWant(t, c.same), found)); got != "" {
 			t.Errorf("%s: %s differs in %s", name, c.same, got)
 		}
-		if got := clusterVerdict(DiffCluster(clusterWant(t, c.other), found)); got != c.verdict {
+		if got := verdictOf(DiffCluster(clusterWant(t, c.other), found)); got != c.verdict {
 			t.Errorf("%s: %s gives %q, want %q", name, c.other, got, c.verdict)
 		}
 	}
@@ -207,7 +207,7 @@ func TestANewClustersCallHoldsOnlyWhatWasDeclared(t *testing.T) {
 		want := clusterWant(t, settings)
 		want.Ignore = []string{"vpcID", "addons"}
 		request, sent, problems := CreateCluster(want, "r", "prod", "")
-		if got, verdict := encode(plain(request.Body)), clusterVerdict(Diff{Changes: sent, Problems: problems}); got != c.body || verdict != c.sent {
+		if got, verdict := encode(plain(request.Body)), verdictOf(Diff{Changes: sent, Problems: problems}); got != c.body || verdict != c.sent {
 			t.Errorf("%s\n got %s, %q\nwant %s, %q", settings, got, verdict, c.body, c.sent)
 		}
 	}
@@ -223,7 +223,7 @@ func TestWhatANewClusterLacksIsNamed(t *testing.T) {
 		{`{zoneIDs: [z], controlPlaneConfig: {size: 3}}`, "prod", "!controlPlaneConfig"},
 		{`{zoneIDs: [z], addons: [{name: a, config: "{"}]}`, "prod", "!addons[a].config"},
 	} {
-		if _, _, problems := CreateCluster(clusterWant(t, c.settings), "r", c.name, ""); clusterVerdict(Diff{Problems: problems}) != c.want {
+		if _, _, problems := CreateCluster(clusterWant(t, c.settings), "r", c.name, ""); verdictOf(Diff{Problems: problems}) != c.want {
 			t.Errorf("%s: %+v", c.settings, problems)
 		}
 	}
