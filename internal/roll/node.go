@@ -20,7 +20,9 @@ type Node struct {
 
 	// Ready means that the node can take pods, or could if a roll had not cordoned it.
 	Ready bool
-	// Cordoned means cordoned by this roll.
+	// SetAside means that it would be Ready, had someone else not cordoned it.
+	SetAside bool
+	// Cordoned means cordoned by a roll.
 	Cordoned bool
 	// Drained means that the node is unschedulable and that no pod is left to move.
 	Drained bool

@@ -16,6 +16,7 @@ func (d *decider) openReimage(nodes []Node) {
 func (d *decider) continueReimage() {
 	b := d.batch
 	nodes := among(d.Nodes, b.Nodes)
+	slices.SortFunc(nodes, byID)
 	onNewImage := b.ImageChanges && !d.Busy && !slices.ContainsFunc(nodes, func(n Node) bool { return n.OtherImage })
 	if b.Stage == Reimaging && (d.Reimaged || onNewImage) {
 		d.progress.Reimaged = append(d.progress.Reimaged, ids(without(nodes, d.progress.Reimaged))...)
@@ -28,10 +29,10 @@ func (d *decider) continueReimage() {
 		d.stopClock()
 		return
 	}
-	if d.Busy && b.Stage == Reimaging {
+	if d.Busy {
 		// The nodes stay cordoned until ACK is done with them, even if the roll was deleted.
 		d.stopClock()
-		d.working(ReasonReimaging, "ACK is reimaging %s", list(names(nodes)))
+		d.working(ReasonReimaging, "waiting while ACK changes the pool")
 		return
 	}
 
@@ -76,7 +77,7 @@ func (d *decider) reimage(nodes []Node) {
 }
 
 func (d *decider) awaitRejoin(nodes []Node) {
-	serving := ready(nodes)
+	serving := len(where(nodes, func(n Node) bool { return n.Ready || n.SetAside }))
 	if !d.overdue(d.GracePeriod) && serving < len(nodes) {
 		d.working(ReasonReimaging, "%d of %s Ready", serving, count(len(nodes), "reimaged node"))
 		return

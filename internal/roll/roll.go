@@ -4,6 +4,7 @@
 package roll
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -28,8 +29,12 @@ type Input struct {
 	Subscription bool
 	// Revision counts the template edits that called for new nodes.
 	Revision int
+	// Unlisted counts the instances that ACK has launched and has no record of yet.
+	Unlisted int
+	// Editing means that an edit which calls for new nodes is on its way to the cloud.
+	Editing bool
 
-	// Busy means that ACK is changing the pool, so its size and its nodes may not agree.
+	// Busy means that ACK is changing the pool. Nodes may then be empty, or disagree with the size.
 	Busy bool
 	// Reimaged means that ACK's task for this batch's reimage has succeeded.
 	Reimaged bool
@@ -39,11 +44,15 @@ type Input struct {
 	Refused bool
 	// NoAccess says why the workload cluster, which the roll needs, cannot be used, and how to cure that.
 	NoAccess string
+	// AccessPasses means that NoAccess is a passing fault, which needs no person.
+	AccessPasses bool
 
 	// Brake says why nothing at all may be done: a pause annotation, or a pool that is only observed.
 	Brake string
 	// Cancel says why the roll must undo its open batch and end, other than being deleted.
 	Cancel string
+	// Abandon goes with Cancel when the pool is going or gone, so that the batch is dropped and not undone.
+	Abandon bool
 	// Superseded means that another roll of the pool is waiting.
 	Superseded bool
 	// Behind names the roll of the same cluster that goes first.
@@ -93,6 +102,7 @@ const (
 	ReasonNodesNotReady   = "NewNodesNotReady"
 	ReasonDrainTimeout    = "DrainTimedOut"
 	ReasonReimageFailed   = "ReimageFailed"
+	ReasonPoolMissing     = "PoolMissing"
 	ReasonProgressDamaged = "ProgressUnreadable"
 )
 
@@ -115,6 +125,10 @@ func Decide(in Input) Decision {
 
 	if d.Cancel != "" {
 		d.fail(ReasonCancelled, d.Cancel)
+	}
+	if d.Abandon && d.batch != nil {
+		d.out.Uncordon = names(d.cordoned())
+		d.closeBatch()
 	}
 	if d.batch != nil {
 		d.continueBatch()
@@ -168,7 +182,7 @@ func (d *decider) held() bool {
 
 func (d *decider) stallForAccess() {
 	d.say(v1alpha1.RollWaiting, ReasonNoAccess, d.NoAccess)
-	d.out.Stalled = true
+	d.out.Stalled = !d.AccessPasses
 }
 
 func (d *decider) waitsForTurn() bool {
@@ -271,7 +285,10 @@ func (d *decider) say(phase v1alpha1.RollPhase, reason, message string) {
 
 // working describes a batch that is under way.
 func (d *decider) working(reason, format string, args ...any) {
-	message := fmt.Sprintf("batch %d: ", d.progress.Batches) + fmt.Sprintf(format, args...)
+	message := fmt.Sprintf(format, args...)
+	if !d.ending() {
+		message = fmt.Sprintf("batch %d: %s", d.progress.Batches, message)
+	}
 	if d.Refusal != "" {
 		message += "; ACK said: " + d.Refusal
 	}
@@ -281,13 +298,13 @@ func (d *decider) working(reason, format string, args ...any) {
 // conclude lets the end of a roll outrank whatever its batch has said.
 func (d *decider) conclude() {
 	outcome := d.progress.Outcome
-	if outcome == nil {
+	if outcome == nil && !d.Busy {
 		d.out.Left = ids(d.targets())
 		d.progress.Left = len(d.out.Left)
 	}
 	switch {
 	case d.deleted():
-		d.out.Phase = v1alpha1.RollCancelling
+		d.out.Phase, d.out.Reason = v1alpha1.RollCancelling, cmp.Or(d.out.Reason, ReasonCancelled)
 	case outcome == nil:
 	case outcome.Reason == ReasonCompleted:
 		d.progress.Left = 0
@@ -295,7 +312,7 @@ func (d *decider) conclude() {
 	default:
 		message := outcome.Message
 		if d.batch != nil {
-			message += ". " + d.out.Message
+			message += ". Now " + d.out.Message
 		}
 		d.say(v1alpha1.RollFailed, outcome.Reason, message)
 		d.out.Stalled, d.out.Blockers = true, outcome.Blockers

@@ -61,6 +61,9 @@ func (d *decider) followOthers() {
 		b.Base.Min = found.Min
 	}
 	b.Seen = found
+	if !d.modeChanged() {
+		b.Base = d.base() // in case the spec stops managing it
+	}
 }
 
 // wanted is the size in force with the surge on top.

@@ -23,7 +23,9 @@ func (d *decider) continueSurge() {
 	}
 	b := d.batch
 	d.countRemoved()
-	b.Ordered = b.Ordered || len(d.added()) > 0 || d.found() != b.Seen && d.found() == b.Asked
+	if !b.Ordered && (len(d.added()) > 0 || d.found() != b.Seen && d.found() == b.Asked) {
+		b.Ordered, b.Since = true, d.Now
+	}
 	d.followOthers()
 	if d.surgeIsMoot() {
 		b.Surge, b.Removing = 0, nil
@@ -63,6 +65,9 @@ func (d *decider) waitOutTask() {
 	if !d.ending() && d.held() {
 		d.stopClock()
 		return
+	}
+	if d.batch.Stage == Draining && len(d.batch.Removing) == 0 {
+		d.stopClock() // nothing is evicted meanwhile
 	}
 	d.describeSurge()
 }
@@ -113,6 +118,8 @@ func (d *decider) awaitNewNodes() {
 	b, added := d.batch, d.added()
 	serving, overdue := ready(added), d.overdue(d.GracePeriod)
 	switch {
+	case d.Editing && !overdue, !b.Ordered && !d.Refused:
+		d.describeSurge()
 	case serving >= b.Size:
 		d.enter(Draining)
 	case overdue && d.healthyEnough(serving, b.Size):
@@ -155,7 +162,7 @@ func (d *decider) replaceNodes() {
 		}
 	}
 	// A node that has been drained in time is still removed, unless ACK itself is what fails.
-	if d.overdue(d.DrainTimeout) && (len(removable) == 0 || d.Refusal != "") {
+	if d.overdue(d.DrainTimeout) && (len(removable) == 0 || d.Refused) {
 		d.failDrain(going)
 		return
 	}
@@ -224,6 +231,12 @@ func (d *decider) windDown() {
 		return
 	}
 
+	// An instance with no record cannot be named yet, and a lower size might take another in its place.
+	neverJoined := d.progress.Outcome != nil && d.progress.Outcome.Reason == ReasonNodesNotReady
+	if b.Surge > 0 && d.Unlisted > 0 && !neverJoined && !d.overdue(d.GracePeriod) {
+		d.describeSurge()
+		return
+	}
 	// What was ordered and never came is given back by lowering the size. The rest goes by name, with ACK's
 	// drain, which needs no access to the workload cluster and never breaks a budget.
 	added := d.added()
@@ -242,15 +255,19 @@ func (d *decider) windDown() {
 
 func (d *decider) describeSurge() {
 	switch b := d.batch; {
+	case b.Stage == Adding && d.Busy:
+		d.working(ReasonAdding, "adding %s", count(b.Size, "new node"))
 	case b.Stage == Adding:
 		d.working(ReasonAdding, "%d of %s Ready", min(b.Size, ready(d.added())), count(b.Size, "new node"))
 	case b.Stage == Keeping:
-		d.say(v1alpha1.RollFailed, ReasonReturning, "The pool keeps "+count(b.Surge, "extra node")+
+		d.say(v1alpha1.RollFailed, ReasonReturning, "the pool keeps "+count(b.Surge, "extra node")+
 			" until this roll is deleted, the template is edited or another roll is created")
 	case b.Stage == Returning:
 		d.working(ReasonReturning, "giving back the surge")
 	case len(b.Removing) > 0:
 		d.working(ReasonRemoving, "removing %s", list(b.Removing))
+	case d.Busy:
+		d.working(ReasonDraining, "waiting while ACK changes the pool")
 	default:
 		d.describeDrain(among(d.Nodes, b.Nodes))
 	}

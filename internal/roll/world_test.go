@@ -91,6 +91,9 @@ func (w *world) step() {
 	in.Roll, in.Progress, in.Now, in.Found, in.Busy = w.roll, progress, w.now, sizeFields(w.size), w.task != nil
 	in.Nodes = slices.Clone(w.nodes)
 	w.rand.Shuffle(len(in.Nodes), func(i, j int) { in.Nodes[i], in.Nodes[j] = in.Nodes[j], in.Nodes[i] })
+	if in.Busy {
+		in.Nodes = nil
+	}
 	if w.size.with(in.InForce) != w.size {
 		in.Unsettled = "the pool is being resized"
 	}

@@ -1,0 +1,70 @@
+package roll
+
+import (
+	"cmp"
+	"slices"
+
+	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+)
+
+// Entry is a roll with its record read.
+type Entry struct {
+	Roll     *v1alpha1.NodeRoll
+	Progress Progress
+	// Damage is why the record cannot be read. Nothing is done for such a roll.
+	Damage error
+}
+
+// Queue reads the rolls' records and puts first whichever has an open batch, then has started, then is oldest.
+func Queue(rolls []*v1alpha1.NodeRoll) []Entry {
+	queue := make([]Entry, len(rolls))
+	for i, roll := range rolls {
+		queue[i].Roll = roll
+		queue[i].Progress, queue[i].Damage = ProgressOf(roll)
+	}
+	slices.SortFunc(queue, func(a, b Entry) int {
+		return cmp.Or(
+			trueFirst(a.Progress.Batch != nil, b.Progress.Batch != nil),
+			trueFirst(a.Progress.Started(), b.Progress.Started()),
+			a.Roll.CreationTimestamp.Compare(b.Roll.CreationTimestamp.Time),
+			cmp.Compare(a.Roll.Namespace, b.Roll.Namespace),
+			cmp.Compare(a.Roll.Name, b.Roll.Name),
+		)
+	})
+	return queue
+}
+
+// Unfinished reports whether the roll may yet replace a node.
+func (e Entry) Unfinished() bool {
+	return e.Damage == nil && e.Progress.Outcome == nil && e.Roll.DeletionTimestamp.IsZero()
+}
+
+// Wants reports whether the roll needs its pool: it has a batch to see through, or nodes to replace and was
+// not paused before it began.
+func (e Entry) Wants() bool {
+	paused := e.Roll.Spec.Paused || e.Roll.Annotations[v1alpha1.PausedAnnotation] == "true"
+	return e.Progress.Batch != nil || e.Unfinished() && (e.Progress.Started() || !paused)
+}
+
+// Current returns the roll that has the pool, given the queue of one pool's rolls.
+func Current(queue []Entry) (Entry, bool) {
+	if i := slices.IndexFunc(queue, Entry.Wants); i >= 0 {
+		return queue[i], true
+	}
+	return Entry{}, false
+}
+
+// Ahead returns the roll that goes before this one, given those of the cluster's other pools. A failed roll
+// has left the queue, and one that waits for its own pool before it has started keeps nobody waiting.
+func Ahead(own *v1alpha1.NodeRoll, others []*v1alpha1.NodeRoll) *v1alpha1.NodeRoll {
+	for _, entry := range Queue(append(slices.Clip(others), own)) {
+		phase := entry.Roll.Status.Phase
+		switch {
+		case entry.Roll == own:
+			return nil
+		case entry.Wants() && entry.Progress.Outcome == nil && (entry.Progress.Started() || phase == "" || phase == v1alpha1.RollQueued):
+			return entry.Roll
+		}
+	}
+	return nil
+}
