@@ -41,69 +41,21 @@ metadata:
   name: poolkeeper
 rules:
   - apiGroups:
-    - ""
-    resourceNames:
-    - kube-system
+    - ack.poolkeeper.dev
     resources:
-    - namespaces
-    verbs:
-    - get
-  - apiGroups:
-    - ""
-    resources:
-    - secrets
+    - noderolls
     verbs:
     - create
     - delete
     - get
     - list
-    - update
-    - watch
-  - apiGroups:
-    - ack.poolkeeper.dev
-    resources:
-    - managedclusters
-    verbs:
-    - get
-    - list
     - patch
     - watch
   - apiGroups:
     - ack.poolkeeper.dev
     resources:
-    - nodepools
+    - noderolls/status
     verbs:
-    - get
-    - list
-    - patch
-    - watch
-  - apiGroups:
-    - ack.poolkeeper.dev
-    resources:
-    - managedclusters/status
-    verbs:
-    - patch
-  - apiGroups:
-    - ack.poolkeeper.dev
-    resources:
-    - nodepools/status
-    verbs:
-    - patch
-  - apiGroups:
-    - apiextensions.k8s.io
-    resourceNames:
-    - managedclusters.ack.poolkeeper.dev
-    - nodepools.ack.poolkeeper.dev
-    resources:
-    - customresourcedefinitions
-    verbs:
-    - get
-  - apiGroups:
-    - events.k8s.io
-    resources:
-    - events
-    verbs:
-    - create
     - patch
 ---
 # Source: poolkeeper/templates/user-roles.yaml

@@ -29,8 +29,8 @@ func (d *decider) uncordonAll() bool {
 	d.out.Drain, d.out.Uncordon = nil, nil
 	switch cordoned := d.cordoned(); {
 	case !d.batch.Cordoned:
-	case d.NoAccess != "" && len(among(d.Nodes, d.batch.Nodes)) > 0:
-		d.stallForAccess()
+	case d.NoAccess != nil && len(among(d.Nodes, d.batch.Nodes)) > 0:
+		d.report(d.NoAccess)
 		return false
 	case len(cordoned) > 0:
 		d.out.Uncordon = names(cordoned)

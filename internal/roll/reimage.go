@@ -25,7 +25,7 @@ func (d *decider) continueReimage() {
 		d.working(ReasonReimaging, "waiting for %s", list(names(nodes)))
 		return
 	}
-	if (!d.ending() || d.Brake != "") && d.held() {
+	if (!d.ending() || d.Brake != "" || d.NoPool != nil) && d.held() {
 		d.stopClock()
 		return
 	}

@@ -42,12 +42,12 @@ type Input struct {
 	Refusal string
 	// Refused means that the failure was no passing one, such as a busy cluster.
 	Refused bool
-	// NoAccess says why the workload cluster, which the roll needs, cannot be used, and how to cure that.
-	NoAccess string
-	// AccessPasses means that NoAccess is a passing fault, which needs no person.
-	AccessPasses bool
+	// NoAccess is why the workload cluster cannot be used.
+	NoAccess *Trouble
+	// NoPool is why the pool cannot be read or must not be written to. It goes with Busy.
+	NoPool *Trouble
 
-	// Brake says why nothing at all may be done: a pause annotation, or a pool that is only observed.
+	// Brake says which pause annotation forbids doing anything at all.
 	Brake string
 	// Cancel says why the roll must undo its open batch and end, other than being deleted.
 	Cancel string
@@ -59,6 +59,15 @@ type Input struct {
 	Behind string
 	// Unsettled says what the pool has to finish before a batch may open.
 	Unsettled string
+	// Hold is why no batch may open now. An open one goes on, and a roll with no node left still completes.
+	Hold *Trouble
+}
+
+// Trouble is something outside the roll that keeps it from moving.
+type Trouble struct {
+	Reason, Message string
+	// Lasting means that a person must act.
+	Lasting bool
 }
 
 // Decision is a roll's next move. Progress is saved first; then come Uncordon, Drain and at most one cloud write.
@@ -172,23 +181,27 @@ func (d *decider) held() bool {
 		d.say(v1alpha1.RollPaused, ReasonPaused, d.Brake)
 	case d.Roll.Spec.Paused:
 		d.say(v1alpha1.RollPaused, ReasonPaused, "spec.paused is true")
-	case d.NoAccess != "" && d.Drain == v1alpha1.DrainEvict:
-		d.stallForAccess()
+	case d.NoPool != nil:
+		d.report(d.NoPool)
+	case d.NoAccess != nil && d.Drain == v1alpha1.DrainEvict:
+		d.report(d.NoAccess)
 	default:
 		return false
 	}
 	return true
 }
 
-func (d *decider) stallForAccess() {
-	d.say(v1alpha1.RollWaiting, ReasonNoAccess, d.NoAccess)
-	d.out.Stalled = !d.AccessPasses
+func (d *decider) report(trouble *Trouble) {
+	d.say(v1alpha1.RollWaiting, trouble.Reason, trouble.Message)
+	d.out.Stalled = trouble.Lasting
 }
 
 func (d *decider) waitsForTurn() bool {
 	switch {
 	case d.Behind != "":
 		d.say(v1alpha1.RollQueued, ReasonQueued, "the roll "+d.Behind+" goes first; a cluster runs one roll at a time")
+	case d.Hold != nil:
+		d.report(d.Hold)
 	case d.Unsettled != "":
 		d.say(v1alpha1.RollWaiting, ReasonWaiting, d.Unsettled)
 	case d.Busy:

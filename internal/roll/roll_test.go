@@ -218,7 +218,9 @@ func TestWhatCannotBeReplacedFailsBeforeAnyChange(t *testing.T) {
 
 func TestAHeldRollDoesNotStart(t *testing.T) {
 	for reason, in := range map[string]Input{
-		ReasonQueued: {Behind: "other"}, ReasonPaused: {Brake: "paused"}, ReasonNoAccess: {NoAccess: "no route"}, ReasonWaiting: {Unsettled: "busy"},
+		ReasonQueued: {Behind: "other"}, ReasonPaused: {Brake: "paused"}, ReasonWaiting: {Unsettled: "busy"},
+		"Held":         {Hold: &Trouble{Reason: "Held"}},
+		ReasonNoAccess: {NoAccess: &Trouble{Reason: ReasonNoAccess, Lasting: true}},
 	} {
 		w := fixed(t, 3)
 		w.in = in

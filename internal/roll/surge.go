@@ -62,7 +62,7 @@ func (d *decider) continueSurge() {
 
 // waitOutTask only reports, since the size and the nodes cannot be trusted while ACK changes them.
 func (d *decider) waitOutTask() {
-	if !d.ending() && d.held() {
+	if (!d.ending() || d.NoPool != nil) && d.held() {
 		d.stopClock()
 		return
 	}
