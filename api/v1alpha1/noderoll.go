@@ -155,22 +155,27 @@ type NodeRollStatus struct {
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 
 	// The number of the latest batch, from 1.
+	// +kubebuilder:default=0
 	// +optional
 	Batch int32 `json:"batch"`
 
 	// How many batches the roll is expected to take.
+	// +kubebuilder:default=0
 	// +optional
 	Batches int32 `json:"batches"`
 
 	// Nodes replaced and still to be replaced.
+	// +kubebuilder:default=0
 	// +optional
 	TotalNodes int32 `json:"totalNodes"`
 
 	// Nodes that have been replaced.
+	// +kubebuilder:default=0
 	// +optional
 	ReplacedNodes int32 `json:"replacedNodes"`
 
 	// Nodes whose drain is held up by a pod.
+	// +kubebuilder:default=0
 	// +optional
 	BlockedNodes int32 `json:"blockedNodes"`
 

@@ -41,6 +41,61 @@ metadata:
   name: poolkeeper
 rules:
   - apiGroups:
+    - ""
+    resourceNames:
+    - kube-system
+    resources:
+    - namespaces
+    verbs:
+    - get
+  - apiGroups:
+    - ""
+    resources:
+    - secrets
+    verbs:
+    - create
+    - delete
+    - get
+    - list
+    - update
+    - watch
+  - apiGroups:
+    - ack.poolkeeper.dev
+    resources:
+    - managedclusters
+    verbs:
+    - get
+    - list
+    - patch
+    - watch
+  - apiGroups:
+    - ack.poolkeeper.dev
+    resources:
+    - nodepools
+    verbs:
+    - get
+    - list
+    - patch
+    - watch
+  - apiGroups:
+    - ack.poolkeeper.dev
+    resources:
+    - managedclusters/status
+    verbs:
+    - patch
+  - apiGroups:
+    - ack.poolkeeper.dev
+    resources:
+    - nodepools/status
+    verbs:
+    - patch
+  - apiGroups:
+    - ack.poolkeeper.dev
+    resources:
+    - noderolls/status
+    verbs:
+    - patch
+  - apiGroups:
     - ack.poolkeeper.dev
     resources:
     - noderolls
@@ -52,10 +107,20 @@ rules:
     - patch
     - watch
   - apiGroups:
-    - ack.poolkeeper.dev
+    - apiextensions.k8s.io
+    resourceNames:
+    - managedclusters.ack.poolkeeper.dev
+    - nodepools.ack.poolkeeper.dev
     resources:
-    - noderolls/status
+    - customresourcedefinitions
     verbs:
+    - get
+  - apiGroups:
+    - events.k8s.io
+    resources:
+    - events
+    verbs:
+    - create
     - patch
 ---
 # Source: poolkeeper/templates/user-roles.yaml

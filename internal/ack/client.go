@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -31,6 +33,13 @@ type Client struct {
 // Account names the account and region whose rate limit the client shares, and holds no secret.
 // It proves no access: a wrong secret, or a role that cannot be assumed, gives the same name.
 func (c *Client) Account() string { return c.account }
+
+// Fingerprint differs between any two identities. It is made from their secrets, so it is not for logs.
+func (c *Client) Fingerprint() string {
+	id := c.key.identity
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", []string{id.AccessKeyID, id.AccessKeySecret, id.SecurityToken, id.RoleARN, id.ExternalID}))
+	return hex.EncodeToString(sum[:])
+}
 
 // Write sends the request once. Only a Transient error leaves it unclear whether it took effect.
 func (c *Client) Write(ctx context.Context, request wire.Request) (wire.Receipt, error) {

@@ -8,10 +8,12 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
@@ -28,6 +30,9 @@ const (
 	formatKubeconfig = "kubeconfig"
 	formatArgoCD     = "argocd"
 )
+
+// credentialKeys says where each format keeps the credential.
+var credentialKeys = map[string]string{formatKubeconfig: "value", formatArgoCD: "config"}
 
 // kubeconfigSecretNames are the Secrets that a cluster publishes: the plain one, then Argo CD's.
 func kubeconfigSecretNames(cluster *v1alpha1.ManagedCluster) []string {
@@ -88,6 +93,9 @@ func (o *Operator) publishSecret(ctx context.Context, found *gather.Cluster, ord
 	switch {
 	case err != nil:
 		return plan.Access{}, err
+	case secret == nil && cluster.DeletionTimestamp != nil:
+		// A deletion that is held up keeps its Secrets alive, but must not race the garbage collector.
+		return plan.Access{}, nil
 	case secret == nil:
 		secret = &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: cluster.Namespace, Name: name}}
 	case !publishedBy(secret, cluster) || secret.Labels[kubeconfigLabel] != format:
@@ -95,13 +103,15 @@ func (o *Operator) publishSecret(ctx context.Context, found *gather.Cluster, ord
 			" Secret. Delete it, or choose another name under spec.kubeconfig")}, nil
 	}
 	held := order.Held(secret.Annotations)
-	if found.Now.Before(held.RenewAt) && len(secret.Data) > 0 && metav1.IsControlledBy(secret, cluster) {
+	if found.Now.Before(held.RenewAt) && len(secret.Data[credentialKeys[format]]) > 0 && metav1.IsControlledBy(secret, cluster) {
 		return plan.Access{RenewAt: held.RenewAt}, nil
 	}
 
 	issued, err := found.Client.Kubeconfig(ctx, found.Cloud.ID(), order.Private, order.Lifetime)
 	if err != nil {
-		return held.AfterFailure(wire.AsError(err), found.Now), nil
+		failure := wire.AsError(err)
+		log.FromContext(ctx).Error(failure, "Could not get a kubeconfig")
+		return held.AfterFailure("Could not get a kubeconfig. "+plan.Explain(failure).Message, failure.Passing(), found.Now), nil
 	}
 	if err := fillSecret(secret, cluster, format, issued.Config); err != nil {
 		return plan.Access{Trouble: plan.KubeconfigTrouble(err.Error())}, nil //nolint:nilerr // it goes to status
@@ -113,7 +123,17 @@ func (o *Operator) publishSecret(ctx context.Context, found *gather.Cluster, ord
 	} else {
 		err = o.Client.Update(ctx, secret)
 	}
-	return plan.Access{RenewAt: order.Held(stamps).RenewAt}, err
+	if err != nil {
+		// A quota or an admission policy on Secrets must not stop the cluster's settings and sweeps.
+		log.FromContext(ctx).Error(err, "Could not write a kubeconfig", "secret", name)
+		message := "Could not write the Secret " + name
+		refused := apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err)
+		if refused {
+			message += ": " + err.Error()
+		}
+		return held.AfterFailure(message, !refused, found.Now), nil
+	}
+	return plan.Access{RenewAt: order.Held(stamps).RenewAt}, nil
 }
 
 func fillSecret(secret *corev1.Secret, cluster *v1alpha1.ManagedCluster, format, text string) error {
@@ -128,7 +148,7 @@ func fillSecret(secret *corev1.Secret, cluster *v1alpha1.ManagedCluster, format,
 			return err
 		}
 	} else {
-		secret.Type, secret.Data = "cluster.x-k8s.io/secret", map[string][]byte{"value": []byte(text)}
+		secret.Type, secret.Data = "cluster.x-k8s.io/secret", map[string][]byte{credentialKeys[format]: []byte(text)}
 		if len(validation.IsValidLabelValue(cluster.Name)) == 0 {
 			labels["cluster.x-k8s.io/cluster-name"] = cluster.Name
 		}

@@ -19,7 +19,7 @@ import (
 const urgentFor = 2 * time.Minute
 
 // ownRecords are annotations whose change is no news.
-var ownRecords = []string{v1alpha1.AppliedAnnotation, corev1.LastAppliedConfigAnnotation}
+var ownRecords = []string{v1alpha1.AppliedAnnotation, v1alpha1.TemplateAnnotation, v1alpha1.RollProgressAnnotation, corev1.LastAppliedConfigAnnotation}
 
 // Notice wakes whatever a change to a watched object concerns. Before is nil for a new object,
 // and after for a deleted one. Anything that is not one of our kinds is taken for a Secret.
@@ -35,6 +35,9 @@ func (o *Operator) Notice(ctx context.Context, before, after client.Object) {
 	case *v1alpha1.NodePool:
 		old, _ := before.(*v1alpha1.NodePool)
 		o.noticePool(old, object, after == nil)
+	case *v1alpha1.NodeRoll:
+		old, _ := before.(*v1alpha1.NodeRoll)
+		o.noticeRoll(ctx, old, object, after == nil)
 	default:
 		o.noticeSecret(ctx, object)
 	}

@@ -38,6 +38,7 @@ func index[O client.Object](empty O, name string, extract func(O) []string) Inde
 // Indexes lists the look-ups that Options.Client must support.
 func Indexes() []Index {
 	return []Index{
+		rollIndex(),
 		index(&v1alpha1.NodePool{}, byCluster, func(p *v1alpha1.NodePool) []string { return []string{p.ClusterKey().String()} }),
 		index(&v1alpha1.NodePool{}, byResource, func(p *v1alpha1.NodePool) []string { return []string{plan.PoolSubject(p).ID()} }),
 		index(&v1alpha1.NodePool{}, bySecret, func(p *v1alpha1.NodePool) []string {

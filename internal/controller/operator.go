@@ -94,7 +94,11 @@ func (o *Operator) Reconcile(ctx context.Context, ref Ref) (time.Duration, error
 	if ref.Kind == ClusterKind {
 		return reconcile(ctx, o, clusters{o}, ref)
 	}
-	return reconcile(ctx, o, pools{o}, ref)
+	after, err := reconcile(ctx, o, pools{o}, ref)
+	if err == nil && after == 0 {
+		err = o.tendStrandedRolls(ctx, ref.NamespacedName)
+	}
+	return after, err
 }
 
 // SweptAt is when a cluster was last read in full; zero if it has not been.

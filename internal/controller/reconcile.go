@@ -44,6 +44,9 @@ type survey[O client.Object] struct {
 	input *plan.Input
 	// decide plans for the object, and returns a copy of it with the next status.
 	decide func(O) (plan.Plan, O)
+	// prepare, if set, does the part of the last decision that needs no cloud write. It runs once the object's
+	// records are saved, and before its status is.
+	prepare func(context.Context) error
 	// write performs a request and marks what was read before it as old.
 	write func(context.Context, wire.Request) (wire.Receipt, error)
 }

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
@@ -22,6 +23,10 @@ func newEvent(warning bool, reason, message string) plan.Event {
 
 // tell logs events and attaches them to the object.
 func (p *pass[O]) tell(ctx context.Context, events ...plan.Event) {
+	p.announce(ctx, p.object, events...)
+}
+
+func (o *Operator) announce(ctx context.Context, object client.Object, events ...plan.Event) {
 	for _, e := range events {
 		log.FromContext(ctx).Info(e.Message, "reason", e.Reason)
 		severity := corev1.EventTypeNormal
@@ -29,7 +34,7 @@ func (p *pass[O]) tell(ctx context.Context, events ...plan.Event) {
 			severity = corev1.EventTypeWarning
 		}
 		note := strings.ToValidUTF8(e.Message[:min(len(e.Message), maxEventNote)], "")
-		p.Recorder.Eventf(p.object, nil, severity, e.Reason, "Reconcile", "%s", note)
+		o.Recorder.Eventf(object, nil, severity, e.Reason, "Reconcile", "%s", note)
 	}
 }
 

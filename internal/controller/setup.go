@@ -74,7 +74,7 @@ func (o *Operator) SetupWithManager(ctx context.Context, mgr manager.Manager) er
 		UpdateFunc: func(ctx context.Context, e event.UpdateEvent, _ queue) { o.Notice(ctx, e.ObjectOld, e.ObjectNew) },
 		DeleteFunc: func(ctx context.Context, e event.DeleteEvent, _ queue) { o.Notice(ctx, e.Object, nil) },
 	}
-	for _, object := range []client.Object{&v1alpha1.ManagedCluster{}, &v1alpha1.NodePool{}, SecretMetadata()} {
+	for _, object := range []client.Object{&v1alpha1.ManagedCluster{}, &v1alpha1.NodePool{}, &v1alpha1.NodeRoll{}, SecretMetadata()} {
 		if err := c.Watch(source.TypedKind(mgr.GetCache(), object, notice)); err != nil {
 			return err
 		}

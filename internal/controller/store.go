@@ -87,6 +87,11 @@ func (p *pass[O]) save(ctx context.Context, found survey[O], decision plan.Plan,
 			return err
 		}
 	}
+	if found.prepare != nil && found.input.Outcome == nil {
+		if err := found.prepare(ctx); err != nil {
+			return err
+		}
+	}
 	if !equality.Semantic.DeepEqual(before, next) {
 		base := clone(before)
 		base.SetResourceVersion(p.object.GetResourceVersion())

@@ -83,3 +83,8 @@ func balancersToSend(want, found []balancer) []balancer {
 	})
 	return append(kept, missing...)
 }
+
+// TouchesEndpoints reports whether any of the changes can give the API server an address or take one away.
+func TouchesEndpoints(changes []Change) bool {
+	return touches(changes, pathPublicAccess) || touches(changes, pathEIP) || touches(changes, pathBalancers)
+}

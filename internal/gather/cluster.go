@@ -50,6 +50,10 @@ func (g *Gatherer) Cluster(ctx context.Context, object *v1alpha1.ManagedCluster,
 	}
 
 	last, _ := g.view(object)
+	if last.cloud != nil && subject.Edited() {
+		// Dropped before any read can fail, or the retry would take the old spec's extras for this one's.
+		last.cloud.KeepExtras(nil)
+	}
 	if c.Obstacle == nil {
 		g.readCluster(ctx, c, last, exact)
 	}
@@ -158,7 +162,8 @@ func (g *Gatherer) completeCluster(ctx context.Context, c *Cluster, exact bool) 
 	if c.Rival, err = g.rival(ctx, c.subject, plan.ClusterResource(object.Spec, detail)); err != nil {
 		return err
 	}
-	behind := plan.ClusterBehind(object, detail) && c.subject.Managing() && c.Fresh
+	behind := plan.ClusterBehind(object, detail) && c.subject.Managing() && c.Fresh &&
+		(exact || c.subject.Stored.Task == nil || !c.Task.Running())
 	if c.subject.Deleting() || behind {
 		c.Pools = c.Cloud.Pools()
 	}

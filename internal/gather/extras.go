@@ -15,7 +15,7 @@ func (g *Gatherer) readExtras(ctx context.Context, c *Cluster, exact bool) error
 		return nil
 	}
 	taskEnded := c.subject.Stored.Task != nil && !c.Task.Running()
-	if kept := c.Cloud.Extras(); kept != nil && !exact && !taskEnded && !c.subject.Edited() {
+	if kept := c.Cloud.Extras(); kept != nil && !exact && !taskEnded {
 		c.Found.Extras, c.Fresh = *kept, false
 		return nil
 	}

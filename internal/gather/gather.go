@@ -25,6 +25,8 @@ type Objects interface {
 	Cluster(ctx context.Context, key types.NamespacedName) (*v1alpha1.ManagedCluster, error)
 	// Pools lists the pools that refer to a cluster.
 	Pools(ctx context.Context, cluster types.NamespacedName) ([]*v1alpha1.NodePool, error)
+	// Rolls lists the rolls of a pool. With exact, the unfinished ones are read without a cache.
+	Rolls(ctx context.Context, pool types.NamespacedName, exact bool) ([]*v1alpha1.NodeRoll, error)
 	// Claimants lists the objects of either kind that name a cloud resource.
 	Claimants(ctx context.Context, id string) ([]plan.Subject, error)
 	Secret(ctx context.Context, key types.NamespacedName) (*corev1.Secret, error)

@@ -19,6 +19,8 @@ type Pool struct {
 	plan.PoolInput
 	// Cloud is the cluster's snapshot; nil when there is no cluster to read.
 	Cloud *inventory.Cluster
+	// Workload is set if a roll or a size cut has read the cluster's own API.
+	Workload Nodes
 
 	subject plan.Subject
 }
@@ -28,10 +30,13 @@ type Pool struct {
 func (g *Gatherer) Pool(ctx context.Context, object *v1alpha1.NodePool, exact bool) (*Pool, error) {
 	subject := plan.PoolSubject(object)
 	p := &Pool{subject: subject, PoolInput: plan.PoolInput{Input: g.begin(ctx, subject), Pool: object}}
+	var err error
+	if p.Rolls, err = g.Objects.Rolls(ctx, keyOf(subject), true); err != nil {
+		return nil, fmt.Errorf("listing the pool's rolls: %w", err)
+	}
 	if leavesQuietly(subject, p.Input) {
 		return p, nil
 	}
-	var err error
 	if p.Cluster, err = g.Objects.Cluster(ctx, object.ClusterKey()); err != nil {
 		return nil, fmt.Errorf("reading the cluster %s: %w", object.ClusterKey(), err)
 	}
@@ -49,6 +54,9 @@ func (g *Gatherer) Pool(ctx context.Context, object *v1alpha1.NodePool, exact bo
 		return p, nil
 	}
 	if p.Rival, err = g.rival(ctx, subject, plan.PoolResource(object.Spec, *p.Found)); err != nil {
+		return nil, err
+	}
+	if err := g.readForRolls(ctx, p); err != nil {
 		return nil, err
 	}
 	if p.NodesRead && subject.Managing() && !subject.Deleting() && plan.PoolVersionInDoubt(p.PoolInput) {

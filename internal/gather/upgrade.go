@@ -47,7 +47,7 @@ func (g *Gatherer) Workload(ctx context.Context, cloud *inventory.Cluster) (*wor
 		return nil, &workload.AccessError{Cause: "Access to the cluster's own API is turned off"}
 	}
 	client := cloud.Client()
-	return g.Workloads.For(ctx, client.Account()+"/"+cloud.ID(), func(ctx context.Context) (string, error) {
+	return g.Workloads.For(ctx, workload.Key{Identity: client.Fingerprint(), ClusterID: cloud.ID()}, func(ctx context.Context) (string, error) {
 		public, _ := cloud.Detail().Endpoints()
 		issued, err := client.Kubeconfig(ctx, cloud.ID(), public == "", workload.Validity)
 		return issued.Config, err
@@ -85,6 +85,9 @@ func (g *Gatherer) upgradeAhead(ctx context.Context, p *Pool) (string, error) {
 		if task := sibling.Status.Task; keyOf(plan.PoolSubject(sibling)) != self && task != nil && task.Action == wire.ActionUpgradePool {
 			return sibling.Name, nil
 		}
+	}
+	if name := plan.OtherPoolUpgrading(p.Cloud.Pools(), p.Found.Info.NodePoolID); name != "" {
+		return name, nil
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()

@@ -24,6 +24,8 @@ var (
 		[]string{"namespace", "name"}, nil)
 	poolNodes = prometheus.NewDesc("poolkeeper_nodepool_nodes", "A pool's nodes by state. The states overlap.",
 		[]string{"namespace", "name", "state"}, nil)
+	rollNodes = prometheus.NewDesc("poolkeeper_roll_nodes", "A roll's total, replaced and blocked nodes.",
+		[]string{"namespace", "name", "pool", "state"}, nil)
 )
 
 // Objects reads gauges off the cached objects at each scrape, so a series goes away with its object.
@@ -35,7 +37,7 @@ type Objects struct {
 
 // Describe implements prometheus.Collector.
 func (Objects) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{condition, taskAge, sweepAge, poolNodes} {
+	for _, desc := range []*prometheus.Desc{condition, taskAge, sweepAge, poolNodes, rollNodes} {
 		out <- desc
 	}
 }
@@ -46,7 +48,8 @@ func (o Objects) Collect(out chan<- prometheus.Metric) {
 	defer cancel()
 	var clusters v1alpha1.ManagedClusterList
 	var pools v1alpha1.NodePoolList
-	for _, list := range []client.ObjectList{&clusters, &pools} {
+	var rolls v1alpha1.NodeRollList
+	for _, list := range []client.ObjectList{&clusters, &pools, &rolls} {
 		if err := o.Cache.List(ctx, list, client.UnsafeDisableDeepCopy); err != nil {
 			out <- prometheus.NewInvalidMetric(condition, err)
 			return
@@ -68,12 +71,19 @@ func (o Objects) Collect(out chan<- prometheus.Metric) {
 			}
 		}
 	}
+	for i := range rolls.Items {
+		roll, status := &rolls.Items[i], &rolls.Items[i].Status
+		conditions(out, "NodeRoll", roll, status.Conditions)
+		for state, count := range map[string]int32{"total": status.TotalNodes, "replaced": status.ReplacedNodes, "blocked": status.BlockedNodes} {
+			out <- gauge(rollNodes, float64(count), roll.Namespace, roll.Name, roll.Spec.NodePoolRef.Name, state)
+		}
+	}
 }
 
 func nodeCounts(s *v1alpha1.NodePoolStatus) map[string]*int32 {
 	return map[string]*int32{
 		"desired": s.DesiredNodes, "total": s.TotalNodes, "ready": s.ReadyNodes, "healthy": s.HealthyNodes, "serving": s.ServingNodes,
-		"initial": s.InitialNodes, "failed": s.FailedNodes, "offline": s.OfflineNodes, "removing": s.RemovingNodes,
+		"initial": s.InitialNodes, "failed": s.FailedNodes, "offline": s.OfflineNodes, "removing": s.RemovingNodes, "outdated": s.OutdatedNodes,
 	}
 }
 

@@ -107,6 +107,7 @@ func (c *clusterPlanner) decide() {
 		steps = c.converge()
 	}
 	c.choose(steps, situation{idle: hold == nil, healthy: !broken(detail.State), hold: hold})
+	c.recordUpgrade()
 	if c.status.Task == nil && !c.Deleting() {
 		c.awaitState()
 	}
@@ -219,6 +220,8 @@ func (c *clusterPlanner) reportAccess() {
 	c.lookAgain(access.RenewAt.Sub(c.Now))
 	switch trouble := access.Trouble; {
 	case trouble == nil:
+	case trouble == noPublicEndpoint && c.Managing() && fields.TouchesEndpoints(c.plan.Changes):
+		c.wait(v1alpha1.ReasonUpdating, "The kubeconfig waits for the public endpoint")
 	case trouble.Severity == Lasting:
 		c.block(trouble.Reason, "%s", trouble.Message)
 	default:

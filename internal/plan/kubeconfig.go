@@ -34,12 +34,12 @@ type HeldKubeconfig struct{ RenewAt, ExpiresAt time.Time }
 
 // MayPublish reports whether the object has a cluster in service that it may hand out access to.
 func MayPublish(in ClusterInput) bool {
-	if in.Obstacle != nil || in.Found == nil || !InService(in.Found.Detail.State) {
+	if in.Found == nil || !InService(in.Found.Detail.State) {
 		return false
 	}
 	c := newClusterPlanner(in)
 	c.status.State = in.Found.Detail.State
-	return !c.Deleting() && c.claim(ClusterResource(c.spec, in.Found.Detail))
+	return c.claim(ClusterResource(c.spec, in.Found.Detail))
 }
 
 // KubeconfigTrouble is a failure to publish that a person must mend.
@@ -47,11 +47,13 @@ func KubeconfigTrouble(message string) *Obstacle {
 	return &Obstacle{Note: Note{v1alpha1.ReasonKubeconfigFailed, message}, Severity: Lasting}
 }
 
+var noPublicEndpoint = KubeconfigTrouble("kubeconfig.endpoint is Public, but the cluster has no public endpoint. Use Private, or give it one")
+
 // OrderKubeconfig picks the endpoint and lifetime.
 func OrderKubeconfig(spec v1alpha1.Kubeconfig, cluster wire.Cluster) (KubeconfigOrder, *Obstacle) {
 	public, private := cluster.Endpoints()
 	if spec.Endpoint == v1alpha1.EndpointPublic && public == "" {
-		return KubeconfigOrder{}, KubeconfigTrouble("kubeconfig.endpoint is Public, but the cluster has no public endpoint. Use Private, or give it one")
+		return KubeconfigOrder{}, noPublicEndpoint
 	}
 	order := KubeconfigOrder{
 		Private:  spec.Endpoint == v1alpha1.EndpointPrivate || public == "",
@@ -87,14 +89,12 @@ func (o KubeconfigOrder) Held(annotations map[string]string) HeldKubeconfig {
 }
 
 // AfterFailure says what a failed renewal means. A passing fault shows only once no valid kubeconfig is left.
-func (h HeldKubeconfig) AfterFailure(err *wire.Error, now time.Time) Access {
-	note := Explain(err)
-	note.Message = "Could not get a kubeconfig. " + note.Message
+func (h HeldKubeconfig) AfterFailure(message string, passing bool, now time.Time) Access {
 	switch {
-	case !err.Passing():
-		return Access{Trouble: KubeconfigTrouble(note.Message)}
+	case !passing:
+		return Access{Trouble: KubeconfigTrouble(message)}
 	case now.Before(h.ExpiresAt):
 		return Access{RenewAt: now.Add(kubeconfigRetry)}
 	}
-	return Access{Trouble: &Obstacle{Note: note}}
+	return Access{Trouble: &Obstacle{Note: Note{v1alpha1.ReasonKubeconfigFailed, message}}}
 }

@@ -35,6 +35,8 @@ type Resource struct {
 	Created         time.Time
 	// Untaggable means that it would show no owner tag even if it were ours.
 	Untaggable bool
+	// TagsToCome means that ACK is still making it, and shows its tags only afterwards.
+	TagsToCome bool
 }
 
 // PoolResource views a pool as a Resource, for an object with the given spec.
@@ -52,6 +54,7 @@ func ClusterResource(spec v1alpha1.ManagedClusterSpec, cluster wire.Cluster) Res
 		ID: cluster.ClusterID, Name: ptr.Deref(cluster.Name, ""), Owner: fields.ClusterOwner(cluster),
 		Created:    wire.ParseTime(cluster.Created),
 		Untaggable: tagsHidden(cluster) || !fields.ClusterOwnerFits(fields.ClusterWant{Settings: spec.ClusterSettings}, &cluster),
+		TagsToCome: cluster.State == stateInitial,
 	}
 }
 
@@ -123,7 +126,7 @@ func (s *session) claim(r Resource) bool {
 		return false
 	case r.Owner == "" && (s.SpecID != "" || s.status.Ownership != ""):
 	case s.fulfilsIntent(r):
-		if s.status.State == stateInitial && s.Noun == "cluster" {
+		if r.TagsToCome {
 			return true // ours until its tags show; the intent stays as the only evidence
 		}
 	default:

@@ -9,11 +9,13 @@ import (
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
 	"poolkeeper.dev/poolkeeper/internal/fields"
+	"poolkeeper.dev/poolkeeper/internal/roll"
 )
 
 // PoolInput is everything that a pool's plan depends on.
 type PoolInput struct {
 	Input
+	RollInput
 	Pool *v1alpha1.NodePool
 	// Cluster is the object that the pool refers to; nil only with an Obstacle.
 	Cluster *v1alpha1.ManagedCluster
@@ -37,11 +39,13 @@ type PoolInput struct {
 // PoolPlan is a Plan and the status that goes with it.
 type PoolPlan struct {
 	Plan
+	RollPlan
 	Status v1alpha1.NodePoolStatus
 }
 
 type poolPlanner struct {
 	*session
+	rolling
 	in   PoolInput
 	spec v1alpha1.NodePoolSpec
 	next *v1alpha1.NodePoolStatus
@@ -54,12 +58,13 @@ func Pool(in PoolInput) PoolPlan {
 	p := newPoolPlanner(in)
 	p.decide()
 	p.concludeNodes()
-	return PoolPlan{Plan: p.conclude(), Status: *p.next}
+	rolls := p.concludeRolls()
+	return PoolPlan{Plan: p.conclude(), RollPlan: rolls, Status: *p.next}
 }
 
 func newPoolPlanner(in PoolInput) *poolPlanner {
 	next := in.Pool.Status.DeepCopy()
-	p := &poolPlanner{in: in, spec: in.Pool.Spec, next: next}
+	p := &poolPlanner{in: in, spec: in.Pool.Spec, next: next, rolling: rolling{history: roll.HistoryOf(in.Pool), queue: roll.Queue(in.Rolls)}}
 	p.session = newSession(in.Input, PoolSubject(in.Pool), &next.ResourceStatus, &next.NodePoolID)
 	p.paused = p.paused || in.Cluster != nil && Paused(in.Cluster)
 	return p
@@ -85,19 +90,25 @@ func (p *poolPlanner) decide() {
 		return
 	}
 	p.closeTask(poolIdle(state))
+	p.decideRolls()
 	p.countNodes()
 
 	var steps []Step
 	switch {
 	case p.Released():
 		p.converge()
-		steps = p.releaseSteps(resource, p.untag)
+		if p.batchOpen() {
+			p.wait(v1alpha1.ReasonRolling, "Giving back a roll's surge before the release")
+			steps = p.sizeAndRollSteps(p.surgeChanges())
+		} else {
+			steps = p.releaseSteps(resource, p.untag)
+		}
 	case p.Deleting():
 		steps = p.deletionSteps()
 	default:
 		steps = p.converge()
 	}
-	p.choose(steps, situation{idle: poolIdle(state), healthy: p.nodesReady() && !broken(state), hold: p.hold()})
+	p.choose(steps, situation{idle: poolIdle(state), healthy: p.nodesReady() && !broken(state) && !p.batchOpen(), hold: p.hold()})
 	p.awaitService()
 }
 
@@ -130,6 +141,7 @@ func (p *poolPlanner) create() {
 	if p.in.ControlPlane != nil {
 		sent = append(sent, versionChange("", p.in.ControlPlane.CurrentVersion, ""))
 	}
+	p.history.Begin(fields.PoolTemplate(want, wire.NodePool{}))
 	step := p.createStep(request, sent)
 	step.Impact.Added = floorOf(p.sizeInForce(), 0)
 	p.next.DesiredNodes = new(step.Impact.Added)
@@ -140,7 +152,7 @@ func (p *poolPlanner) create() {
 // so that nodes added by a new size are made from it.
 func (p *poolPlanner) converge() []Step {
 	want, found := p.want(), *p.in.Found
-	changes := p.review(withChange(fields.DiffPool(want, found), p.versionGap()))
+	changes := p.review(withChange(p.withSurge(fields.DiffPool(want, found)), p.versionGap()))
 	if !p.Managing() {
 		return nil
 	}
@@ -161,7 +173,7 @@ func (p *poolPlanner) converge() []Step {
 			steps[i].Impact.Restarted = found.Status.TotalNodes
 		}
 	}
-	steps = slices.Concat(steps, p.resizeSteps(resize), p.upgradeSteps())
+	steps = slices.Concat(steps, p.sizeAndRollSteps(resize), p.upgradeSteps())
 	if p.worthRemaking() {
 		return []Step{p.deleteStep("delete the empty, failed pool in order to create it again")}
 	}

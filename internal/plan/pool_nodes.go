@@ -26,7 +26,7 @@ func (p *poolPlanner) countNodes() {
 		facts.CloudConditions = p.next.CloudConditions
 	}
 	p.next.PoolFacts = facts
-	p.next.DesiredNodes = new(floorOf(p.targetSize(), p.in.Found.Status.TotalNodes))
+	p.next.DesiredNodes = new(floorOf(p.restingSize(), p.in.Found.Status.TotalNodes))
 	if p.in.NodesRead {
 		var ready int32
 		var failures []v1alpha1.NodeError
@@ -50,7 +50,7 @@ func (p *poolPlanner) countNodes() {
 func (p *poolPlanner) forgetNodes() {
 	p.next.PoolFacts = v1alpha1.PoolFacts{}
 	p.next.DesiredNodes, p.next.ReadyNodes, p.next.NodesAwaitedSince, p.next.NodeErrors = nil, nil, nil, nil
-	p.next.KubernetesVersion = ""
+	p.next.KubernetesVersion, p.next.OutdatedNodes = "", nil
 }
 
 func (p *poolPlanner) nodesReady() bool {

@@ -36,15 +36,9 @@ func (p *poolPlanner) native() bool {
 func (p *poolPlanner) victims() []wire.Node {
 	nodes := slices.DeleteFunc(slices.Clone(p.in.Nodes), func(n wire.Node) bool { return n.State == "removing" })
 	slices.SortFunc(nodes, func(a, b wire.Node) int {
-		return cmp.Or(
-			falseFirst(a.Ready(), b.Ready()),
-			// Removing these saves no money.
-			falseFirst(a.Attached() || a.Subscription(), b.Attached() || b.Subscription()),
-			b.Created().Compare(a.Created()),
-			strings.Compare(a.InstanceID, b.InstanceID),
-		)
+		return cmp.Or(b.Created().Compare(a.Created()), strings.Compare(a.InstanceID, b.InstanceID))
 	})
-	return nodes
+	return p.spreadVictims(nodes)
 }
 
 func falseFirst(a, b bool) int {

@@ -26,8 +26,17 @@ func foundSize(pool wire.NodePool) fields.Size {
 	}
 }
 
-// targetSize is the size that the pool ends up with: what is managed, over what is found.
+// targetSize is the size to bring the pool to now. A roll's surge applies even where the size is not managed.
 func (p *poolPlanner) targetSize() fields.Size {
+	size := p.restingSize()
+	if surge := p.surge; surge != nil {
+		size.Desired, size.Min, size.Max = cmp.Or(surge.Desired, size.Desired), cmp.Or(surge.Min, size.Min), cmp.Or(surge.Max, size.Max)
+	}
+	return size
+}
+
+// restingSize is the size that the pool ends up with: what is managed, over what is found.
+func (p *poolPlanner) restingSize() fields.Size {
 	want, found := p.sizeInForce(), foundSize(*p.in.Found)
 	return fields.Size{
 		Desired:    managedOr(p, fields.PathDesiredSize, want.Desired, found.Desired),

@@ -14,11 +14,11 @@ import (
 
 const pathVersion = "kubernetesVersion"
 
-// versionChange has the version itself as its digest, so that the applied record says what we last upgraded to.
+// versionChange has the version itself as its digest, so that a pool's applied record says what we last upgraded it to.
 func versionChange(from, to string, effect fields.Effect) fields.Change {
 	return fields.Change{
 		Path: pathVersion, Wanted: to, Found: cmp.Or(from, "unknown"), Digest: to, FoundDigest: from,
-		Unreadable: true, Group: pathVersion, Effect: effect,
+		Unreadable: effect != fields.EffectRestartsControlPlane, Group: pathVersion, Effect: effect,
 	}
 }
 
@@ -76,6 +76,7 @@ func (p *poolPlanner) versionGap() *fields.Change {
 func (p *poolPlanner) upgradeSteps() []Step {
 	gap := p.versionGap()
 	if gap == nil {
+		p.awaitLeader()
 		return nil
 	}
 	current := p.in.ControlPlane.CurrentVersion
@@ -86,7 +87,6 @@ func (p *poolPlanner) upgradeSteps() []Step {
 		p.wait(v1alpha1.ReasonWaitingForCluster, "Waiting for the control plane to go from %s to %s", current, gap.Wanted)
 	default:
 		p.block(v1alpha1.ReasonVersionUnavailable, "kubernetesVersion %s is past the control plane's %s. Upgrade the cluster first", gap.Wanted, current)
-		return nil
 	}
 	if kubeversion.AtLeast(gap.FoundDigest, current) {
 		return nil
@@ -104,6 +104,16 @@ func (p *poolPlanner) upgradeSteps() []Step {
 		step.hold = &Note{v1alpha1.ReasonWaitingForPools, "Waiting for the upgrade of the pool " + p.in.UpgradeAhead}
 	}
 	return []Step{step}
+}
+
+// awaitLeader keeps a following pool from being Ready while its next step is on the way. Otherwise
+// the cluster and the pool would both be Ready for a moment, with the nodes a step behind.
+func (p *poolPlanner) awaitLeader() {
+	task := p.in.Cluster.Status.Task
+	upgrading := p.in.ControlPlane.State == stateUpgrading || task != nil && task.Action == wire.ActionUpgradeCluster
+	if upgrading && p.in.Found.Status.TotalNodes > 0 && p.versionFloor(p.spec.KubernetesVersion) == v1alpha1.FollowCluster {
+		p.wait(v1alpha1.ReasonWaitingForCluster, "Waiting for the cluster %s to finish its upgrade", p.in.Cluster.Name)
+	}
 }
 
 // ClusterBehind reports whether a control plane is below the object's floor, so that its input
@@ -143,10 +153,22 @@ func (c *clusterPlanner) upgradeSteps() []Step {
 		})
 		from = to
 	}
-	if kubeversion.Minor(steps[0].Changes[0].Wanted) != kubeversion.Minor(c.in.Found.Detail.CurrentVersion) {
-		steps[0].hold = c.poolsInTheWay()
+	if c.status.Task == nil {
+		steps[0].hold = c.poolsInTheWay(changesMinor(steps[0]))
 	}
 	return steps
+}
+
+func changesMinor(upgrade Step) bool {
+	return kubeversion.Minor(upgrade.Changes[0].Wanted) != kubeversion.Minor(upgrade.Changes[0].Found)
+}
+
+// recordUpgrade notes a step to a new minor before its call, since a lost reply must not make
+// pools of unknown version look as if they had kept up.
+func (c *clusterPlanner) recordUpgrade() {
+	if next := c.plan.Next; next != nil && next.Request.Action == wire.ActionUpgradeCluster && changesMinor(*next) {
+		c.applied[pathVersion] = next.Changes[0].Wanted
+	}
 }
 
 // Upgradable lists the versions that ACK offers as the next step from one.
@@ -159,12 +181,12 @@ func Upgradable(versions []wire.VersionMetadata, from string) []string {
 	return nil
 }
 
-// PoolsInDoubt lists the pools that seem to be behind the control plane, so that their Nodes can be asked.
+// PoolsInDoubt lists the pools that are not known to have kept up with the control plane, so that their Nodes can be asked.
 func PoolsInDoubt(in ClusterInput) []string {
 	c := newClusterPlanner(in)
 	var ids []string
 	for _, pool := range in.Pools {
-		if _, behind := c.poolBehind(pool); behind {
+		if have, behind := c.poolBehind(pool); behind || have == "" && pool.Status.TotalNodes > 0 {
 			ids = append(ids, pool.Info.NodePoolID)
 		}
 	}
@@ -186,23 +208,25 @@ func (c *clusterPlanner) poolBehind(pool wire.NodePool) (string, bool) {
 	return have, pool.Status.TotalNodes > 0 && !kubeversion.AtLeast(have, minor)
 }
 
-// poolsInTheWay keeps the control plane from getting two steps ahead of any node.
-func (c *clusterPlanner) poolsInTheWay() *Note {
+// poolsInTheWay lets a pool's upgrade end, and keeps the control plane from getting two minors ahead of any node.
+func (c *clusterPlanner) poolsInTheWay(newMinor bool) *Note {
 	minor := kubeversion.Minor(c.in.Found.Detail.CurrentVersion)
 	var following, left []string
 	for _, pool := range c.in.Pools {
 		have, behind := c.poolBehind(pool)
+		behind = behind && newMinor
 		name, declared := ptr.Deref(pool.Info.Name, pool.Info.NodePoolID), c.declaration(pool)
 		switch {
 		case pool.Status.State == stateUpgrading || behind && declared != nil && follows(declared, have):
 			following = append(following, name)
 		case behind:
-			left = append(left, name)
+			left = append(left, name+" ("+cmp.Or(kubeversion.Minor(have), "version unknown")+")")
 		}
 	}
 	if len(left) > 0 {
-		c.block(v1alpha1.ReasonPoolsBehind, "The control plane stays at %s while these pools have older nodes: %s. "+
-			"Set kubernetesVersion to Cluster on them, or upgrade them by other means", minor, list(left))
+		c.block(v1alpha1.ReasonPoolsBehind, "The control plane stays at %s until these pools have caught up: %s. "+
+			"Declare them with kubernetesVersion set to Cluster. An upgrade by other means counts once it shows "+
+			"on their Nodes, if the operator can read those, or in their kubelet component", minor, list(left))
 	}
 	if waiting := slices.Concat(following, left); len(waiting) > 0 {
 		return &Note{v1alpha1.ReasonWaitingForPools, "Waiting for these pools to reach " + minor + " before the next step: " + list(waiting)}
@@ -215,4 +239,14 @@ func follows(pool *v1alpha1.NodePool, have string) bool {
 	subject := PoolSubject(pool)
 	floor := subject.versionFloor(pool.Spec.KubernetesVersion)
 	return subject.Managing() && floor != "" && (floor == v1alpha1.FollowCluster || !kubeversion.AtLeast(have, floor))
+}
+
+// OtherPoolUpgrading names a pool that ACK is upgrading, on anyone's orders, other than the one with this id.
+func OtherPoolUpgrading(pools []wire.NodePool, id string) string {
+	for _, pool := range pools {
+		if pool.Status.State == stateUpgrading && pool.Info.NodePoolID != id {
+			return ptr.Deref(pool.Info.Name, pool.Info.NodePoolID)
+		}
+	}
+	return ""
 }

@@ -53,6 +53,8 @@ type Edit struct {
 	// Before stands for the nodes that it found, and Reimaged lists those that have had a new disk since.
 	Before   Cutoff   `json:"before"`
 	Reimaged []string `json:"reimaged,omitempty"`
+	// Unlisted counts the instances that it found and that have yet to get a record.
+	Unlisted int `json:"unlisted,omitempty"`
 }
 
 // HistoryOf reads a pool's record. One that is absent or cannot be read gives an empty history.
@@ -80,9 +82,14 @@ func (h *History) Begin(declared map[string]string) {
 	}
 }
 
-// Observe brings the history up to date with a diff of an idle pool and with all of its nodes. It has to be
-// saved before the diff's changes are sent.
-func (h *History) Observe(declared map[string]string, changes []fields.Change, nodes []Node, policy v1alpha1.UpdatePolicy) {
+// Unfinished reports whether an edit has yet to land, or to meet some of the nodes that predate it.
+func (h *History) Unfinished() bool {
+	return len(h.Pending) > 0 || slices.ContainsFunc(h.Edits, func(e Edit) bool { return e.Unlisted > 0 })
+}
+
+// Observe brings the history up to date with a diff of an idle pool, with all of its nodes and with the number
+// of instances that have no record yet. It has to be saved before the diff's changes are sent.
+func (h *History) Observe(declared map[string]string, changes []fields.Change, nodes []Node, unlisted int, policy v1alpha1.UpdatePolicy) {
 	h.Begin(declared)
 	if h.Declared == nil {
 		h.Declared = map[string]string{}
@@ -109,8 +116,11 @@ func (h *History) Observe(declared map[string]string, changes []fields.Change, n
 		}
 	}
 
+	for i := range h.Edits {
+		h.Edits[i].meet(nodes, unlisted)
+	}
 	if len(landed) > 0 {
-		h.Edits = append(h.Edits, Edit{From: landed, Before: CutoffOf(nodes)})
+		h.Edits = append(h.Edits, Edit{From: landed, Before: CutoffOf(nodes), Unlisted: unlisted})
 		if slices.ContainsFunc(slices.Collect(maps.Keys(landed)), func(path string) bool { return Triggers(policy, path) }) {
 			h.Revision++
 		}
@@ -118,10 +128,19 @@ func (h *History) Observe(declared map[string]string, changes []fields.Change, n
 	h.prune(nodes)
 }
 
+// meet takes the oldest of the nodes that have appeared since the edit for those that it found without a record.
+func (e *Edit) meet(nodes []Node, unlisted int) {
+	appeared := where(nodes, func(n Node) bool { return !e.Before.Includes(n) })
+	slices.SortFunc(appeared, func(a, b Node) int { return cmp.Or(a.Created.Compare(b.Created), byID(a, b)) })
+	appeared = appeared[:max(min(len(appeared), e.Unlisted), 0)]
+	e.Before.IDs = append(e.Before.IDs, ids(appeared)...)
+	e.Unlisted = min(e.Unlisted-len(appeared), unlisted)
+}
+
 // Triggers reports whether an edit of the path calls for new nodes.
 func Triggers(policy v1alpha1.UpdatePolicy, path string) bool {
 	if len(policy.RollOn) > 0 {
-		return fields.Ignored(policy.RollOn, path)
+		return fields.Ignored(fields.PoolIgnores(policy.RollOn), path)
 	}
 	return !fields.Ignored(quietPaths, path)
 }
@@ -177,7 +196,9 @@ func (h *History) prune(nodes []Node) {
 	}
 	var kept []Edit
 	for i, edit := range h.Edits {
-		if needed[i] != nil {
+		if edit.Unlisted > 0 {
+			kept = append(kept, edit)
+		} else if needed[i] != nil {
 			edit.From, edit.Reimaged = needed[i], ids(among(nodes, edit.Reimaged))
 			slices.Sort(edit.Reimaged)
 			kept = append(kept, edit)

@@ -47,7 +47,7 @@ func (p *template) look() {
 			changes = append(changes, fields.Change{Path: path, Digest: value, FoundDigest: p.cloud[path], Effect: fields.EffectNewNodes})
 		}
 	}
-	p.change(func(h *History) { h.Observe(p.spec, changes, p.nodes, p.pool.Spec.UpdatePolicy) })
+	p.change(func(h *History) { h.Observe(p.spec, changes, p.nodes, 0, p.pool.Spec.UpdatePolicy) })
 }
 
 func (p *template) apply(path, value string) {

@@ -36,12 +36,12 @@ type Issuer func(ctx context.Context) (string, error)
 type Clients struct {
 	clock clock.PassiveClock
 	mutex sync.Mutex
-	byKey map[string]*Client
+	byKey map[Key]*Client
 }
 
 // NewClients returns an empty set of clients.
 func NewClients(clock clock.PassiveClock) *Clients {
-	return &Clients{clock: clock, byKey: map[string]*Client{}}
+	return &Clients{clock: clock, byKey: map[Key]*Client{}}
 }
 
 // Client is the API of one cluster.
@@ -57,9 +57,12 @@ type Client struct {
 	mayDrain atomic.Bool
 }
 
-// For returns the client of the cluster that key stands for, which must also tell identities apart. A client
-// is renewed before its certificate runs out, and soon after it was refused or got no answer.
-func (c *Clients) For(ctx context.Context, key string, issue Issuer) (*Client, error) {
+// Key names a cluster as one identity reaches it, so that no identity borrows another's kubeconfig.
+type Key struct{ Identity, ClusterID string }
+
+// For returns a cluster's client. It is renewed before its certificate runs out, and soon after it was
+// refused or got no answer.
+func (c *Clients) For(ctx context.Context, key Key, issue Issuer) (*Client, error) {
 	if client := c.cached(key); client != nil {
 		return client, client.lastFailure()
 	}
@@ -80,7 +83,7 @@ func (c *Clients) For(ctx context.Context, key string, issue Issuer) (*Client, e
 }
 
 // cached also drops every client that is due, so that those of deleted clusters do not pile up.
-func (c *Clients) cached(key string) *Client {
+func (c *Clients) cached(key Key) *Client {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	for other, client := range c.byKey {

@@ -50,7 +50,7 @@ func issuer(t *testing.T, edit func(*clientcmdapi.Cluster, *clientcmdapi.AuthInf
 }
 
 func connect(t *testing.T, edit func(*clientcmdapi.Cluster, *clientcmdapi.AuthInfo)) *workload.Client {
-	c, err := workload.NewClients(clocktesting.NewFakeClock(time.Now())).For(t.Context(), "c", issuer(t, edit))
+	c, err := workload.NewClients(clocktesting.NewFakeClock(time.Now())).For(t.Context(), workload.Key{ClusterID: "c"}, issuer(t, edit))
 	must(t, err)
 	return c
 }
@@ -218,7 +218,7 @@ func TestMissingRightsAreListed(t *testing.T) {
 }
 
 func TestAKubeconfigThatRunsAProgramIsRefused(t *testing.T) {
-	_, err := workload.NewClients(clocktesting.NewFakeClock(time.Now())).For(t.Context(), "c",
+	_, err := workload.NewClients(clocktesting.NewFakeClock(time.Now())).For(t.Context(), workload.Key{ClusterID: "c"},
 		issuer(t, func(_ *clientcmdapi.Cluster, user *clientcmdapi.AuthInfo) {
 			user.Exec = &clientcmdapi.ExecConfig{Command: "true"}
 		}))
@@ -234,7 +234,7 @@ func TestClientsAreRenewedWhenOldOrUnreachable(t *testing.T) {
 	list := func(after time.Duration, wantIssued int) error {
 		t.Helper()
 		clock.Step(after)
-		c, err := clients.For(t.Context(), "c", func(ctx context.Context) (string, error) { issued++; return current(ctx) })
+		c, err := clients.For(t.Context(), workload.Key{ClusterID: "c"}, func(ctx context.Context) (string, error) { issued++; return current(ctx) })
 		if issued != wantIssued {
 			t.Fatalf("%d kubeconfigs issued, want %d", issued, wantIssued)
 		}

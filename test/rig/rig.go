@@ -19,6 +19,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -119,7 +120,7 @@ func New(t testing.TB, env *testenv.Env, options Options) *Rig {
 		r.transport.CloseIdleConnections()
 		server.Close()
 		if t.Failed() {
-			lines := strings.Split(r.Logs(), "\n")
+			lines := slices.DeleteFunc(strings.Split(r.Logs(), "\n"), func(line string) bool { return strings.Contains(line, "Called Alibaba Cloud") })
 			t.Logf("the operator's log ends:\n%s\n%s", strings.Join(lines[max(len(lines)-40, 0):], "\n"), r.Summary())
 		}
 	})

@@ -5,6 +5,43 @@ metadata:
   name: poolkeeper
 rules:
 - apiGroups:
+  - ""
+  resourceNames:
+  - kube-system
+  resources:
+  - namespaces
+  verbs:
+  - get
+- apiGroups:
+  - ""
+  resources:
+  - secrets
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - update
+  - watch
+- apiGroups:
+  - ack.poolkeeper.dev
+  resources:
+  - managedclusters
+  - nodepools
+  verbs:
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - ack.poolkeeper.dev
+  resources:
+  - managedclusters/status
+  - nodepools/status
+  - noderolls/status
+  verbs:
+  - patch
+- apiGroups:
   - ack.poolkeeper.dev
   resources:
   - noderolls
@@ -16,8 +53,18 @@ rules:
   - patch
   - watch
 - apiGroups:
-  - ack.poolkeeper.dev
+  - apiextensions.k8s.io
+  resourceNames:
+  - managedclusters.ack.poolkeeper.dev
+  - nodepools.ack.poolkeeper.dev
   resources:
-  - noderolls/status
+  - customresourcedefinitions
   verbs:
+  - get
+- apiGroups:
+  - events.k8s.io
+  resources:
+  - events
+  verbs:
+  - create
   - patch

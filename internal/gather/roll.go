@@ -1,0 +1,155 @@
+package gather
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/go-logr/logr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/ack/wire"
+	"poolkeeper.dev/poolkeeper/internal/plan"
+	"poolkeeper.dev/poolkeeper/internal/roll"
+	"poolkeeper.dev/poolkeeper/internal/workload"
+)
+
+// Nodes are a pool's Nodes in the workload cluster and the means to drain them.
+type Nodes struct {
+	Client *workload.Client
+	// ByID is keyed by instance id.
+	ByID map[string]workload.Node
+}
+
+// RulesOf is what the drains of a roll respect.
+func RulesOf(r *v1alpha1.NodeRoll) workload.Rules {
+	settings := roll.SettingsOf(r.Spec.RollSettings)
+	return workload.Rules{Budgets: settings.RespectPDB, Markers: settings.RespectDoNotDisrupt && settings.Drain == v1alpha1.DrainEvict}
+}
+
+// readForRolls adds the cluster's queue and the workload cluster's view, as far as a roll or a size cut needs them.
+func (g *Gatherer) readForRolls(ctx context.Context, p *Pool) error {
+	current, active := roll.Current(roll.Queue(p.Rolls))
+	if !active {
+		if plan.CutWantsZones(p.PoolInput) {
+			if err := g.readNodes(ctx, p); err != nil {
+				logr.FromContextOrDiscard(ctx).V(1).Info("Going on without the zones of the pool's nodes", "cause", err.Error())
+			}
+		}
+		return nil
+	}
+	if err := g.readRollAhead(ctx, p, current.Roll); err != nil {
+		return err
+	}
+	needed := current.Progress.NeedsWorkload(roll.SettingsOf(current.Roll.Spec.RollSettings))
+	if needed && p.Fresh && p.Pool.Spec.Mode != v1alpha1.ModeObserve && (p.RollAhead == "" || current.Progress.Batch != nil) {
+		if err := g.readBatch(ctx, p, current); err != nil {
+			p.Kube, p.NoAccess = nil, noAccess(err)
+			logr.FromContextOrDiscard(ctx).Info("Could not use the cluster's own API", "cause", err.Error())
+		}
+	}
+	return nil
+}
+
+func (g *Gatherer) readRollAhead(ctx context.Context, p *Pool, own *v1alpha1.NodeRoll) error {
+	siblings, err := g.Objects.Pools(ctx, p.Pool.ClusterKey())
+	if err != nil {
+		return fmt.Errorf("listing the cluster's pools: %w", err)
+	}
+	var others []*v1alpha1.NodeRoll
+	for _, sibling := range siblings {
+		if key := client.ObjectKeyFromObject(sibling); key != own.PoolKey() && Admits(p.Cluster, sibling) {
+			rolls, err := g.Objects.Rolls(ctx, key, false)
+			if err != nil {
+				return fmt.Errorf("listing the rolls of %s: %w", key, err)
+			}
+			others = append(others, rolls...)
+		}
+	}
+	if ahead := roll.Ahead(own, others); ahead != nil && ahead.Namespace == own.Namespace {
+		p.RollAhead = ahead.Name
+	} else if ahead != nil {
+		p.RollAhead = "in another namespace"
+	}
+	return nil
+}
+
+func (g *Gatherer) readNodes(ctx context.Context, p *Pool) error {
+	cluster, err := g.Workload(ctx, p.Cloud)
+	if err != nil {
+		return err
+	}
+	nodes, err := cluster.Nodes(ctx, p.Found.Info.NodePoolID)
+	if err != nil {
+		return err
+	}
+	p.Workload, p.Kube = Nodes{Client: cluster, ByID: map[string]workload.Node{}}, map[string]plan.KubeNode{}
+	for _, node := range nodes {
+		p.Workload.ByID[node.InstanceID] = node
+		p.Kube[node.InstanceID] = plan.KubeNode{
+			Name: node.Name, Zone: node.Zone, Ready: node.Ready, Unschedulable: node.Unschedulable, Cordoned: node.CordonedBy != "",
+		}
+	}
+	return nil
+}
+
+// readBatch reads the pods after the Nodes, so that a node seen cordoned and empty stays empty.
+func (g *Gatherer) readBatch(ctx context.Context, p *Pool, current roll.Entry) error {
+	if err := g.readNodes(ctx, p); err != nil {
+		return err
+	}
+	if err := p.Workload.Client.MayDrain(ctx); err != nil {
+		return err
+	}
+	batch := current.Progress.Batch
+	if batch == nil || batch.Stage != roll.Draining {
+		return nil
+	}
+	for _, id := range batch.Nodes {
+		node, joined := p.Workload.ByID[id]
+		if !joined {
+			continue
+		}
+		occupants, err := p.Workload.Client.Occupants(ctx, node, RulesOf(current.Roll))
+		if err != nil {
+			return err
+		}
+		kube := p.Kube[id]
+		kube.Inspected, kube.Pods, kube.Blockers = true, occupants.Pods, occupants.Blockers
+		p.Kube[id] = kube
+	}
+	return nil
+}
+
+func noAccess(err error) *roll.Trouble {
+	const otherWay = ". Or set the roll's spec.drain to ACK, which needs no such access"
+	if access, ok := errors.AsType[*workload.AccessError](err); ok {
+		return &roll.Trouble{Reason: roll.ReasonNoAccess, Message: access.Cause + otherWay, Lasting: true}
+	}
+	if failure, ok := errors.AsType[*wire.Error](err); ok && !failure.Passing() {
+		return &roll.Trouble{Reason: roll.ReasonNoAccess, Message: "ACK issues no kubeconfig. " + plan.Explain(failure).Message + otherWay, Lasting: true}
+	}
+	return &roll.Trouble{Reason: roll.ReasonNoAccess, Message: "the cluster's own API could not be read just now; the operator's log has the cause"}
+}
+
+// RollBlockers looks up, for a preview, the pods that would hold up a roll if its nodes were drained now.
+func (g *Gatherer) RollBlockers(ctx context.Context, p *Pool, forecast plan.RollForecast) ([]v1alpha1.RollBlocker, error) {
+	if p.Workload.Client == nil {
+		if err := g.readNodes(ctx, p); err != nil {
+			return nil, err
+		}
+	}
+	var blockers []v1alpha1.RollBlocker
+	for _, target := range forecast.Nodes {
+		if node, joined := p.Workload.ByID[target.ID]; joined {
+			occupants, err := p.Workload.Client.Occupants(ctx, node, RulesOf(forecast.Roll))
+			if err != nil {
+				return nil, err
+			}
+			blockers = slices.Concat(blockers, occupants.Blockers)
+		}
+	}
+	return blockers, nil
+}

@@ -1,0 +1,364 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/utils/ptr"
+
+	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/ack/wire"
+	"poolkeeper.dev/poolkeeper/internal/fields"
+	"poolkeeper.dev/poolkeeper/internal/roll"
+)
+
+// The acts by which a roll's writes are paced and read back.
+const (
+	actRemove  = "roll removal"
+	actReimage = "roll reimage"
+)
+
+// RollInput is the part of a pool's input that rolls add.
+type RollInput struct {
+	// Rolls are the NodeRolls that name the pool.
+	Rolls []*v1alpha1.NodeRoll
+	// RollAhead names the roll of another pool that goes before this pool's.
+	RollAhead string
+	// Kube is the workload cluster's view by instance id. It is nil if that was not needed, or if NoAccess.
+	Kube     map[string]KubeNode
+	NoAccess *roll.Trouble
+}
+
+// RollPlan is the part of a pool's plan that concerns its rolls.
+type RollPlan struct {
+	// Moves are to be saved and carried out before the pool's next step.
+	Moves []RollMove
+	// NewRoll is to be created, and OldRolls deleted.
+	NewRoll  *v1alpha1.NodeRoll
+	OldRolls []*v1alpha1.NodeRoll
+}
+
+// RollMove is the decision for one roll, and the status that goes with it.
+type RollMove struct {
+	roll.Decision
+	Roll   *v1alpha1.NodeRoll
+	Status v1alpha1.NodeRollStatus
+	// Damaged means that the roll's record must be left as it is.
+	Damaged bool
+}
+
+// Holds reports whether deleting the roll has to wait for the operator.
+func (m RollMove) Holds() bool {
+	return m.Progress.Batch != nil || m.Progress.Started() && m.Progress.Outcome == nil && m.Roll.DeletionTimestamp.IsZero()
+}
+
+// rolling is what a pool's planner knows about rolls.
+type rolling struct {
+	history roll.History
+	queue   []roll.Entry
+	// differing is the diff with no surge, if the pool is at rest.
+	differing []fields.Change
+	moves     []RollMove
+	// surge stands in for the size in force while a batch is open.
+	surge *fields.Size
+}
+
+// decideRolls moves every roll of a pool that was found and is ours.
+func (p *poolPlanner) decideRolls() {
+	p.observeTemplate()
+	current, active := roll.Current(p.queue)
+	if active {
+		p.readAfresh()
+	}
+	for _, entry := range p.queue {
+		in := p.rollInput(entry)
+		switch {
+		case active && entry.Roll != current.Roll:
+			in.Busy, in.Behind = true, current.Roll.Name
+		case active:
+			p.describePool(&in)
+		default:
+			in.Busy = true
+		}
+		move := moveOf(entry, in)
+		p.moves = append(p.moves, move)
+		p.history.Reimaged(move.Reimaged)
+		if move.Size != nil && p.spec.Mode != v1alpha1.ModeObserve {
+			p.surge = move.Size
+		}
+	}
+	p.countOutdated()
+}
+
+func (p *poolPlanner) rollInput(entry roll.Entry) roll.Input {
+	in := roll.Input{Roll: entry.Roll, Progress: entry.Progress, Now: p.Now.UTC(), Revision: p.history.Revision}
+	switch {
+	case Paused(entry.Roll):
+		in.Brake = "the roll has the annotation " + v1alpha1.PausedAnnotation
+	case p.paused:
+		in.Brake = "the pool or its cluster has the annotation " + v1alpha1.PausedAnnotation
+	}
+	switch {
+	case p.Released():
+		in.Cancel = "the pool was released"
+	case p.Deleting():
+		in.Cancel, in.Abandon = "the pool was deleted", true
+	case !p.Managing():
+		in.Busy, in.NoPool = true, &roll.Trouble{
+			Reason: roll.ReasonWaiting, Message: "the pool is only observed; set its spec.mode to Manage", Lasting: true,
+		}
+	}
+	return in
+}
+
+// describePool adds what the roll that has the pool needs to know about it.
+func (p *poolPlanner) describePool(in *roll.Input) {
+	found := p.in.Found
+	in.Nodes = p.rollNodes(roll.SettingsOf(in.Roll.Spec.RollSettings).Strategy)
+	in.Found, in.Unlisted = foundSize(*found), p.unlisted()
+	in.InForce = p.managedSize()
+	in.Subscription = ptr.Deref(found.ScalingGroup.InstanceChargeType, "") == "PrePaid"
+	in.Busy = in.Busy || !p.Fresh || p.busy()
+	in.Editing = p.editing()
+	in.NoAccess, in.Behind, in.Hold = p.in.NoAccess, p.in.RollAhead, p.batchHold()
+	in.Superseded = slices.ContainsFunc(p.queue, func(other roll.Entry) bool { return other.Roll != in.Roll && other.Wants() })
+	if !in.Busy {
+		in.Unsettled = p.unsettled()
+	}
+	if in.Progress.Batch == nil {
+		return
+	}
+	reimage := reimageAct(in.Roll, in.Progress)
+	in.Reimaged = p.ended != nil && p.Task.Succeeded() && carries(p.ended.Sent, reimage)
+	for _, setback := range p.status.Setbacks {
+		concerns := carries(setback.Sent, reimage) || in.Progress.Batch.Ordered && len(in.Progress.Batch.Removing) > 0 &&
+			carries(setback.Sent, removeAct(in.Progress.Batch.Removing)) ||
+			in.Progress.Batch.Stage == roll.Adding && slices.ContainsFunc(setback.Sent, func(v v1alpha1.SentValue) bool { return sizePath(v.Path) })
+		if concerns {
+			in.Refusal, in.Refused = setback.Message, !passes(setback)
+		}
+	}
+}
+
+func sizePath(path string) bool {
+	return slices.Contains([]string{fields.PathDesiredSize, fields.PathMinInstances, fields.PathMaxInstances}, path)
+}
+
+// managedSize is the size in force without the parts that are left to others.
+func (p *poolPlanner) managedSize() fields.Size {
+	size := p.sizeInForce()
+	return fields.Size{
+		Desired:    managedOr(p, fields.PathDesiredSize, size.Desired, nil),
+		Autoscaled: managedOr(p, fields.PathAutoScalingEnable, size.Autoscaled, nil),
+		Min:        managedOr(p, fields.PathMinInstances, size.Min, nil),
+		Max:        managedOr(p, fields.PathMaxInstances, size.Max, nil),
+	}
+}
+
+// editing reports whether an edit that calls for new nodes can still be expected to reach the cloud.
+func (p *poolPlanner) editing() bool {
+	return slices.ContainsFunc(p.differing, func(c fields.Change) bool {
+		return c.Effect == fields.EffectNewNodes && roll.Triggers(p.spec.UpdatePolicy, c.Path) &&
+			!slices.ContainsFunc(p.status.Setbacks, func(b v1alpha1.Setback) bool {
+				return b.Reason == v1alpha1.ReasonNotStored && carries(b.Sent, c)
+			})
+	})
+}
+
+// batchHold is the one place that keeps a roll from opening its next batch.
+func (p *poolPlanner) batchHold() *roll.Trouble {
+	if hold := p.clusterHold(); hold != nil {
+		return &roll.Trouble{Reason: roll.ReasonWaiting, Message: hold.Message}
+	}
+	return nil
+}
+
+// unsettled says what has to happen before the pool's nodes show what is left to replace.
+func (p *poolPlanner) unsettled() string {
+	total := p.in.Found.Status.TotalNodes
+	switch {
+	case broken(p.status.State):
+		return fmt.Sprintf("ACK reports the pool as %q", p.status.State)
+	case p.editing():
+		return "the pool's template has yet to reach the cloud"
+	case slices.ContainsFunc(p.differing, func(c fields.Change) bool { return c.Call == fields.Resize }):
+		return "the pool is being resized"
+	case count(p.in.Nodes) < max(total, floorOf(foundSize(*p.in.Found), total)):
+		return "some of the pool's nodes have yet to appear"
+	}
+	return ""
+}
+
+func moveOf(entry roll.Entry, in roll.Input) RollMove {
+	move := RollMove{Roll: entry.Roll, Damaged: entry.Damage != nil}
+	if move.Damaged {
+		move.Decision = roll.Decision{Phase: v1alpha1.RollFailed, Reason: roll.ReasonProgressDamaged, Message: entry.Damage.Error(), Stalled: true}
+	} else {
+		move.Decision = roll.Decide(in)
+	}
+	move.Status = move.Decision.Status(entry.Roll, in.Now)
+	return move
+}
+
+// StrandedRolls decides the rolls that name a pool which does not exist.
+func StrandedRolls(rolls []*v1alpha1.NodeRoll, now time.Time) []RollMove {
+	var moves []RollMove
+	for _, entry := range roll.Queue(rolls) {
+		in := roll.Input{Roll: entry.Roll, Progress: entry.Progress, Now: now.UTC(), Busy: true, NoPool: &roll.Trouble{
+			Reason: roll.ReasonPoolMissing, Lasting: true,
+			Message: "the NodePool " + entry.Roll.Spec.NodePoolRef.Name + " does not exist; create it, or delete this roll",
+		}}
+		if entry.Progress.Started() {
+			in.Cancel, in.Abandon = "the pool was deleted", true
+		}
+		moves = append(moves, moveOf(entry, in))
+	}
+	return moves
+}
+
+// suspendRolls accounts for the rolls of a pool that this pass could not get at.
+func (p *poolPlanner) suspendRolls() {
+	trouble := &roll.Trouble{Reason: roll.ReasonWaiting, Message: "the pool is not ready", Lasting: len(p.plan.Blockers) > 0}
+	if notes := slices.Concat(p.plan.Blockers, p.plan.Waits); len(notes) > 0 {
+		trouble.Message += ": " + notes[0].Message
+	}
+	for _, entry := range p.queue {
+		if p.undisturbed && entry.Roll.Status.ObservedGeneration == entry.Roll.Generation {
+			continue
+		}
+		in := p.rollInput(entry)
+		in.Busy, in.NoPool = true, trouble
+		if p.Obstacle == nil && p.in.Found == nil && p.in.ControlPlane != nil && entry.Progress.Started() {
+			in.Cancel, in.Abandon = "the pool has vanished from the cloud", true
+		}
+		p.moves = append(p.moves, moveOf(entry, in))
+	}
+}
+
+// batchOpen reports whether a roll has yet to undo something that it did to the pool.
+func (p *poolPlanner) batchOpen() bool {
+	return slices.ContainsFunc(p.moves, func(m RollMove) bool { return m.Progress.Batch != nil })
+}
+
+// surgeChanges come from a diff of their own, since a surge applies even where the size is ignored.
+func (p *poolPlanner) surgeChanges() []fields.Change {
+	if p.surge == nil {
+		return nil
+	}
+	return fields.DiffPool(fields.PoolWant{Settings: fields.WithSize(v1alpha1.PoolSettings{}, *p.surge)}, *p.in.Found).Changes
+}
+
+// withSurge has the size differ from the surge, if there is one, and not from the size in force.
+func (p *poolPlanner) withSurge(diff fields.Diff) fields.Diff {
+	if p.surge != nil {
+		diff.Changes = slices.DeleteFunc(diff.Changes, func(c fields.Change) bool { return c.Call == fields.Resize })
+	}
+	for _, change := range p.surgeChanges() {
+		diff = withChange(diff, &change)
+	}
+	return diff
+}
+
+// sizeAndRollSteps brings the pool to its size, and then makes the roll's write.
+func (p *poolPlanner) sizeAndRollSteps(resize []fields.Change) []Step {
+	steps := p.resizeSteps(resize)
+	for _, move := range p.moves {
+		if batch := move.Progress.Batch; batch != nil && len(batch.Removing) > 0 && p.busy() && len(steps) > 0 {
+			// ACK lowers the size as the nodes go. Until that is booked, the surge looks too small.
+			steps[0].hold = &Note{v1alpha1.ReasonRolling, "Waiting for ACK to remove " + list(batch.Removing)}
+		}
+		switch {
+		case len(move.Remove) > 0:
+			steps = append(steps, p.rollRemoval(move))
+		case len(move.Reimage) > 0:
+			steps = append(steps, p.rollReimage(move))
+		}
+	}
+	return steps
+}
+
+func removeAct(ids []string) fields.Change { return act(actRemove, shortHash(strings.Join(ids, ","))) }
+
+func reimageAct(r *v1alpha1.NodeRoll, progress roll.Progress) fields.Change {
+	return act(actReimage, shortHash(fmt.Sprint(r.Name, progress.StartedAt.Unix(), progress.Batches)))
+}
+
+func (p *poolPlanner) rollRemoval(move RollMove) Step {
+	ids := move.Remove[:min(len(move.Remove), maxRemoval)]
+	verb := "remove "
+	if move.ACKDrains {
+		verb = "drain and remove "
+	}
+	return Step{
+		Request: wire.RemoveNodes(p.ref(), ids, move.ACKDrains),
+		Summary: verb + list(ids) + " for the roll " + move.Roll.Name,
+		Changes: []fields.Change{removeAct(move.Remove)},
+		Impact:  Impact{Removed: int32(len(ids))}, //nolint:gosec // at most maxRemoval
+	}
+}
+
+func (p *poolPlanner) rollReimage(move RollMove) Step {
+	nodes := int32(len(move.Reimage)) //nolint:gosec // at most ten
+	return Step{
+		Request: wire.UpgradePool(p.ref(), wire.PoolUpgrade{
+			ImageID: ptr.Deref(p.in.Found.ScalingGroup.ImageID, ""), UseReplace: true, NodeNames: move.Reimage,
+			RollingPolicy: wire.RollingPolicy{MaxParallelism: nodes, PausePolicy: "NotPause"},
+		}),
+		Summary: "reimage " + list(move.Reimage) + " for the roll " + move.Roll.Name,
+		Changes: []fields.Change{reimageAct(move.Roll, move.Progress)},
+		Impact:  Impact{Replaced: nodes},
+	}
+}
+
+// concludeRolls reports the rolls in the pool's conditions, and returns what to do about them.
+func (p *poolPlanner) concludeRolls() RollPlan {
+	var result RollPlan
+	if len(p.moves) == 0 {
+		p.suspendRolls()
+	}
+	if p.nodes != nil && p.Managing() && !p.Deleting() {
+		result.NewRoll, result.OldRolls = p.answerEdits(), p.expiredRolls()
+		p.reportRolls(result.NewRoll)
+	}
+	for _, move := range p.moves {
+		switch batch := move.Progress.Batch; {
+		case move.Phase.Finished() && batch == nil:
+		case move.Stalled && len(move.Uncordon) == 0 || move.Phase == v1alpha1.RollPaused:
+			p.lookAgain(p.Poll)
+		case batch != nil && !batch.Since.IsZero():
+			p.follow(batch.Since)
+		default:
+			p.follow(cmp.Or(move.Progress.StartedAt, move.Roll.CreationTimestamp.Time))
+		}
+	}
+	if p.Managing() && !p.Deleting() {
+		p.keep(v1alpha1.TemplateAnnotation, cmp.Or(p.history.Annotation(), p.Object.GetAnnotations()[v1alpha1.TemplateAnnotation]))
+	}
+	result.Moves = p.moves
+	return result
+}
+
+func (p *poolPlanner) reportRolls(created *v1alpha1.NodeRoll) {
+	if created != nil {
+		p.wait(v1alpha1.ReasonRolling, "Creating the roll %s", created.Name)
+		p.lookAgain(minFollow)
+	}
+	for _, move := range p.moves {
+		name := move.Roll.Name
+		switch {
+		case !(roll.Entry{Roll: move.Roll, Progress: move.Progress}).Wants() || move.Damaged:
+			if created == nil && p.leftUndone(move) {
+				p.block(v1alpha1.ReasonRollStalled, "The roll %s failed: %s. Deleting it accepts the outdated nodes", name, move.Message)
+			}
+		case move.Stalled && move.Progress.Batch != nil && move.Progress.Batch.Stage == roll.Returning && move.Phase == v1alpha1.RollFailed:
+			p.wait(v1alpha1.ReasonRolling, "The failed roll %s is giving back its surge", name)
+		case move.Stalled:
+			p.block(v1alpha1.ReasonRollStalled, "The roll %s cannot go on: %s", name, move.Message)
+		default:
+			p.wait(v1alpha1.ReasonRolling, "The roll %s is %s", name, strings.ToLower(string(move.Phase)))
+		}
+	}
+}
