@@ -50,13 +50,15 @@ type HeadroomUnit struct {
 	// +required
 	Count int32 `json:"count"`
 
-	// CPU of each block, such as 2 or 500m.
+	// CPU of each block, such as 2, 500m or "0.5".
+	// +kubebuilder:validation:XIntOrString
 	// +kubebuilder:validation:Pattern=`^[0-9]{1,6}(m|\.[0-9]{1,3})?$`
 	// +kubebuilder:validation:XValidation:rule="type(self) == string || (self >= 0 && self <= 999999)",message="cpu must be from 0 to 999999"
 	// +optional
 	CPU *resource.Quantity `json:"cpu,omitempty"`
 
 	// Memory of each block, such as 512Mi or 4Gi.
+	// +kubebuilder:validation:XIntOrString
 	// +kubebuilder:validation:Pattern=`^[0-9]{1,14}(\.[0-9]{1,3})?([KMGT]i|[kMGT])?$`
 	// +kubebuilder:validation:XValidation:rule="type(self) == string || self >= 0",message="memory cannot be negative"
 	// +optional
@@ -73,6 +75,7 @@ type HeadroomUnit struct {
 type DiskSizes struct {
 	// Stands in for scalingGroup.systemDiskSize.
 	// +optional
+	// +nullable
 	SystemDisk *DiskSize `json:"systemDisk,omitempty"`
 
 	// Each stands in for the size of an entry of scalingGroup.dataDisks.
@@ -111,10 +114,13 @@ type DataDiskSize struct {
 
 // CapacityClaim is what a pool counts for against its cluster's resourceLimits. It is stored before the pool grows.
 type CapacityClaim struct {
-	// Nodes at the pool's maximum, with its surge.
+	// Nodes at the pool's maximum.
 	Nodes int64 `json:"nodes"`
 
-	// The vCPUs of that many nodes of its largest instance type.
+	// What a roll adds to them.
+	Surge int64 `json:"surge"`
+
+	// The vCPUs of all those nodes at its largest instance type.
 	VCPU int64 `json:"vCPU"`
 
 	// Their memory, in MiB.
@@ -142,9 +148,9 @@ type HeadroomStatus struct {
 	// +optional
 	Requests string `json:"requests,omitempty"`
 
-	// Since when they could not be removed for the object's deletion.
+	// Since when the deletion of the object has waited for them alone.
 	// +optional
-	RemovalFailingSince *metav1.Time `json:"removalFailingSince,omitempty"`
+	RemovingSince *metav1.Time `json:"removingSince,omitempty"`
 }
 
 // Reasons for Stalled that concern capacity.

@@ -73,6 +73,7 @@ type ClusterAutoscaler struct {
 	// is sent once for each edit.
 	// +kubebuilder:validation:MaxProperties=100
 	// +optional
+	// +nullable
 	Priorities map[string][]string `json:"priorities,omitzero"`
 
 	// Whether it removes nodes at all.

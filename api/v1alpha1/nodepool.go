@@ -71,11 +71,23 @@ type NodePoolSpec struct {
 
 	// How changes reach the nodes that already exist.
 	// +optional
+	// +nullable
 	UpdatePolicy UpdatePolicy `json:"updatePolicy,omitzero"`
 
 	// Shutdown hours, scheduled sizes and tasks, and when nodes may be disrupted. Each key replaces the cluster's.
 	// +optional
+	// +nullable
 	Schedule *Schedule `json:"schedule,omitempty"`
+
+	// Spare capacity on an autoscaled pool, so that new pods need not wait for a node.
+	// +optional
+	// +nullable
+	Headroom *Headroom `json:"headroom,omitempty"`
+
+	// Disk sizes as a base plus an amount per vCPU. New nodes only.
+	// +optional
+	// +nullable
+	DiskSizes *DiskSizes `json:"diskSizes,omitempty"`
 
 	PoolSettings `json:",inline"`
 }
@@ -132,6 +144,14 @@ type NodePoolStatus struct {
 	// The size in force, where it comes from and what is next. Present with a schedule or an override.
 	// +optional
 	Schedule *ScheduleStatus `json:"schedule,omitempty"`
+
+	// What the pool counts for against its cluster's resourceLimits.
+	// +optional
+	Capacity *CapacityClaim `json:"capacity,omitempty"`
+
+	// The placeholder pods that hold its headroom.
+	// +optional
+	Headroom *HeadroomStatus `json:"headroom,omitempty"`
 
 	// The lowest kubelet version in the pool, where it is known.
 	// +optional

@@ -36,6 +36,19 @@ type Share struct {
 // Resources is a choice of the limited resources.
 type Resources struct{ VCPU, Memory bool }
 
+// Everything is all of them.
+var Everything = Resources{VCPU: true, Memory: true}
+
+// Or joins two choices.
+func (r Resources) Or(other Resources) Resources {
+	return Resources{r.VCPU || other.VCPU, r.Memory || other.Memory}
+}
+
+// Without takes the other choice away.
+func (r Resources) Without(other Resources) Resources {
+	return Resources{r.VCPU && !other.VCPU, r.Memory && !other.Memory}
+}
+
 // Beyond tells in which resources the amount is larger than the other.
 func (a Amount) Beyond(b Amount) Resources {
 	return Resources{a.VCPU > b.VCPU, a.MemoryMiB > b.MemoryMiB}

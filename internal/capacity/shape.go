@@ -10,7 +10,11 @@ import (
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
 )
 
-const mibPerGiB = 1024
+const (
+	mibPerGiB = 1024
+	// MaxDiskGiB is more than ECS allows any disk.
+	MaxDiskGiB = 65536
+)
 
 // Amount is the vCPUs and memory of one node or of many.
 type Amount struct {

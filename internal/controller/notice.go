@@ -19,7 +19,10 @@ import (
 const urgentFor = 2 * time.Minute
 
 // ownRecords are annotations whose change is no news.
-var ownRecords = []string{v1alpha1.AppliedAnnotation, v1alpha1.TemplateAnnotation, v1alpha1.RollProgressAnnotation, corev1.LastAppliedConfigAnnotation}
+var ownRecords = []string{
+	v1alpha1.AppliedAnnotation, v1alpha1.TemplateAnnotation, v1alpha1.RollProgressAnnotation,
+	v1alpha1.UsualSizeAnnotation, v1alpha1.TaskRunsAnnotation, corev1.LastAppliedConfigAnnotation,
+}
 
 // Notice wakes whatever a change to a watched object concerns. Before is nil for a new object,
 // and after for a deleted one. Anything that is not one of our kinds is taken for a Secret.

@@ -48,6 +48,8 @@ type Options struct {
 	Poll              time.Duration
 	OwnerID           string
 	AmbientNamespaces []string
+	// OwnNode names the node that the operator runs on, if it knows.
+	OwnNode string
 
 	// Wake queues an object. SetupWithManager provides it.
 	Wake func(Ref)
@@ -83,7 +85,7 @@ func New(options Options) *Operator {
 	}
 	o.gatherer = gather.New(gather.Options{
 		Objects: o.objects, Clients: options.Clients, Workloads: options.Workloads, Clock: options.Clock,
-		Poll: options.Poll, OwnerID: options.OwnerID, AmbientNamespaces: options.AmbientNamespaces,
+		Poll: options.Poll, OwnerID: options.OwnerID, AmbientNamespaces: options.AmbientNamespaces, OperatorNode: options.OwnNode,
 	})
 	return o
 }

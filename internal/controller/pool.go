@@ -33,16 +33,20 @@ func (k pools) survey(ctx context.Context, object *v1alpha1.NodePool, exact bool
 	if err != nil {
 		return survey[*v1alpha1.NodePool]{}, err
 	}
-	var rolls plan.RollPlan
+	var decision plan.PoolPlan
 	return survey[*v1alpha1.NodePool]{
 		input: &found.Input,
 		decide: func(object *v1alpha1.NodePool) (plan.Plan, *v1alpha1.NodePool) {
 			found.Pool = object
-			decision, next := plan.Pool(found.PoolInput), object.DeepCopy()
-			next.Status, rolls = decision.Status, decision.RollPlan
+			decision = k.operator.gatherer.Plan(found)
+			next := object.DeepCopy()
+			next.Status = decision.Status
 			return decision.Plan, next
 		},
-		prepare: func(ctx context.Context) error { return k.operator.carryOutRolls(ctx, rolls, found.Workload) },
+		prepare: func(ctx context.Context) error {
+			return k.operator.carryOutRolls(ctx, decision.RollPlan, found.Workload)
+		},
+		follow: func(ctx context.Context) { k.operator.moveHeadroom(ctx, found, decision.CapacityPlan) },
 		write: func(ctx context.Context, request wire.Request) (wire.Receipt, error) {
 			if found.Found != nil {
 				defer found.Cloud.Wrote(found.Found.Info.NodePoolID)

@@ -47,6 +47,8 @@ type survey[O client.Object] struct {
 	// prepare, if set, does the part of the last decision that needs no cloud write. It runs once the object's
 	// records are saved, and before its status is.
 	prepare func(context.Context) error
+	// follow, if set, does the part that status must know of first.
+	follow func(context.Context)
 	// write performs a request and marks what was read before it as old.
 	write func(context.Context, wire.Request) (wire.Receipt, error)
 }

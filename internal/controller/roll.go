@@ -18,6 +18,7 @@ import (
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/gather"
 	"poolkeeper.dev/poolkeeper/internal/plan"
+	"poolkeeper.dev/poolkeeper/internal/roll"
 	"poolkeeper.dev/poolkeeper/internal/workload"
 )
 
@@ -60,7 +61,8 @@ func (o *Operator) noticeRoll(ctx context.Context, old, current *v1alpha1.NodeRo
 		!maps.Equal(peoplesAnnotations(old.Annotations), peoplesAnnotations(current.Annotations)) {
 		o.Wake(Ref{PoolKind, current.PoolKey()})
 	}
-	if old == nil || !deleted && (old.Status.Phase.Finished() || !current.Status.Phase.Finished()) {
+	outOfQueue := func(r *v1alpha1.NodeRoll) bool { return r.Status.Phase.Finished() || roll.AwaitsWindow(r) }
+	if old == nil || !deleted && (outOfQueue(old) || !outOfQueue(current)) {
 		return
 	}
 	var queued v1alpha1.NodeRollList

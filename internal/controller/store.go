@@ -101,6 +101,9 @@ func (p *pass[O]) save(ctx context.Context, found survey[O], decision plan.Plan,
 		}
 		p.wrote(next)
 	}
+	if found.follow != nil && found.input.Outcome == nil {
+		found.follow(ctx)
+	}
 	p.tell(ctx, decision.Events...)
 	p.reportTransitions(ctx, p.subject(before).Stored, p.subject(next).Stored, found.input.Task)
 	return nil

@@ -42,7 +42,7 @@ func ExportPool(found wire.NodePool, withUserData bool) v1alpha1.PoolSettings {
 	if group.ImageType != nil {
 		group.Platform = nil
 	}
-	if valueOf(group.ImageType) != "Custom" {
+	if !HasCustomImage(found) {
 		group.ImageID = nil
 	}
 	if strings.HasPrefix(valueOf(group.RAMRoleName), "KubernetesWorkerRole-") {
@@ -84,6 +84,9 @@ func ExportPool(found wire.NodePool, withUserData bool) v1alpha1.PoolSettings {
 	}
 	return s
 }
+
+// HasCustomImage reports whether the pool's image is the user's own, which ACK never moves.
+func HasCustomImage(found wire.NodePool) bool { return valueOf(found.ScalingGroup.ImageType) == "Custom" }
 
 // tidied rewrites a list in one of the forms that are compared.
 func tidied[T any](items []T, normal func(any) any) []T {

@@ -46,3 +46,11 @@ func unlessZero(number *int32) *int32 {
 	}
 	return number
 }
+
+// With lays the fields that the other size sets over this one.
+func (s Size) With(other Size) Size {
+	return Size{
+		Desired: cmp.Or(other.Desired, s.Desired), Autoscaled: cmp.Or(other.Autoscaled, s.Autoscaled),
+		Min: cmp.Or(other.Min, s.Min), Max: cmp.Or(other.Max, s.Max),
+	}
+}

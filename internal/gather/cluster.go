@@ -57,7 +57,7 @@ func (g *Gatherer) Cluster(ctx context.Context, object *v1alpha1.ManagedCluster,
 	if c.Obstacle == nil {
 		g.readCluster(ctx, c, last, exact)
 	}
-	c.AllPools = g.setView(keyOf(subject), view{uid: object.UID, cloud: c.Cloud, obstacle: c.Obstacle, gone: c.gone})
+	c.AllPools = g.setView(keyOf(subject), view{uid: object.UID, client: c.Client, cloud: c.Cloud, obstacle: c.Obstacle, gone: c.gone})
 	if c.Obstacle != nil {
 		return c, nil
 	}

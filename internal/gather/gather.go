@@ -45,6 +45,8 @@ type Options struct {
 	OwnerID   string
 	// AmbientNamespaces may use the process's own identity; "*" stands for all.
 	AmbientNamespaces []string
+	// OperatorNode names the node that the operator runs on, whose pool is never shut down.
+	OperatorNode string
 }
 
 // Gatherer builds planner inputs. Calls for different objects may run at once. A cluster must be
@@ -57,6 +59,8 @@ type Gatherer struct {
 	failures map[string]failureStreak
 	// upgrading holds, per cluster id, the pool whose turn it is to upgrade.
 	upgrading map[string]types.NamespacedName
+	headroom  map[types.NamespacedName]headroomMemo
+	claims    ledger
 }
 
 // New returns a Gatherer that knows nothing yet.
@@ -64,6 +68,8 @@ func New(options Options) *Gatherer {
 	return &Gatherer{
 		Options: options, views: map[types.NamespacedName]view{},
 		failures: map[string]failureStreak{}, upgrading: map[string]types.NamespacedName{},
+		headroom: map[types.NamespacedName]headroomMemo{},
+		claims:   ledger{byCluster: map[types.NamespacedName]map[types.NamespacedName]plan.Neighbour{}},
 	}
 }
 

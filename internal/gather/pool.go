@@ -11,7 +11,9 @@ import (
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
 	"poolkeeper.dev/poolkeeper/internal/fields"
 	"poolkeeper.dev/poolkeeper/internal/inventory"
+	"poolkeeper.dev/poolkeeper/internal/kubeversion"
 	"poolkeeper.dev/poolkeeper/internal/plan"
+	"poolkeeper.dev/poolkeeper/internal/workload"
 )
 
 // Pool is a pool's planner input and the means to act on it.
@@ -21,6 +23,8 @@ type Pool struct {
 	Cloud *inventory.Cluster
 	// Workload is set if a roll or a size cut has read the cluster's own API.
 	Workload Nodes
+	// Placeholders is set if the pool's headroom has.
+	Placeholders *workload.Client
 
 	subject plan.Subject
 }
@@ -30,40 +34,65 @@ type Pool struct {
 func (g *Gatherer) Pool(ctx context.Context, object *v1alpha1.NodePool, exact bool) (*Pool, error) {
 	subject := plan.PoolSubject(object)
 	p := &Pool{subject: subject, PoolInput: plan.PoolInput{Input: g.begin(ctx, subject), Pool: object}}
-	var err error
-	if p.Rolls, err = g.Objects.Rolls(ctx, keyOf(subject), true); err != nil {
-		return nil, fmt.Errorf("listing the pool's rolls: %w", err)
-	}
-	if leavesQuietly(subject, p.Input) {
-		return p, nil
-	}
-	if p.Cluster, err = g.Objects.Cluster(ctx, object.ClusterKey()); err != nil {
-		return nil, fmt.Errorf("reading the cluster %s: %w", object.ClusterKey(), err)
-	}
-	if p.Obstacle = g.reachCluster(p); p.Obstacle != nil {
-		return p, nil
-	}
-	if err := g.readSecrets(ctx, &p.Input, object.Namespace, fields.PoolSecretRefs(object.Spec.PoolSettings)); err != nil {
+	p.OperatorNode = g.OperatorNode
+	if err := g.completePool(ctx, p, exact); err != nil {
 		return nil, err
 	}
+	g.readHeadroom(ctx, p)
+	return p, g.readCapacity(ctx, p)
+}
+
+func (g *Gatherer) completePool(ctx context.Context, p *Pool, exact bool) error {
+	object, subject := p.Pool, p.subject
+	var err error
+	if p.Rolls, err = g.Objects.Rolls(ctx, keyOf(subject), true); err != nil {
+		return fmt.Errorf("listing the pool's rolls: %w", err)
+	}
+	if leavesQuietly(subject, p.Input) {
+		return nil
+	}
+	if p.Cluster, err = g.Objects.Cluster(ctx, object.ClusterKey()); err != nil {
+		return fmt.Errorf("reading the cluster %s: %w", object.ClusterKey(), err)
+	}
+	if p.Obstacle = g.reachCluster(p); p.Obstacle != nil {
+		return nil
+	}
+	if err := g.readSecrets(ctx, &p.Input, object.Namespace, fields.PoolSecretRefs(object.Spec.PoolSettings)); err != nil {
+		return err
+	}
 	if p.Cloud == nil {
-		return p, nil
+		return nil
 	}
 	p.ControlPlane = p.Cloud.Detail()
 	if p.Obstacle = g.judge(subject, g.readPool(ctx, p, exact)); p.Obstacle != nil || p.Found == nil {
-		return p, nil
+		return nil
 	}
 	if p.Rival, err = g.rival(ctx, subject, plan.PoolResource(object.Spec, *p.Found)); err != nil {
-		return nil, err
+		return err
 	}
 	if err := g.readForRolls(ctx, p); err != nil {
-		return nil, err
+		return err
+	}
+	if p.Fresh && plan.ImageTaskDue(p.PoolInput) {
+		p.readImages(ctx)
 	}
 	if p.NodesRead && subject.Managing() && !subject.Deleting() && plan.PoolVersionInDoubt(p.PoolInput) {
 		p.KubeletVersion, _ = g.kubeletVersion(ctx, p.Cloud, p.Found.Info.NodePoolID)
 		p.UpgradeAhead, err = g.upgradeAhead(ctx, p)
 	}
-	return p, err
+	return err
+}
+
+func (p *Pool) readImages(ctx context.Context) {
+	query := fields.ClusterVersionQuery(p.Cluster.Spec.ClusterSettings, p.ControlPlane)
+	query.Version = p.ControlPlane.CurrentVersion
+	versions, err := p.Cloud.Client().Versions(ctx, query)
+	p.ImagesTrouble = wire.AsError(err)
+	for _, version := range versions {
+		if kubeversion.Compare(version.Version, query.Version) == 0 {
+			p.Images = version.Images
+		}
+	}
 }
 
 // reachCluster sets Cloud if the pool's cluster exists and can be read, or says why the pool cannot go on.

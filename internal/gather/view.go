@@ -7,13 +7,15 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/ack"
 	"poolkeeper.dev/poolkeeper/internal/inventory"
 	"poolkeeper.dev/poolkeeper/internal/plan"
 )
 
 // view is what gathering a cluster leaves for its pools.
 type view struct {
-	uid types.UID
+	uid    types.UID
+	client *ack.Client
 	// cloud is nil while no cluster is known.
 	cloud    *inventory.Cluster
 	obstacle *plan.Obstacle
@@ -79,8 +81,10 @@ func (g *Gatherer) ForgetCluster(key types.NamespacedName) {
 // ForgetPool drops what is held for an object that is gone.
 func (g *Gatherer) ForgetPool(key types.NamespacedName) {
 	g.YieldUpgradeTurn(key)
+	g.claims.forget(key)
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	delete(g.headroom, key)
 	delete(g.failures, streakKey("pool", key))
 }
 

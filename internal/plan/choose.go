@@ -64,7 +64,7 @@ func (s *session) firstDue(steps []Step) *Step {
 		held := waitedOut || step.chain != "" && slices.Contains(heldChains, step.chain)
 		if step.hold != nil && !held {
 			held = true
-			s.watch(step.hold.Reason, "%s", step.hold.Message)
+			s.await(*step.hold)
 		}
 		if setback := s.setbackFor(step.Key()); setback != nil {
 			s.report(*setback)
@@ -80,6 +80,15 @@ func (s *session) firstDue(steps []Step) *Step {
 		}
 	}
 	return next
+}
+
+// await notes a step's hold. The calendar wakes the object itself, so days of waiting cost no calls.
+func (s *session) await(hold Note) {
+	if hold.Reason == v1alpha1.ReasonWaitingForWindow {
+		s.wait(hold.Reason, "%s", hold.Message)
+	} else {
+		s.watch(hold.Reason, "%s", hold.Message)
+	}
 }
 
 func (s *session) report(setback v1alpha1.Setback) {

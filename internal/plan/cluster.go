@@ -10,6 +10,7 @@ import (
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
 	"poolkeeper.dev/poolkeeper/internal/fields"
 	"poolkeeper.dev/poolkeeper/internal/kubeversion"
+	"poolkeeper.dev/poolkeeper/internal/schedule"
 )
 
 // ClusterInput is everything that a cluster's plan depends on.
@@ -54,6 +55,8 @@ type clusterPlanner struct {
 	in   ClusterInput
 	spec v1alpha1.ManagedClusterSpec
 	next *v1alpha1.ManagedClusterStatus
+
+	calendar *schedule.Calendar
 }
 
 // Cluster plans one cluster.
@@ -66,7 +69,7 @@ func Cluster(in ClusterInput) ClusterPlan {
 
 func newClusterPlanner(in ClusterInput) *clusterPlanner {
 	next := in.Cluster.Status.DeepCopy()
-	c := &clusterPlanner{in: in, spec: in.Cluster.Spec, next: next}
+	c := &clusterPlanner{in: in, spec: in.Cluster.Spec, next: next, calendar: schedule.Read(in.Cluster.Spec.Schedule, nil)}
 	c.session = newSession(in.Input, ClusterSubject(in.Cluster), &next.ResourceStatus, &next.ClusterID)
 	return c
 }
@@ -79,6 +82,9 @@ func ClusterExtraReads(in ClusterInput) fields.ClusterReads {
 func (c *clusterPlanner) decide() {
 	if c.letGo() || c.obstructed() {
 		return
+	}
+	if !c.Deleting() {
+		c.refuseSchedule(c.calendar.Problems)
 	}
 	if c.in.Found == nil {
 		c.next.ClusterFacts = v1alpha1.ClusterFacts{}
@@ -165,7 +171,9 @@ func (c *clusterPlanner) converge() []Step {
 	if broken(c.status.State) {
 		return steps
 	}
-	return append(steps, c.upgradeSteps()...)
+	upgrades := c.upgradeSteps()
+	c.holdDisruptions(c.calendar, upgrades, func(Step) bool { return true })
+	return append(steps, upgrades...)
 }
 
 func (c *clusterPlanner) settingSteps(want fields.ClusterWant, changes []fields.Change) []Step {

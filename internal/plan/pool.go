@@ -16,6 +16,8 @@ import (
 type PoolInput struct {
 	Input
 	RollInput
+	CalendarInput
+	CapacityInput
 	Pool *v1alpha1.NodePool
 	// Cluster is the object that the pool refers to; nil only with an Obstacle.
 	Cluster *v1alpha1.ManagedCluster
@@ -40,17 +42,25 @@ type PoolInput struct {
 type PoolPlan struct {
 	Plan
 	RollPlan
+	CapacityPlan
 	Status v1alpha1.NodePoolStatus
 }
 
 type poolPlanner struct {
 	*session
 	rolling
+	timing
+	limiting
 	in   PoolInput
 	spec v1alpha1.NodePoolSpec
 	next *v1alpha1.NodePoolStatus
 	// nodes is the verdict on the node count; nil when there was none.
 	nodes *Note
+	// owned means that the pool was found and is this object's.
+	owned bool
+	// taskWrites means that a scheduled task has a step.
+	taskWrites bool
+	capacity   CapacityPlan
 }
 
 // Pool plans one pool.
@@ -59,7 +69,9 @@ func Pool(in PoolInput) PoolPlan {
 	p.decide()
 	p.concludeNodes()
 	rolls := p.concludeRolls()
-	return PoolPlan{Plan: p.conclude(), RollPlan: rolls, Status: *p.next}
+	p.concludeHeadroom()
+	p.plan.Drift = p.plan.Drift && !p.calendarMoved() && !p.taskWrites
+	return PoolPlan{Plan: p.conclude(), RollPlan: rolls, CapacityPlan: p.capacity, Status: *p.next}
 }
 
 func newPoolPlanner(in PoolInput) *poolPlanner {
@@ -67,6 +79,7 @@ func newPoolPlanner(in PoolInput) *poolPlanner {
 	p := &poolPlanner{in: in, spec: in.Pool.Spec, next: next, rolling: rolling{history: roll.HistoryOf(in.Pool), queue: roll.Queue(in.Rolls)}}
 	p.session = newSession(in.Input, PoolSubject(in.Pool), &next.ResourceStatus, &next.NodePoolID)
 	p.paused = p.paused || in.Cluster != nil && Paused(in.Cluster)
+	p.readCalendar()
 	return p
 }
 
@@ -89,17 +102,20 @@ func (p *poolPlanner) decide() {
 		p.forgetNodes()
 		return
 	}
+	p.owned = true
 	p.closeTask(poolIdle(state))
+	p.fitPool()
 	p.decideRolls()
 	p.countNodes()
+	p.followCalendar()
 
 	var steps []Step
 	switch {
 	case p.Released():
 		p.converge()
-		if p.batchOpen() {
-			p.wait(v1alpha1.ReasonRolling, "Giving back a roll's surge before the release")
-			steps = p.sizeAndRollSteps(p.surgeChanges())
+		if changes := p.sizeChanges(ptr.Deref(p.surge, p.sizeInForce())); p.batchOpen() || len(changes) > 0 {
+			p.wait(v1alpha1.ReasonUpdating, "Returning to the usual size before the release")
+			steps = p.sizeAndRollSteps(changes)
 		} else {
 			steps = p.releaseSteps(resource, p.untag)
 		}
@@ -117,12 +133,16 @@ func (p *poolPlanner) ref() wire.PoolRef {
 }
 
 func (p *poolPlanner) want() fields.PoolWant {
-	return fields.PoolWant{
-		Settings:     fields.WithSize(p.spec.PoolSettings, p.sizeInForce()),
-		UpdatePolicy: p.spec.UpdatePolicy,
-		Inputs:       p.diffInputs(),
-		Partial:      p.in.Partial,
+	return fields.PoolWant{Settings: p.spec.PoolSettings, UpdatePolicy: p.spec.UpdatePolicy, Inputs: p.diffInputs(), Partial: p.in.Partial}
+}
+
+// diff compares the pool with its spec, and with the size in force.
+func (p *poolPlanner) diff() fields.Diff {
+	diff := fields.DiffPool(p.want(), *p.in.Found)
+	if p.imposed() || p.sizeAllowed != nil {
+		return p.withSize(diff, p.sizeInForce())
 	}
+	return diff
 }
 
 func (p *poolPlanner) create() {
@@ -133,7 +153,12 @@ func (p *poolPlanner) create() {
 	if !p.absent(true) {
 		return
 	}
+	p.followCalendar()
+	if !p.fitNewPool() {
+		return
+	}
 	want := p.want()
+	want.Settings = fields.WithSize(want.Settings, p.sizeInForce())
 	request, sent, problems := fields.CreatePool(want, p.next.ClusterID, p.Name)
 	if !p.creatable(problems, fields.DiffPool(want, wire.NodePool{}).Managed) {
 		return
@@ -151,8 +176,11 @@ func (p *poolPlanner) create() {
 // converge returns the steps that make the pool match the spec. The template goes first,
 // so that nodes added by a new size are made from it.
 func (p *poolPlanner) converge() []Step {
-	want, found := p.want(), *p.in.Found
-	changes := p.review(withChange(p.withSurge(fields.DiffPool(want, found)), p.versionGap()))
+	want, found, diff := p.want(), *p.in.Found, p.diff()
+	if p.surge != nil {
+		diff = p.withSize(diff, *p.surge)
+	}
+	changes := p.withoutRefused(p.review(withChange(withChange(diff, p.refusedSize), p.versionGap())))
 	if !p.Managing() {
 		return nil
 	}
@@ -173,7 +201,8 @@ func (p *poolPlanner) converge() []Step {
 			steps[i].Impact.Restarted = found.Status.TotalNodes
 		}
 	}
-	steps = slices.Concat(steps, p.sizeAndRollSteps(resize), p.upgradeSteps())
+	steps = slices.Concat(steps, p.runTasks(), p.sizeAndRollSteps(resize), p.upgradeSteps())
+	p.holdDisruptions(p.sizing.Calendar, steps, func(step Step) bool { return step.Impact.Restarted > 0 })
 	if p.worthRemaking() {
 		return []Step{p.deleteStep("delete the empty, failed pool in order to create it again")}
 	}

@@ -112,6 +112,7 @@ func ForecastRolls(in PoolInput) []RollForecast {
 	if in.Found == nil || !in.NodesRead || !p.Managing() || p.Deleting() {
 		return nil
 	}
+	p.fitPool()
 	want, nodes := p.want(), p.rollNodes(v1alpha1.RollSurge)
 	template := fields.PoolTemplate(want, *in.Found)
 	p.history.Observe(template, fields.DiffPool(want, *in.Found).Changes, nodes, 0, p.spec.UpdatePolicy)

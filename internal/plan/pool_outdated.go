@@ -31,12 +31,11 @@ func (p *poolPlanner) observeTemplate() {
 		return
 	}
 	switch atRest := p.Fresh && p.status.Task == nil && poolIdle(p.status.State); {
-	case p.history.Version == 0 && len(p.MissingSecrets) > 0:
+	case p.history.Version == 0 && len(p.MissingSecrets) > 0, p.disksUnsized:
 		// A value that cannot be read yet would later pass for an edit.
 	case atRest:
-		want := p.want()
-		p.differing = fields.DiffPool(want, *p.in.Found).Changes
-		p.history.Observe(fields.PoolTemplate(want, *p.in.Found), p.differing, p.rollNodes(v1alpha1.RollSurge), p.unlisted(), p.spec.UpdatePolicy)
+		p.differing = p.diff().Changes
+		p.history.Observe(fields.PoolTemplate(p.want(), *p.in.Found), p.differing, p.rollNodes(v1alpha1.RollSurge), p.unlisted(), p.spec.UpdatePolicy)
 	case p.history.Version == 0:
 		p.history.Begin(fields.PoolTemplate(p.want(), *p.in.Found))
 	case p.history.Unfinished():

@@ -29,8 +29,11 @@ func instanceIDs(nodes []wire.Node) []string {
 
 // native reports whether ACK may pick the nodes to remove and remove them whatever the drain does.
 func (p *poolPlanner) native() bool {
-	return p.spec.UpdatePolicy.ScaleIn == v1alpha1.ScaleInNative || p.goesWithCluster()
+	return p.spec.UpdatePolicy.ScaleIn == v1alpha1.ScaleInNative || p.emptiesAtOnce()
 }
+
+// emptiesAtOnce reports whether all nodes are to go, whatever the budgets.
+func (p *poolPlanner) emptiesAtOnce() bool { return p.shutDown() || p.goesWithCluster() }
 
 // victims are the pool's nodes in the order in which a cut takes them.
 func (p *poolPlanner) victims() []wire.Node {
@@ -53,7 +56,7 @@ func falseFirst(a, b bool) int {
 
 // batchSize is the most nodes that one step may take out of a pool of this size.
 func (p *poolPlanner) batchSize(present int32) int32 {
-	if p.goesWithCluster() {
+	if p.emptiesAtOnce() {
 		return present
 	}
 	return max(present*ptr.Deref(p.spec.UpdatePolicy.MaxScaleDownPercentage, 100)/100, 1)

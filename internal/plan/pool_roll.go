@@ -64,6 +64,8 @@ type rolling struct {
 	moves     []RollMove
 	// surge stands in for the size in force while a batch is open.
 	surge *fields.Size
+	// taskRoll is the roll that a scheduled task calls for.
+	taskRoll *v1alpha1.NodeRoll
 }
 
 // decideRolls moves every roll of a pool that was found and is ours.
@@ -119,11 +121,11 @@ func (p *poolPlanner) describePool(in *roll.Input) {
 	found := p.in.Found
 	in.Nodes = p.rollNodes(roll.SettingsOf(in.Roll.Spec.RollSettings).Strategy)
 	in.Found, in.Unlisted = foundSize(*found), p.unlisted()
-	in.InForce = p.managedSize()
+	in.InForce = p.sizeInForce()
 	in.Subscription = ptr.Deref(found.ScalingGroup.InstanceChargeType, "") == "PrePaid"
 	in.Busy = in.Busy || !p.Fresh || p.busy()
 	in.Editing = p.editing()
-	in.NoAccess, in.Behind, in.Hold = p.in.NoAccess, p.in.RollAhead, p.batchHold()
+	in.NoAccess, in.Behind, in.Hold = p.in.NoAccess, p.in.RollAhead, p.batchHold(in.Roll)
 	in.Superseded = slices.ContainsFunc(p.queue, func(other roll.Entry) bool { return other.Roll != in.Roll && other.Wants() })
 	if !in.Busy {
 		in.Unsettled = p.unsettled()
@@ -147,17 +149,6 @@ func sizePath(path string) bool {
 	return slices.Contains([]string{fields.PathDesiredSize, fields.PathMinInstances, fields.PathMaxInstances}, path)
 }
 
-// managedSize is the size in force without the parts that are left to others.
-func (p *poolPlanner) managedSize() fields.Size {
-	size := p.sizeInForce()
-	return fields.Size{
-		Desired:    managedOr(p, fields.PathDesiredSize, size.Desired, nil),
-		Autoscaled: managedOr(p, fields.PathAutoScalingEnable, size.Autoscaled, nil),
-		Min:        managedOr(p, fields.PathMinInstances, size.Min, nil),
-		Max:        managedOr(p, fields.PathMaxInstances, size.Max, nil),
-	}
-}
-
 // editing reports whether an edit that calls for new nodes can still be expected to reach the cloud.
 func (p *poolPlanner) editing() bool {
 	return slices.ContainsFunc(p.differing, func(c fields.Change) bool {
@@ -169,11 +160,18 @@ func (p *poolPlanner) editing() bool {
 }
 
 // batchHold is the one place that keeps a roll from opening its next batch.
-func (p *poolPlanner) batchHold() *roll.Trouble {
+func (p *poolPlanner) batchHold(r *v1alpha1.NodeRoll) *roll.Trouble {
+	if hold := p.disruptionHold(p.sizing.Calendar); hold != nil {
+		return &roll.Trouble{Reason: hold.Reason, Message: hold.Message}
+	}
+	if roll.AwaitsWindow(r) {
+		// It rejoins the queue first, so that the rolls which waited for the same window see each other.
+		return &roll.Trouble{Reason: roll.ReasonWaiting, Message: "about to go on"}
+	}
 	if hold := p.clusterHold(); hold != nil {
 		return &roll.Trouble{Reason: roll.ReasonWaiting, Message: hold.Message}
 	}
-	return nil
+	return p.surgeHold
 }
 
 // unsettled says what has to happen before the pool's nodes show what is left to replace.
@@ -243,25 +241,6 @@ func (p *poolPlanner) batchOpen() bool {
 	return slices.ContainsFunc(p.moves, func(m RollMove) bool { return m.Progress.Batch != nil })
 }
 
-// surgeChanges come from a diff of their own, since a surge applies even where the size is ignored.
-func (p *poolPlanner) surgeChanges() []fields.Change {
-	if p.surge == nil {
-		return nil
-	}
-	return fields.DiffPool(fields.PoolWant{Settings: fields.WithSize(v1alpha1.PoolSettings{}, *p.surge)}, *p.in.Found).Changes
-}
-
-// withSurge has the size differ from the surge, if there is one, and not from the size in force.
-func (p *poolPlanner) withSurge(diff fields.Diff) fields.Diff {
-	if p.surge != nil {
-		diff.Changes = slices.DeleteFunc(diff.Changes, func(c fields.Change) bool { return c.Call == fields.Resize })
-	}
-	for _, change := range p.surgeChanges() {
-		diff = withChange(diff, &change)
-	}
-	return diff
-}
-
 // sizeAndRollSteps brings the pool to its size, and then makes the roll's write.
 func (p *poolPlanner) sizeAndRollSteps(resize []fields.Change) []Step {
 	steps := p.resizeSteps(resize)
@@ -320,12 +299,16 @@ func (p *poolPlanner) concludeRolls() RollPlan {
 		p.suspendRolls()
 	}
 	if p.nodes != nil && p.Managing() && !p.Deleting() {
-		result.NewRoll, result.OldRolls = p.answerEdits(), p.expiredRolls()
+		result.NewRoll, result.OldRolls = cmp.Or(p.answerEdits(), p.taskRoll), p.expiredRolls()
 		p.reportRolls(result.NewRoll)
 	}
 	for _, move := range p.moves {
 		switch batch := move.Progress.Batch; {
-		case move.Phase.Finished() && batch == nil:
+		case move.Phase.Finished() && batch == nil && slices.ContainsFunc(p.queue, func(e roll.Entry) bool { return e.Roll == move.Roll && e.Wants() }):
+			p.lookAgain(minFollow) // for whatever waited for its end
+		case move.Phase.Finished() && batch == nil, move.Reason == v1alpha1.ReasonWaitingForWindow:
+		case move.Phase == v1alpha1.RollQueued:
+			p.lookAgain(p.Poll)
 		case move.Stalled && len(move.Uncordon) == 0 || move.Phase == v1alpha1.RollPaused:
 			p.lookAgain(p.Poll)
 		case batch != nil && !batch.Since.IsZero():
@@ -357,6 +340,8 @@ func (p *poolPlanner) reportRolls(created *v1alpha1.NodeRoll) {
 			p.wait(v1alpha1.ReasonRolling, "The failed roll %s is giving back its surge", name)
 		case move.Stalled:
 			p.block(v1alpha1.ReasonRollStalled, "The roll %s cannot go on: %s", name, move.Message)
+		case move.Reason == v1alpha1.ReasonWaitingForWindow:
+			p.wait(move.Reason, "The roll %s is waiting, because %s", name, move.Message)
 		default:
 			p.wait(v1alpha1.ReasonRolling, "The roll %s is %s", name, strings.ToLower(string(move.Phase)))
 		}

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -14,11 +13,6 @@ import (
 
 const sizeChain = "size"
 
-// sizeInForce is the size or bounds that the pool should have now. A nil field is not managed.
-func (p *poolPlanner) sizeInForce() fields.Size {
-	return fields.PoolSize(p.spec.PoolSettings)
-}
-
 func foundSize(pool wire.NodePool) fields.Size {
 	return fields.Size{
 		Desired: pool.ScalingGroup.DesiredSize, Autoscaled: pool.AutoScaling.Enable,
@@ -26,31 +20,61 @@ func foundSize(pool wire.NodePool) fields.Size {
 	}
 }
 
-// targetSize is the size to bring the pool to now. A roll's surge applies even where the size is not managed.
-func (p *poolPlanner) targetSize() fields.Size {
-	size := p.restingSize()
-	if surge := p.surge; surge != nil {
-		size.Desired, size.Min, size.Max = cmp.Or(surge.Desired, size.Desired), cmp.Or(surge.Min, size.Min), cmp.Or(surge.Max, size.Max)
+// declaredSize is the spec's size. Once the pool exists, its ignored parts are left out.
+func (p *poolPlanner) declaredSize() fields.Size {
+	size := fields.PoolSize(p.spec.PoolSettings)
+	if p.in.Found == nil {
+		return size
+	}
+	return fields.Size{
+		Desired:    unlessIgnored(p, fields.PathDesiredSize, size.Desired),
+		Autoscaled: unlessIgnored(p, fields.PathAutoScalingEnable, size.Autoscaled),
+		Min:        unlessIgnored(p, fields.PathMinInstances, size.Min),
+		Max:        unlessIgnored(p, fields.PathMaxInstances, size.Max),
+	}
+}
+
+func unlessIgnored[T any](p *poolPlanner, path string, declared *T) *T {
+	if fields.Ignored(p.Policy.IgnoreFields, path) {
+		return nil
+	}
+	return declared
+}
+
+// sizeInForce is the size or bounds that the pool should have now, a roll aside. A nil field is left to others.
+func (p *poolPlanner) sizeInForce() (size fields.Size) {
+	if p.sizeAllowed != nil {
+		return *p.sizeAllowed
+	}
+	if p.Managing() {
+		size = p.declaredSize()
+	}
+	if p.imposed() {
+		size = size.With(sizeOf(p.sized.NodeCount))
 	}
 	return size
 }
 
-// restingSize is the size that the pool ends up with: what is managed, over what is found.
-func (p *poolPlanner) restingSize() fields.Size {
-	want, found := p.sizeInForce(), foundSize(*p.in.Found)
-	return fields.Size{
-		Desired:    managedOr(p, fields.PathDesiredSize, want.Desired, found.Desired),
-		Autoscaled: managedOr(p, fields.PathAutoScalingEnable, want.Autoscaled, found.Autoscaled),
-		Min:        managedOr(p, fields.PathMinInstances, want.Min, found.Min),
-		Max:        managedOr(p, fields.PathMaxInstances, want.Max, found.Max),
-	}
+// restingSize is the size that the pool ends up with: what is in force, over what is found.
+func (p *poolPlanner) restingSize() fields.Size { return foundSize(*p.in.Found).With(p.sizeInForce()) }
+
+// targetSize is the size to bring the pool to now. A roll's surge applies even where the size is not managed.
+func (p *poolPlanner) targetSize() fields.Size {
+	return p.restingSize().With(ptr.Deref(p.surge, fields.Size{}))
 }
 
-func managedOr[T any](p *poolPlanner, path string, wanted, found *T) *T {
-	if !p.Managing() || fields.Ignored(p.Policy.IgnoreFields, path) {
-		return found
+// sizeChanges come from a diff of their own, since some sizes apply whatever the spec ignores.
+func (p *poolPlanner) sizeChanges(size fields.Size) []fields.Change {
+	return fields.DiffPool(fields.PoolWant{Settings: fields.WithSize(v1alpha1.PoolSettings{}, size)}, *p.in.Found).Changes
+}
+
+// withSize has the pool differ from the given size, and not from the declared one.
+func (p *poolPlanner) withSize(diff fields.Diff, size fields.Size) fields.Diff {
+	diff.Changes = slices.DeleteFunc(diff.Changes, func(c fields.Change) bool { return c.Call == fields.Resize })
+	for _, change := range p.sizeChanges(size) {
+		diff = withChange(diff, &change)
 	}
-	return cmp.Or(wanted, found)
+	return diff
 }
 
 func autoscaled(size fields.Size) bool { return ptr.Deref(size.Autoscaled, false) }

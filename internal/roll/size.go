@@ -30,6 +30,16 @@ func (s Size) with(set fields.Size) Size {
 	return Size{Desired: or(set.Desired, s.Desired)}
 }
 
+// Fields gives the numbers that have a meaning in the size's mode.
+//
+//nolint:gosec // node counts
+func (s Size) Fields() fields.Size {
+	if s.Autoscaled {
+		return fields.Size{Min: new(int32(s.Min)), Max: new(int32(s.Max))}
+	}
+	return fields.Size{Desired: new(int32(s.Desired))}
+}
+
 func (d *decider) found() Size { return Size{}.with(d.Found) }
 
 // base is the size that the surge sits on top of.
@@ -97,13 +107,8 @@ func (d *decider) askForSize() {
 	if d.modeChanged() {
 		return
 	}
-	size, wanted := d.InForce, d.wanted()
-	if wanted.Autoscaled {
-		size.Min, size.Max = new(int32(wanted.Min)), new(int32(wanted.Max)) //nolint:gosec // node counts
-	} else {
-		size.Desired = new(int32(wanted.Desired)) //nolint:gosec // a node count
-	}
-	d.out.Size = &size
+	wanted := d.wanted()
+	d.out.Size = new(d.InForce.With(wanted.Fields()))
 	if !d.Busy {
 		d.batch.Asked = wanted
 	}

@@ -28,6 +28,26 @@ type Entry struct {
 	What string
 }
 
+// Standing lists what is in force at a time. It is empty without a schedule or an override.
+func (s Sizing) Standing(t time.Time) []Entry {
+	c := s.Calendar
+	if c.Empty() && !t.Before(s.Override.Until) {
+		return nil
+	}
+	entries := []Entry{{t.In(c.zone.Location), EntrySize, Describe(s.At(t))}}
+	if c.Hold(t) != "" || !c.NextHoldChange(t).IsZero() {
+		entries = append(entries, Entry{t.In(c.zone.Location), EntryDisruption, c.describeHold(t)})
+	}
+	return entries
+}
+
+func (c *Calendar) describeHold(t time.Time) string {
+	if hold := c.Hold(t); hold != "" {
+		return "held: " + hold
+	}
+	return "allowed"
+}
+
 // Agenda lists, in order, what happens after one time and up to another.
 func (s Sizing) Agenda(after, until time.Time) []Entry {
 	c := s.Calendar
@@ -39,11 +59,7 @@ func (s Sizing) Agenda(after, until time.Time) []Entry {
 		add(next.At.Time, EntrySize, Describe(next.SizeInForce))
 	}
 	for t := c.NextHoldChange(after); !t.IsZero() && !t.After(until); t = c.NextHoldChange(t) {
-		if hold := c.Hold(t); hold != "" {
-			add(t, EntryDisruption, "held: "+hold)
-		} else {
-			add(t, EntryDisruption, "allowed")
-		}
+		add(t, EntryDisruption, c.describeHold(t))
 	}
 	for _, task := range c.tasks {
 		for t := task.Next(after); t.After(after) && !t.After(until); t = task.Next(t) {

@@ -10,6 +10,9 @@ import (
 	"poolkeeper.dev/poolkeeper/internal/fields"
 )
 
+// TimeLayout is how times are written for people.
+const TimeLayout = "Mon 2006-01-02 15:04 MST"
+
 // Calendar is a pool's schedule laid over its cluster's.
 type Calendar struct {
 	// Problems lists what could not be read. With any, the calendar permits no disruption, no shutdown and
@@ -80,7 +83,7 @@ func Read(own, inherited *v1alpha1.Schedule) *Calendar {
 
 // Local writes a time as the calendar's own clock shows it.
 func (c *Calendar) Local(t time.Time) string {
-	return t.In(c.zone.Location).Format("Mon 2006-01-02 15:04 MST")
+	return t.In(c.zone.Location).Format(TimeLayout)
 }
 
 // Empty reports whether the calendar asks for nothing at any time.

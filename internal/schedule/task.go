@@ -114,6 +114,9 @@ func (r Runs) Begin(run Run) {
 	r[run.Name] = progress
 }
 
+// Begun reports whether the run has taken its first step.
+func (r Runs) Begun(run Run) bool { return r[run.Name].Begun.Equal(run.At) }
+
 // Done records that a run has done its part, so that it is not due again.
 func (r Runs) Done(run Run) {
 	progress := r[run.Name]

@@ -122,6 +122,7 @@ func (r *Rig) AssertAtRest() {
 		r.RunFor(10 * r.Poll)
 	})
 	if len(writes) > 0 || r.KubeWrites > kubeWrites || len(r.Events) > events {
-		r.T.Fatalf("not at rest: wrote %v to ACK, %d times to Kubernetes, and the Events %v", Actions(writes), r.KubeWrites-kubeWrites, r.Events[events:])
+		r.T.Fatalf("not at rest: wrote %v to ACK, %d times to Kubernetes (last: %s), and the Events %v",
+			Actions(writes), r.KubeWrites-kubeWrites, r.lastKubeWrite, r.Events[events:])
 	}
 }

@@ -69,6 +69,7 @@ func (c cloudCalls) RoundTrip(request *http.Request) (response *http.Response, e
 func (r *Rig) kubeWrite(verb string, object client.Object, write func() error) error {
 	return r.through(Point{What: fmt.Sprintf("%s %T %s", verb, object, object.GetName())}, func() error {
 		r.KubeWrites++
+		r.lastKubeWrite = verb + " " + object.GetName()
 		return write()
 	})
 }

@@ -100,6 +100,8 @@ type Rig struct {
 	cache    *cache
 	queue    queue
 	crashed  bool
+
+	lastKubeWrite string
 }
 
 // New starts an operator that has nothing to do yet.

@@ -169,7 +169,7 @@ func TestABudgetThatAllowsNoDisruptionIsNamedAndForcedOnlyOnRequest(t *testing.T
 	want(r, "kubectl get", strings.Join(strings.Fields(table)[:10], " "), "once web False Draining 1 1 0 1 1 "+pod)
 
 	r.AwaitStalled("once", roll.ReasonDrainTimeout, pod, "respectPDB: false")
-	r.AwaitReady("web")
+	r.AwaitStalled("web", v1alpha1.ReasonRollStalled, "keeps 1 extra node")
 	want(r, "cordoned nodes", cordoned(r), 0)
 	want(r, "the pod", r.Namespace+"/"+pods(r)[0].Name, pod)
 

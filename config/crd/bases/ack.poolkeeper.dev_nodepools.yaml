@@ -88,6 +88,7 @@ spec:
             properties:
               autoMode:
                 description: Leaves most of the pool's settings to ACK.
+                nullable: true
                 properties:
                   enable:
                     description: |-
@@ -97,6 +98,7 @@ spec:
                 type: object
               autoScaling:
                 description: Hands the node count to the cluster's autoscaler.
+                nullable: true
                 properties:
                   eipBandwidth:
                     description: That address's bandwidth in Mbit/s. New nodes only.
@@ -175,8 +177,69 @@ spec:
                 - Delete
                 - Orphan
                 type: string
+              diskSizes:
+                description: Disk sizes as a base plus an amount per vCPU. New nodes
+                  only.
+                nullable: true
+                properties:
+                  dataDisks:
+                    description: Each stands in for the size of an entry of scalingGroup.dataDisks.
+                    items:
+                      description: DataDiskSize is the size of one data disk.
+                      properties:
+                        baseGiB:
+                          description: The fixed part, in GiB.
+                          format: int32
+                          maximum: 65536
+                          minimum: 0
+                          type: integer
+                        index:
+                          description: The disk's place in scalingGroup.dataDisks,
+                            from 0.
+                          format: int32
+                          maximum: 63
+                          minimum: 0
+                          type: integer
+                        perVCPUGiB:
+                          description: What each vCPU adds, in GiB.
+                          format: int32
+                          maximum: 65536
+                          minimum: 0
+                          type: integer
+                      required:
+                      - baseGiB
+                      - index
+                      - perVCPUGiB
+                      type: object
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - index
+                    x-kubernetes-list-type: map
+                  systemDisk:
+                    description: Stands in for scalingGroup.systemDiskSize.
+                    nullable: true
+                    properties:
+                      baseGiB:
+                        description: The fixed part, in GiB.
+                        format: int32
+                        maximum: 65536
+                        minimum: 0
+                        type: integer
+                      perVCPUGiB:
+                        description: What each vCPU adds, in GiB.
+                        format: int32
+                        maximum: 65536
+                        minimum: 0
+                        type: integer
+                    required:
+                    - baseGiB
+                    - perVCPUGiB
+                    type: object
+                type: object
               efloNodeGroup:
                 description: The Lingjun node group behind a pool of type lingjun.
+                nullable: true
                 properties:
                   autoAttachEnabled:
                     description: Whether the group's machines join the pool by themselves.
@@ -195,6 +258,77 @@ spec:
                     maxLength: 128
                     type: string
                 type: object
+              headroom:
+                description: Spare capacity on an autoscaled pool, so that new pods
+                  need not wait for a node.
+                nullable: true
+                properties:
+                  image:
+                    description: The image of the placeholder pods. The default is
+                      ACK's pause image in the cluster's region.
+                    maxLength: 512
+                    pattern: ^\S+$
+                    type: string
+                  percentage:
+                    description: A share of what the pods on the pool request, DaemonSets
+                      aside.
+                    format: int32
+                    maximum: 200
+                    minimum: 0
+                    type: integer
+                  units:
+                    description: Blocks of a fixed size. Each must fit on one node.
+                    items:
+                      description: HeadroomUnit is a number of equal blocks of spare
+                        capacity.
+                      properties:
+                        count:
+                          description: How many blocks.
+                          format: int32
+                          maximum: 1000
+                          minimum: 0
+                          type: integer
+                        cpu:
+                          allOf:
+                          - pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                          - pattern: ^[0-9]{1,6}(m|\.[0-9]{1,3})?$
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          description: CPU of each block, such as 2, 500m or "0.5".
+                          x-kubernetes-int-or-string: true
+                          x-kubernetes-validations:
+                          - message: cpu must be from 0 to 999999
+                            rule: type(self) == string || (self >= 0 && self <= 999999)
+                        gpu:
+                          description: NVIDIA GPUs of each block.
+                          format: int32
+                          maximum: 64
+                          minimum: 0
+                          type: integer
+                        memory:
+                          allOf:
+                          - pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                          - pattern: ^[0-9]{1,14}(\.[0-9]{1,3})?([KMGT]i|[kMGT])?$
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          description: Memory of each block, such as 512Mi or 4Gi.
+                          x-kubernetes-int-or-string: true
+                          x-kubernetes-validations:
+                          - message: memory cannot be negative
+                            rule: type(self) == string || self >= 0
+                      required:
+                      - count
+                      type: object
+                      x-kubernetes-validations:
+                      - message: 'set cpu, memory or gpu, such as {count: 2, cpu:
+                          500m, memory: 1Gi}'
+                        rule: has(self.cpu) || has(self.memory) || has(self.gpu)
+                    maxItems: 8
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
               hostNetwork:
                 description: Whether the pods of an edge pool use the host's network.
                   Set at creation only.
@@ -211,6 +345,7 @@ spec:
               interconnectConfig:
                 description: The enhanced network of an edge pool. ACK has deprecated
                   it.
+                nullable: true
                 properties:
                   bandwidth:
                     description: Its bandwidth in Mbit/s. Set at creation only.
@@ -247,6 +382,7 @@ spec:
                 type: boolean
               kubernetesConfig:
                 description: How a machine is set up as a node.
+                nullable: true
                 properties:
                   cmsEnabled:
                     description: Whether nodes get the CloudMonitor agent. New nodes
@@ -267,6 +403,7 @@ spec:
                     description: All of the labels that the pool puts on its nodes.
                       Reaches existing nodes, as updatePolicy.updateNodes allows.
                     maxProperties: 128
+                    nullable: true
                     type: object
                   nodeNameMode:
                     description: 'How nodes are named: nodeip, or customized,PREFIX,ip,SUFFIX.
@@ -286,6 +423,7 @@ spec:
                   preUserDataSecretRef:
                     description: The Secret value that holds that script, in place
                       of preUserData. New nodes only.
+                    nullable: true
                     properties:
                       key:
                         description: Key of the value in the Secret.
@@ -358,6 +496,7 @@ spec:
                   userDataSecretRef:
                     description: The Secret value that holds that script, in place
                       of userData. New nodes only.
+                    nullable: true
                     properties:
                       key:
                         description: Key of the value in the Secret.
@@ -391,6 +530,7 @@ spec:
               management:
                 description: The repairs, upgrades and security fixes that ACK does
                   by itself.
+                nullable: true
                 properties:
                   autoFaultDiagnosis:
                     description: Whether ACK diagnoses faulty instances. Governs existing
@@ -402,6 +542,7 @@ spec:
                     type: boolean
                   autoRepairPolicy:
                     description: How they are repaired.
+                    nullable: true
                     properties:
                       approvalRequired:
                         description: Whether a repair waits for a person's approval.
@@ -431,6 +572,7 @@ spec:
                     type: boolean
                   autoUpgradePolicy:
                     description: What it upgrades.
+                    nullable: true
                     properties:
                       autoUpgradeKubelet:
                         description: Whether it upgrades the kubelet. Governs existing
@@ -453,6 +595,7 @@ spec:
                     type: boolean
                   autoVulFixPolicy:
                     description: Which ones it patches, and how.
+                    nullable: true
                     properties:
                       excludePackages:
                         description: Packages that are never patched, such as kernel.
@@ -480,6 +623,7 @@ spec:
                     type: boolean
                   upgradeConfig:
                     description: The older settings of ACK's upgrades.
+                    nullable: true
                     properties:
                       autoUpgrade:
                         description: The older place of management.autoUpgrade. Governs
@@ -592,10 +736,12 @@ spec:
               nodeConfig:
                 description: Settings of the kubelet, the runtime and the operating
                   system.
+                nullable: true
                 properties:
                   containerdConfig:
                     description: The settings of containerd. A new pool gets them
                       in a second call.
+                    nullable: true
                     properties:
                       ignoreImageDefinedVolume:
                         description: Whether volumes that an image declares are left
@@ -651,6 +797,7 @@ spec:
                   kubeletConfiguration:
                     description: The kubelet's settings. Keys that are not set keep
                       their values.
+                    nullable: true
                     properties:
                       allowedUnsafeSysctls:
                         description: Further kernel parameters that pods may set.
@@ -730,6 +877,7 @@ spec:
                         description: 'Levels at which pods are evicted at once, such
                           as memory.available: 300Mi. Reaches existing nodes.'
                         maxProperties: 16
+                        nullable: true
                         type: object
                       evictionSoft:
                         additionalProperties:
@@ -737,6 +885,7 @@ spec:
                         description: Levels at which pods are evicted after a grace
                           period. Reaches existing nodes.
                         maxProperties: 16
+                        nullable: true
                         type: object
                       evictionSoftGracePeriod:
                         additionalProperties:
@@ -744,6 +893,7 @@ spec:
                         description: The grace period for each key of evictionSoft,
                           such as 1m30s. Reaches existing nodes.
                         maxProperties: 16
+                        nullable: true
                         type: object
                       featureGates:
                         additionalProperties:
@@ -751,6 +901,7 @@ spec:
                         description: The kubelet's feature gates. Reaches existing
                           nodes.
                         maxProperties: 256
+                        nullable: true
                         type: object
                       imageGCHighThresholdPercent:
                         description: The disk use, in percent, at which unused images
@@ -786,6 +937,7 @@ spec:
                         description: 'Resources set aside for Kubernetes'' own daemons,
                           such as cpu: 500m. Reaches existing nodes.'
                         maxProperties: 16
+                        nullable: true
                         type: object
                       maxPods:
                         description: The most pods on a node. Under Terway the instance
@@ -864,6 +1016,7 @@ spec:
                         description: Resources set aside for the operating system.
                           Reaches existing nodes.
                         maxProperties: 16
+                        nullable: true
                         type: object
                       topologyManagerPolicy:
                         description: How strictly a pod's resources share a NUMA node,
@@ -872,6 +1025,7 @@ spec:
                         type: string
                       tracing:
                         description: Traces of the kubelet's work.
+                        nullable: true
                         properties:
                           endpoint:
                             description: The collector, as host:port. Reaches existing
@@ -890,9 +1044,11 @@ spec:
                   nodeOSConfig:
                     description: The kernel's settings. A new pool gets them in a
                       second call.
+                    nullable: true
                     properties:
                       hugepage:
                         description: Transparent huge pages.
+                        nullable: true
                         properties:
                           khugepagedAllocSleepMillisecs:
                             description: Its pause after a failed allocation, in milliseconds.
@@ -940,6 +1096,7 @@ spec:
                           them, so a console edit can go unnoticed. Reaches existing
                           nodes.
                         maxProperties: 256
+                        nullable: true
                         type: object
                     type: object
                 type: object
@@ -956,6 +1113,7 @@ spec:
                 type: string
               scalingGroup:
                 description: 'The machines: how many, of what kind, and where.'
+                nullable: true
                 properties:
                   autoRenew:
                     description: Whether a subscription renews itself. New nodes only.
@@ -977,6 +1135,7 @@ spec:
                     type: boolean
                   cpuOptions:
                     description: Processor features.
+                    nullable: true
                     properties:
                       nestedVirtualization:
                         description: 'Whether nodes can run virtual machines: enabled
@@ -1119,6 +1278,7 @@ spec:
                     type: string
                   instanceMetadataOptions:
                     description: Access to the instance metadata service.
+                    nullable: true
                     properties:
                       httpTokens:
                         description: 'Whether a request for metadata needs a token:
@@ -1292,6 +1452,7 @@ spec:
                   loginPasswordSecretRef:
                     description: The Secret value that holds the login password. It
                       is sent again whenever the Secret changes. New nodes only.
+                    nullable: true
                     properties:
                       key:
                         description: Key of the value in the Secret.
@@ -1344,6 +1505,7 @@ spec:
                     type: string
                   privatePoolOptions:
                     description: Takes instances from one capacity reservation.
+                    nullable: true
                     properties:
                       id:
                         description: The reservation's private pool, with Target.
@@ -1376,6 +1538,7 @@ spec:
                     x-kubernetes-list-type: atomic
                   resourcePoolOptions:
                     description: Takes instances from several capacity reservations.
+                    nullable: true
                     properties:
                       privatePoolIDs:
                         description: The reservations' private pools. New nodes only.
@@ -1523,6 +1686,7 @@ spec:
                     description: All of the instances' ECS tags, apart from the cloud's
                       own and the owner tag. New nodes only.
                     maxProperties: 17
+                    nullable: true
                     type: object
                   vswitchIDs:
                     description: The vSwitches, and so the zones, of the nodes, the
@@ -1587,6 +1751,7 @@ spec:
               schedule:
                 description: Shutdown hours, scheduled sizes and tasks, and when nodes
                   may be disrupted. Each key replaces the cluster's.
+                nullable: true
                 properties:
                   disruptionWindows:
                     description: When rolls, kubelet restarts and upgrades may start
@@ -1782,6 +1947,7 @@ spec:
                     > 0) || (has(self.freezes) && size(self.freezes) > 0))
               teeConfig:
                 description: Confidential computing.
+                nullable: true
                 properties:
                   teeEnable:
                     description: Whether nodes offer a trusted execution environment.
@@ -1795,6 +1961,7 @@ spec:
                 type: string
               updatePolicy:
                 description: How changes reach the nodes that already exist.
+                nullable: true
                 properties:
                   maxParallelism:
                     description: How many nodes at a time get a new node configuration,
@@ -1831,6 +1998,7 @@ spec:
                   rollSettings:
                     description: The settings of the rolls that are created for this
                       pool.
+                    nullable: true
                     properties:
                       batchMinHealthyPercentage:
                         default: 50
@@ -1972,6 +2140,44 @@ spec:
               observedGeneration: -1
             description: The pool as it was last read.
             properties:
+              capacity:
+                description: What the pool counts for against its cluster's resourceLimits.
+                properties:
+                  keptNodes:
+                    description: The size that the pool has had and may always return
+                      to, as after its shutdown hours.
+                    format: int64
+                    type: integer
+                  memoryMiB:
+                    description: Their memory, in MiB.
+                    format: int64
+                    type: integer
+                  nodeTypes:
+                    description: The instance types of its existing nodes, which count
+                      even if the pool no longer lists them.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  nodes:
+                    description: Nodes at the pool's maximum.
+                    format: int64
+                    type: integer
+                  surge:
+                    description: What a roll adds to them.
+                    format: int64
+                    type: integer
+                  vCPU:
+                    description: The vCPUs of all those nodes at its largest instance
+                      type.
+                    format: int64
+                    type: integer
+                required:
+                - memoryMiB
+                - nodes
+                - surge
+                - vCPU
+                type: object
               cloudConditions:
                 description: ACK's own conditions of the pool.
                 items:
@@ -2111,6 +2317,30 @@ spec:
                 description: Nodes that failed.
                 format: int32
                 type: integer
+              headroom:
+                description: The placeholder pods that hold its headroom.
+                properties:
+                  pods:
+                    description: How many there should be.
+                    format: int32
+                    type: integer
+                  readyPods:
+                    description: How many hold their room on a node. The rest were
+                      displaced or wait for a new node.
+                    format: int32
+                    type: integer
+                  removingSince:
+                    description: Since when the deletion of the object has waited
+                      for them alone.
+                    format: date-time
+                    type: string
+                  requests:
+                    description: What they request in all.
+                    type: string
+                required:
+                - pods
+                - readyPods
+                type: object
               healthyNodes:
                 description: Nodes that the scaling group counts as healthy. This
                   is not Kubernetes readiness.

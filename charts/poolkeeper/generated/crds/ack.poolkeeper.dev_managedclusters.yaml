@@ -138,6 +138,7 @@ spec:
                 type: string
               auditLogConfig:
                 description: The API server's audit log.
+                nullable: true
                 properties:
                   enabled:
                     description: Whether the audit log is collected. A change restarts
@@ -151,6 +152,7 @@ spec:
                 type: object
               autoMode:
                 description: Lets ACK run the nodes and core add-ons by itself.
+                nullable: true
                 properties:
                   enable:
                     description: Whether auto mode is on. Pro only. Set at creation
@@ -160,6 +162,7 @@ spec:
               autoscaler:
                 description: Configures the scaler that sizes every autoscaled pool,
                   and installs it if need be.
+                nullable: true
                 properties:
                   coolDownDuration:
                     description: How long a node must be underused before it is removed,
@@ -201,6 +204,7 @@ spec:
                       For the priority expander, the scaling group ids at each priority from "1" to "100". ACK never reports it, so it
                       is sent once for each edit.
                     maxProperties: 100
+                    nullable: true
                     type: object
                   recycleNodeDeletionEnabled:
                     description: Deletes the Node object of a machine that was stopped
@@ -280,6 +284,7 @@ spec:
                 type: string
               controlPlaneConfig:
                 description: The master machines of an adopted dedicated cluster.
+                nullable: true
                 properties:
                   autoRenew:
                     description: Whether the subscription renews itself.
@@ -316,6 +321,7 @@ spec:
                     type: string
                   instanceMetadataOptions:
                     description: Access to the masters' instance metadata.
+                    nullable: true
                     properties:
                       httpTokens:
                         description: Whether a token is optional or required. Set
@@ -339,6 +345,7 @@ spec:
                   loginPasswordSecretRef:
                     description: The SSH password. It is sent once for each version
                       of the Secret.
+                    nullable: true
                     properties:
                       key:
                         description: Key of the value in the Secret.
@@ -416,9 +423,11 @@ spec:
                 type: object
               controlPlaneEndpointsConfig:
                 description: The load balancers and internal DNS name of the API server.
+                nullable: true
                 properties:
                   internalDNSConfig:
                     description: A private DNS name for the API server.
+                    nullable: true
                     properties:
                       bindVPCs:
                         description: The VPCs that can resolve it, besides the cluster's
@@ -484,6 +493,7 @@ spec:
               credentials:
                 description: The identity used for this cluster and its pools. Unset,
                   it is the operator's own.
+                nullable: true
                 properties:
                   externalID:
                     description: The external id that the role's trust policy asks
@@ -499,6 +509,7 @@ spec:
                     description: |-
                       A Secret with the keys ALIBABA_CLOUD_ACCESS_KEY_ID, ALIBABA_CLOUD_ACCESS_KEY_SECRET and, for a
                       temporary key, ALIBABA_CLOUD_SECURITY_TOKEN. Unset, the operator's own identity is used.
+                    nullable: true
                     properties:
                       name:
                         description: Name of the Secret.
@@ -595,6 +606,7 @@ spec:
               kubeconfig:
                 description: Publishes a short-lived kubeconfig for the cluster in
                   a Secret, and keeps it renewed.
+                nullable: true
                 properties:
                   argoCDSecretName:
                     description: Name of a second Secret in Argo CD's cluster format.
@@ -638,6 +650,7 @@ spec:
                 type: string
               maintenanceWindow:
                 description: When ACK may do automatic maintenance. Pro only.
+                nullable: true
                 properties:
                   duration:
                     description: How long it stays open, from 1h to 24h.
@@ -688,9 +701,11 @@ spec:
                     <= 2 && self.matches(''^([1-9]|[12][0-9]|3[0-2])$'')'
               operationPolicy:
                 description: What ACK does by itself in the maintenance window.
+                nullable: true
                 properties:
                   clusterAutoUpgrade:
                     description: Automatic upgrades of the control plane.
+                    nullable: true
                     properties:
                       channel:
                         description: |-
@@ -734,6 +749,22 @@ spec:
                 description: The resource group that holds the cluster.
                 maxLength: 128
                 type: string
+              resourceLimits:
+                description: Caps on the vCPUs and memory of all the cluster's pools
+                  together.
+                nullable: true
+                properties:
+                  maxMemoryGiB:
+                    description: The most memory, in GiB.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                  maxVCPU:
+                    description: The most vCPUs.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                type: object
               retainAllResources:
                 description: Keeps every resource that the cluster made when it is
                   deleted.
@@ -749,6 +780,7 @@ spec:
                 x-kubernetes-list-type: atomic
               rrsaConfig:
                 description: Lets service accounts assume RAM roles.
+                nullable: true
                 properties:
                   enabled:
                     description: Whether it is on. A change restarts the control plane.
@@ -758,6 +790,7 @@ spec:
               schedule:
                 description: The default calendar of the cluster's managed pools.
                   Its windows and freezes also hold control plane upgrades.
+                nullable: true
                 properties:
                   disruptionWindows:
                     description: When rolls, kubelet restarts and upgrades may start
@@ -980,6 +1013,7 @@ spec:
               systemEventsLogging:
                 description: Stores the cluster's system events. ACK never reports
                   it, so it is sent once for each edit.
+                nullable: true
                 properties:
                   enabled:
                     description: Whether the events are stored.
@@ -995,6 +1029,7 @@ spec:
                 description: All of the cluster's tags, apart from ACK's own and the
                   owner tag. The owner tag takes one of the 20 places.
                 maxProperties: 20
+                nullable: true
                 type: object
               timezone:
                 description: The time zone of the control plane, such as Asia/Shanghai.

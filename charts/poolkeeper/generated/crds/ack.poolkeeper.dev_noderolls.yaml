@@ -222,14 +222,17 @@ spec:
             description: How far the roll has come.
             properties:
               batch:
+                default: 0
                 description: The number of the latest batch, from 1.
                 format: int32
                 type: integer
               batches:
+                default: 0
                 description: How many batches the roll is expected to take.
                 format: int32
                 type: integer
               blockedNodes:
+                default: 0
                 description: Nodes whose drain is held up by a pod.
                 format: int32
                 type: integer
@@ -333,6 +336,7 @@ spec:
                   or Failed.
                 type: string
               replacedNodes:
+                default: 0
                 description: Nodes that have been replaced.
                 format: int32
                 type: integer
@@ -341,6 +345,7 @@ spec:
                 format: date-time
                 type: string
               totalNodes:
+                default: 0
                 description: Nodes replaced and still to be replaced.
                 format: int32
                 type: integer

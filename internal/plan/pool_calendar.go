@@ -1,0 +1,194 @@
+package plan
+
+import (
+	"cmp"
+	"encoding/json"
+	"reflect"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/utils/ptr"
+
+	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/ack/wire"
+	"poolkeeper.dev/poolkeeper/internal/fields"
+	"poolkeeper.dev/poolkeeper/internal/roll"
+	"poolkeeper.dev/poolkeeper/internal/schedule"
+)
+
+// CalendarInput is the part of a pool's input that schedules add.
+type CalendarInput struct {
+	// OperatorNode names the node that the operator runs on, if it knows.
+	OperatorNode string
+	// Images are those on offer for the cluster's version, or ImagesTrouble says why not. Both wait for ImageTaskDue.
+	Images        []wire.Image
+	ImagesTrouble *wire.Error
+}
+
+// timing is what the calendar and an override make of the pool at this moment.
+type timing struct {
+	sizing schedule.Sizing
+	// sized is the size in force, which is temporary unless its source is the spec or the cloud.
+	sized       v1alpha1.SizeInForce
+	refusal     v1alpha1.ShutdownRefusal
+	badOverride error
+	// before is the size that the pool had before a temporary one, until it is back; else nil.
+	before *v1alpha1.NodeCount
+}
+
+// Sizing gives a pool's size at any time from its objects alone, with the calendar that it rests on.
+func Sizing(pool *v1alpha1.NodePool, cluster *v1alpha1.ManagedCluster, now time.Time) schedule.Sizing {
+	in := PoolInput{Input: Input{Now: now}, Pool: pool, Cluster: cluster}
+	if last := pool.Status.Schedule; last != nil {
+		in.Found = &wire.NodePool{}
+		in.Found.ScalingGroup.DesiredSize = last.DesiredSize
+		in.Found.AutoScaling = wire.AutoScaling{Enable: new(last.DesiredSize == nil), MinInstances: last.MinInstances, MaxInstances: last.MaxInstances}
+	} else if pool.Status.DesiredNodes != nil {
+		in.Found = &wire.NodePool{}
+		in.Found.ScalingGroup.DesiredSize = pool.Status.DesiredNodes
+	}
+	return newPoolPlanner(in).sizing
+}
+
+// readCalendar works out the size in force. A pool that is not managed has no calendar, but a released one
+// still returns to its usual size.
+func (p *poolPlanner) readCalendar() {
+	p.sizing.Calendar = schedule.Read(nil, nil)
+	annotations := p.Object.GetAnnotations()
+	if p.spec.Mode != v1alpha1.ModeObserve && json.Unmarshal([]byte(annotations[v1alpha1.UsualSizeAnnotation]), &p.before) != nil {
+		p.before = nil
+	}
+	if p.Managing() && !p.Deleting() && p.in.Cluster != nil {
+		p.sizing.Calendar = schedule.Read(p.spec.Schedule, p.in.Cluster.Spec.Schedule)
+		p.sizing.Override, p.badOverride = schedule.ReadOverride(annotations)
+	}
+	// An override that cannot be read may have been meant to keep the nodes.
+	if p.refusal = p.shutdownRefusal(); p.refusal != "" || p.badOverride != nil {
+		p.sizing.Calendar.CancelShutdown()
+	}
+	p.sizing.Usual = p.usualSize()
+	p.sized = p.sizing.At(p.Now)
+}
+
+func (p *poolPlanner) shutdownRefusal() v1alpha1.ShutdownRefusal {
+	prepaid := func(chargeType *string) bool { return ptr.Deref(chargeType, "") == "PrePaid" }
+	switch {
+	case !p.sizing.Calendar.ShutsDown():
+	case prepaid(p.spec.ScalingGroup.InstanceChargeType) || p.in.Found != nil && prepaid(p.in.Found.ScalingGroup.InstanceChargeType) ||
+		slices.ContainsFunc(p.in.Nodes, func(n wire.Node) bool { return n.Subscription() || n.Attached() }):
+		return v1alpha1.RefusedSubscription
+	case p.in.OperatorNode != "" && slices.ContainsFunc(p.in.Nodes, func(n wire.Node) bool { return n.NodeName == p.in.OperatorNode }):
+		return v1alpha1.RefusedOperatorPool
+	case p.in.Found != nil && !p.in.NodesRead && p.next.Schedule != nil:
+		return p.next.Schedule.ShutdownRefused
+	}
+	return ""
+}
+
+// presentSize is what the pool has without a roll's surge or, before it exists, what it is to be created with.
+func (p *poolPlanner) presentSize() fields.Size {
+	if p.in.Found == nil {
+		size := fields.PoolSize(p.spec.PoolSettings)
+		size.Desired = cmp.Or(size.Desired, new(floorOf(size, 0)))
+		return size
+	}
+	size := foundSize(*p.in.Found)
+	if size.Desired == nil || autoscaled(size) {
+		size.Desired = new(p.in.Found.Status.TotalNodes)
+	}
+	if current, active := roll.Current(p.queue); active && current.Progress.Batch != nil && current.Progress.Batch.Base != (roll.Size{}) {
+		size = size.With(current.Progress.Batch.Base.Fields())
+	}
+	return size
+}
+
+func countOf(size fields.Size) v1alpha1.NodeCount {
+	return v1alpha1.NodeCount{DesiredSize: size.Desired, MinInstances: size.Min, MaxInstances: size.Max}
+}
+
+func sizeOf(count v1alpha1.NodeCount) fields.Size {
+	return fields.Size{Desired: count.DesiredSize, Min: count.MinInstances, Max: count.MaxInstances}
+}
+
+// usualSize is the declared size, over the one from before a temporary size, over the present one.
+func (p *poolPlanner) usualSize() schedule.Usual {
+	declared := p.declaredSize()
+	size := p.presentSize().With(sizeOf(ptr.Deref(p.before, v1alpha1.NodeCount{}))).With(declared)
+	usual := schedule.Usual{Autoscaled: autoscaled(size), SizeInForce: v1alpha1.SizeInForce{Source: v1alpha1.SizeFromCloud}}
+	if usual.Autoscaled {
+		usual.MinInstances, usual.MaxInstances = cmp.Or(size.Min, new(int32(0))), cmp.Or(size.Max, new(int32(0)))
+	} else {
+		usual.DesiredSize = size.Desired
+	}
+	if usual.Autoscaled && (declared.Min != nil || declared.Max != nil) || !usual.Autoscaled && declared.Desired != nil {
+		usual.Source = v1alpha1.SizeFromSpec
+	}
+	return usual
+}
+
+func (p *poolPlanner) temporary() bool { return p.sized.Source != p.sizing.Usual.Source }
+
+// imposed reports whether the size in force applies even where the spec leaves it alone: it is a temporary one,
+// or the way back from one.
+func (p *poolPlanner) imposed() bool { return p.temporary() || p.before != nil }
+
+func (p *poolPlanner) shutDown() bool { return p.sized.Source == v1alpha1.SizeFromShutdownHours }
+
+// followCalendar reports the calendar of a pool that is ours or is to be created, and wakes it for the next change.
+func (p *poolPlanner) followCalendar() {
+	if p.spec.Mode == v1alpha1.ModeObserve || p.Deleting() {
+		p.next.Schedule = nil
+		return
+	}
+	p.recordUsualSize()
+	calendar := p.sizing.Calendar
+	p.refuseSchedule(slices.Concat(calendar.Problems, p.sizing.Problems()))
+	if p.badOverride != nil {
+		p.block(v1alpha1.ReasonInvalidSchedule, "%v", p.badOverride)
+	}
+	if p.refusal != "" {
+		why := "it has subscription or attached instances, which would be billed all the same"
+		if p.refusal == v1alpha1.RefusedOperatorPool {
+			why = "the operator runs on it, and could not bring it back"
+		}
+		p.block(v1alpha1.ReasonInvalidSchedule, "schedule.shutdownHours is refused for this pool, because %s. Set shutdownHours: [] on the pool", why)
+	}
+	if p.next.Schedule = nil; calendar.Empty() && !p.temporary() && p.refusal == "" {
+		return
+	}
+	next := p.sizing.Next(p.Now)
+	p.next.Schedule = &v1alpha1.ScheduleStatus{SizeInForce: p.sized, Next: next, DisruptionHold: calendar.Hold(p.Now), ShutdownRefused: p.refusal}
+	if stored := p.in.Pool.Status.Schedule; calendar.ShutsDown() && !p.in.NodesRead && (stored == nil || !equality.Semantic.DeepEqual(stored.Next, next)) {
+		p.readAfresh() // a refusal shows only in the nodes
+	}
+	if next != nil {
+		p.lookAt(next.At.Time)
+	}
+	p.lookAt(calendar.NextHoldChange(p.Now))
+	if p.shutDown() {
+		p.serving.Reason = v1alpha1.ReasonShutdownHours
+	}
+}
+
+// recordUsualSize notes the size before the first write of a temporary one, and keeps it until the pool is back.
+func (p *poolPlanner) recordUsualSize() {
+	switch found := p.in.Found; {
+	case p.temporary() && p.before == nil && (found == nil || p.Fresh):
+		text, _ := json.Marshal(countOf(p.presentSize())) // plain values always encode
+		p.keep(v1alpha1.UsualSizeAnnotation, string(text))
+	case p.temporary() && p.before == nil:
+		p.readAfresh()
+	case p.temporary():
+	case p.before == nil, found == nil, p.status.Task == nil && !p.batchOpen() && len(p.sizeChanges(sizeOf(p.sized.NodeCount))) == 0:
+		p.keep(v1alpha1.UsualSizeAnnotation, "")
+	}
+}
+
+// calendarMoved reports whether the clock, and not the console, is why the pool differs.
+func (p *poolPlanner) calendarMoved() bool {
+	inForce := func(status *v1alpha1.ScheduleStatus) v1alpha1.SizeInForce {
+		return ptr.Deref(status, v1alpha1.ScheduleStatus{}).SizeInForce
+	}
+	return !reflect.DeepEqual(inForce(p.in.Pool.Status.Schedule), inForce(p.next.Schedule))
+}

@@ -1,0 +1,117 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/ack/wire"
+	"poolkeeper.dev/poolkeeper/internal/fields"
+	"poolkeeper.dev/poolkeeper/internal/roll"
+	"poolkeeper.dev/poolkeeper/internal/schedule"
+)
+
+// ImageTaskDue reports whether the pool's input should include the images on offer.
+func ImageTaskDue(in PoolInput) bool {
+	_, due := newPoolPlanner(in).sizing.Calendar.Due(in.Pool.Annotations, in.Now)
+	return slices.ContainsFunc(due, func(run schedule.Run) bool { return run.Action == v1alpha1.TaskUpdateImage })
+}
+
+// runTasks moves the scheduled tasks on, one run at a time, and returns the write that a run needs.
+func (p *poolPlanner) runTasks() []Step {
+	calendar := p.sizing.Calendar
+	recorded := schedule.ReadRuns(p.Object.GetAnnotations())
+	runs, due := calendar.Due(p.Object.GetAnnotations(), p.Now)
+	due = slices.DeleteFunc(due, func(run schedule.Run) bool { return p.pinsImage(run.Task) })
+	// A run that has begun goes first, so that it is seen through.
+	slices.SortStableFunc(due, func(a, b schedule.Run) int { return falseFirst(!runs.Begun(a), !runs.Begun(b)) })
+
+	var steps []Step
+	if len(due) > 0 {
+		p.lookAgain(p.Poll)
+		steps = p.advance(due[0], runs)
+	}
+	if len(due) > 1 && runs[due[0].Name].Ran.Equal(due[0].At) {
+		p.lookAgain(minFollow)
+	}
+	p.keep(v1alpha1.TaskRunsAnnotation, runs.String())
+	for _, task := range calendar.Tasks() {
+		progress, next := runs[task.Name], task.Next(p.Now)
+		if p.pinsImage(task) {
+			p.block(v1alpha1.ReasonInvalidSchedule, "%s is refused, because UpdateImage would fight the declared scalingGroup.imageID. Remove one of them", task.Path)
+		} else if !progress.Missed.Equal(recorded[task.Name].Missed) {
+			p.tell(true, "TaskMissed", "The task %s, due %s, could not start within its deadline", task.Name, calendar.Local(progress.Missed))
+		}
+		p.lookAt(next)
+		p.next.Schedule.Tasks = append(p.next.Schedule.Tasks, v1alpha1.ScheduledTaskStatus{
+			Name: task.Name, LastRun: metav1.NewTime(progress.Ran), LastMissed: metav1.NewTime(progress.Missed), NextRun: metav1.NewTime(next),
+		})
+	}
+	return steps
+}
+
+func (p *poolPlanner) pinsImage(task schedule.Task) bool {
+	return task.Action == v1alpha1.TaskUpdateImage && ptr.Deref(p.spec.ScalingGroup.ImageID, "") != "" &&
+		!fields.Ignored(p.Policy.IgnoreFields, fields.PathImageID)
+}
+
+// advance takes a run's next step. A run is done only once its roll is seen to exist, so a stop loses none.
+func (p *poolPlanner) advance(run schedule.Run, runs schedule.Runs) []Step {
+	made := OwnRoll(p.in.Pool, v1alpha1.TriggerSchedule, run.Name+run.At.UTC().Format(time.RFC3339), "The scheduled task "+run.Name)
+	switch {
+	case slices.ContainsFunc(p.queue, func(e roll.Entry) bool { return e.Roll.Name == made.Name }):
+		runs.Done(run)
+		return nil
+	case p.paused || slices.ContainsFunc(p.queue, roll.Entry.Wants):
+		return nil
+	case !p.Fresh || p.status.Task != nil:
+		p.readAfresh()
+		return nil
+	}
+	if run.Action == v1alpha1.TaskUpdateImage {
+		if p.in.ImagesTrouble != nil {
+			p.reportImagesTrouble(run)
+			return nil
+		}
+		if steps := p.imageSteps(); len(steps) > 0 {
+			runs.Begin(run)
+			p.taskWrites = true
+			return steps
+		}
+		if made.Spec.Scope = v1alpha1.RollScopeOutdated; !ptr.Deref(run.Roll, false) || len(p.targetsOf(made, roll.Progress{})) == 0 {
+			runs.Done(run)
+			return nil
+		}
+	}
+	runs.Begin(run)
+	p.taskRoll = made
+	return nil
+}
+
+func (p *poolPlanner) reportImagesTrouble(run schedule.Run) {
+	note := Explain(p.in.ImagesTrouble)
+	report := p.block
+	if p.in.ImagesTrouble.Passing() {
+		report = p.watch
+	}
+	report(note.Reason, "The task %s cannot look up the newest image. %s", run.Name, note.Message)
+}
+
+// imageSteps come from a diff of their own, since the spec does not declare the image. A custom one has no successor.
+func (p *poolPlanner) imageSteps() []Step {
+	found := *p.in.Found
+	imageType := cmp.Or(ptr.Deref(found.ScalingGroup.ImageType, ""), ptr.Deref(found.ScalingGroup.Platform, ""))
+	i := slices.IndexFunc(p.in.Images, func(image wire.Image) bool { return image.ImageType == imageType })
+	if i < 0 || fields.HasCustomImage(found) {
+		return nil
+	}
+	var want fields.PoolWant
+	want.Settings.ScalingGroup.ImageID = &p.in.Images[i].ImageID
+	return p.writeSteps(fields.DiffPool(want, found).Changes, func(batch []fields.Change) []fields.Write {
+		return fields.PoolWrites(want, p.ref(), found, batch)
+	})
+}
