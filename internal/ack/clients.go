@@ -1,6 +1,6 @@
 // Package ack calls Alibaba Cloud: ACK itself, and ECS and STS where ACK is not enough.
 //
-// Nothing is retried here. Every failed call is a *wire.Error whose text is stable and free of secrets.
+// No write is retried here. Every failed call is a *wire.Error whose text is stable and free of secrets.
 package ack
 
 import (
@@ -32,6 +32,8 @@ type Options struct {
 	Clock clock.Clock
 	// Transport replaces the shared one, which pools connections and honours the proxy environment.
 	Transport http.RoundTripper
+	// RetryReads repeats a throttled or failed read for a few seconds. It is for commands, which get no next pass.
+	RetryReads bool
 	// Observe, if set, is told of every call, also of those that were never sent.
 	Observe func(Call)
 }

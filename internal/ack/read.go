@@ -31,7 +31,7 @@ func require(complete bool) error {
 // read decodes a reply into value. Unless complete finds it to be an answer, the call has failed:
 // taking {} for "there are no pools" would create them all again.
 func read[T any](ctx context.Context, c *Client, request wire.Request, value T, complete func(*T) bool) (T, error) {
-	err := c.call(ctx, request, func(reply *reply) error {
+	err := c.ask(ctx, request, func(reply *reply) error {
 		return cmp.Or(json.Unmarshal(reply.body, &value), require(complete(&value)))
 	})
 	if err != nil {
@@ -44,7 +44,7 @@ func read[T any](ctx context.Context, c *Client, request wire.Request, value T, 
 // readObject is read for small replies that hold no id. One of the keys must be present, if only as null.
 func readObject[T any](ctx context.Context, c *Client, request wire.Request, keys ...string) (T, error) {
 	var value T
-	err := c.call(ctx, request, func(reply *reply) error {
+	err := c.ask(ctx, request, func(reply *reply) error {
 		var present map[string]json.RawMessage
 		var decoded T
 		err := cmp.Or(json.Unmarshal(reply.body, &present), json.Unmarshal(reply.body, &decoded),

@@ -32,10 +32,23 @@ func (s *session) remember(sent []v1alpha1.SentValue) {
 	}
 }
 
-func (s *session) keepApplied() {
-	var text []byte
-	if len(s.applied) > 0 {
-		text, _ = json.Marshal(appliedRecord{Version: 1, Values: s.applied}) // strings always encode
+func (s *session) keepApplied() { s.keep(v1alpha1.AppliedAnnotation, encodeApplied(s.applied)) }
+
+func encodeApplied(values map[string]string) string {
+	if len(values) == 0 {
+		return ""
 	}
-	s.keep(v1alpha1.AppliedAnnotation, string(text))
+	text, _ := json.Marshal(appliedRecord{Version: 1, Values: values}) // strings always encode
+	return string(text)
+}
+
+// AppliedAfter is an object's applied annotation once the steps have set their fields. Upgrades do not count.
+func AppliedAfter(object metav1.Object, steps []Step) string {
+	s := session{applied: Applied(object)}
+	for _, step := range steps {
+		if doing(step.Request.Action) == v1alpha1.ReasonUpdating {
+			s.remember(sentValues(step.Changes))
+		}
+	}
+	return encodeApplied(s.applied)
 }

@@ -16,6 +16,9 @@ import (
 
 // subcommands is the one list of what the plugin offers.
 var subcommands = []func(*app) *cobra.Command{
+	newClustersCommand,
+	newExportCommand,
+	newPlanCommand,
 	newStatusCommand,
 	newPauseCommand,
 	newResumeCommand,

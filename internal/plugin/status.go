@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/preview"
 )
 
 // redrawPause lets a burst of changes end in one drawing.
@@ -84,7 +85,7 @@ func (o *statusOptions) read(ctx context.Context, kube client.Reader) ([]*status
 	}
 	tree := []*statusNode{}
 	for _, root := range statusTree(clusters.Items, pools.Items, rolls.Items) {
-		if o.cluster == "" || root.Kind == kindCluster && root.Name == o.cluster {
+		if o.cluster == "" || root.Kind == preview.KindCluster && root.Name == o.cluster {
 			tree = append(tree, root)
 		}
 	}

@@ -13,12 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
-)
-
-const (
-	kindCluster = "ManagedCluster"
-	kindPool    = "NodePool"
-	kindRoll    = "NodeRoll"
+	"poolkeeper.dev/poolkeeper/internal/preview"
 )
 
 // States besides the condition types and a roll's phases.
@@ -71,17 +66,17 @@ func statusTree(clusters []v1alpha1.ManagedCluster, pools []v1alpha1.NodePool, r
 			Message: "It does not exist, or is in another namespace"})
 	}
 	for _, cluster := range clusters {
-		node := add(root, resourceNode(kindCluster, &cluster, cluster.Status.ResourceStatus))
+		node := add(root, resourceNode(preview.KindCluster, &cluster, cluster.Status.ResourceStatus))
 		node.ID, node.Version, node.Nodes.Total = cluster.Status.ClusterID, cluster.Status.CurrentVersion, cluster.Status.NodeCount
 	}
 	for _, pool := range pools {
-		cluster, status := parent(kindCluster, pool.ClusterKey()), pool.Status
-		node := add(cluster, resourceNode(kindPool, &pool, status.ResourceStatus))
+		cluster, status := parent(preview.KindCluster, pool.ClusterKey()), pool.Status
+		node := add(cluster, resourceNode(preview.KindPool, &pool, status.ResourceStatus))
 		node.ID, node.Version, node.Paused = status.NodePoolID, status.KubernetesVersion, node.Paused || cluster.Paused
 		node.Nodes = nodeCounts{Total: status.TotalNodes, Desired: status.DesiredNodes, Ready: status.ReadyNodes, Outdated: status.OutdatedNodes}
 	}
 	for _, roll := range rolls {
-		add(parent(kindPool, roll.PoolKey()), rollNode(&roll))
+		add(parent(preview.KindPool, roll.PoolKey()), rollNode(&roll))
 	}
 	root.sort()
 	return root.Children
@@ -126,7 +121,7 @@ func resourceNode(kind string, object client.Object, status v1alpha1.ResourceSta
 
 func rollNode(roll *v1alpha1.NodeRoll) *statusNode {
 	status := roll.Status
-	node := newStatusNode(kindRoll, roll, status.Conditions)
+	node := newStatusNode(preview.KindRoll, roll, status.Conditions)
 	if status.Phase.Finished() || status.Phase != "" && node.State != v1alpha1.ConditionStalled {
 		node.State = string(status.Phase)
 	}

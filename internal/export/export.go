@@ -1,0 +1,173 @@
+// Package export turns existing clusters and pools into manifests that change nothing when applied.
+package export
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
+
+	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/ack"
+	"poolkeeper.dev/poolkeeper/internal/ack/wire"
+	"poolkeeper.dev/poolkeeper/internal/admission"
+	"poolkeeper.dev/poolkeeper/internal/fields"
+	"poolkeeper.dev/poolkeeper/internal/plan"
+)
+
+// Cluster is a cluster and its pools, read in full.
+type Cluster struct {
+	Detail wire.Cluster
+	Pools  []wire.NodePool
+}
+
+// Read reads a listed cluster. One that is not in service comes without its pools.
+func Read(ctx context.Context, client *ack.Client, listed wire.Cluster) (Cluster, error) {
+	detail, err := client.Cluster(ctx, listed.ClusterID)
+	if wire.AsError(err).ClusterGone() {
+		listed.State = "deleted"
+		return Cluster{Detail: listed}, nil
+	}
+	cluster := Cluster{Detail: detail}
+	if err != nil || !plan.InService(detail.State) {
+		return cluster, err
+	}
+	entries, err := client.Pools(ctx, detail.ClusterID)
+	if err != nil {
+		return cluster, err
+	}
+	for _, entry := range entries {
+		pool, err := client.Pool(ctx, wire.PoolRef{ClusterID: detail.ClusterID, NodePoolID: entry.Info.NodePoolID})
+		if err == nil {
+			cluster.Pools = append(cluster.Pools, pool)
+		} else if !wire.AsError(err).PoolGone() {
+			return cluster, err
+		}
+	}
+	slices.SortFunc(cluster.Pools, func(a, b wire.NodePool) int {
+		return cmp.Or(cmp.Compare(ptr.Deref(a.Info.Name, ""), ptr.Deref(b.Info.Name, "")), cmp.Compare(a.Info.NodePoolID, b.Info.NodePoolID))
+	})
+	return cluster, nil
+}
+
+// Options are the parts of the manifests that the cloud does not know.
+type Options struct {
+	Region, Namespace string
+	Credentials       v1alpha1.Credentials
+	// UserData includes the pools' scripts.
+	UserData bool
+}
+
+// Result holds each cluster followed by its pools, and what the user should know about them.
+type Result struct {
+	Objects  []*unstructured.Unstructured
+	Warnings []string
+}
+
+// Manifests declares the clusters. Their names are chosen among all of the region, so that
+// they stay the same whichever are selected.
+func Manifests(ctx context.Context, clusters []Cluster, region []wire.Cluster, options Options) (Result, error) {
+	var result Result
+	var scripted []string
+	names, observe := objectNames(clusters, region), v1alpha1.Policy{Mode: v1alpha1.ModeObserve}
+	meta := func(id string) metav1.ObjectMeta { return metav1.ObjectMeta{Name: names[id], Namespace: options.Namespace} }
+	for _, cluster := range clusters {
+		detail := cluster.Detail
+		if !plan.InService(detail.State) {
+			result.warn("left out the cluster %s, which is in the state %s", names[detail.ClusterID], detail.State)
+			continue
+		}
+		err := result.add(ctx, "ManagedCluster", fields.ClusterOwner(detail), &v1alpha1.ManagedCluster{
+			ObjectMeta: meta(detail.ClusterID),
+			Spec: v1alpha1.ManagedClusterSpec{
+				RegionID: options.Region, Credentials: options.Credentials, ClusterID: detail.ClusterID, Policy: observe,
+				KubernetesVersion: detail.CurrentVersion, ClusterSettings: fields.ExportCluster(detail),
+			},
+		})
+		if err != nil {
+			return result, err
+		}
+		for _, pool := range cluster.Pools {
+			id := pool.Info.NodePoolID
+			if strings.HasPrefix(pool.Status.State, "delet") {
+				result.warn("left out the pool %s, which is in the state %s", names[id], pool.Status.State)
+				continue
+			}
+			if config := pool.KubernetesConfig; !options.UserData && ptr.Deref(config.UserData, "")+ptr.Deref(config.PreUserData, "") != "" {
+				scripted = append(scripted, names[id])
+			}
+			err := result.add(ctx, "NodePool", fields.PoolOwner(pool), &v1alpha1.NodePool{
+				ObjectMeta: meta(id),
+				Spec: v1alpha1.NodePoolSpec{
+					ClusterRef: v1alpha1.ClusterReference{Name: names[detail.ClusterID]}, NodePoolID: id, Policy: observe,
+					PoolSettings: fields.ExportPool(pool, options.UserData),
+				},
+			})
+			if err != nil {
+				return result, err
+			}
+		}
+	}
+	if len(scripted) > 0 {
+		result.warn("left out the user data of %s, which stays as it is; --include-user-data prints it", strings.Join(scripted, ", "))
+	}
+	return result, nil
+}
+
+func (r *Result) warn(format string, args ...any) {
+	r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...))
+}
+
+func (r *Result) add(ctx context.Context, kind, owner string, typed runtime.Object) error {
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(typed)
+	if err != nil {
+		return err
+	}
+	delete(content, "status")
+	object := &unstructured.Unstructured{Object: content}
+	object.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(kind))
+	if owner != "" {
+		r.warn("%s %s is already managed by %s", kind, object.GetName(), owner)
+	}
+	r.Objects = append(r.Objects, object)
+	return r.dropRefused(ctx, object)
+}
+
+// dropRefused takes out what ACK holds but the schema refuses. Unset, a field is left alone.
+func (r *Result) dropRefused(ctx context.Context, object *unstructured.Unstructured) error {
+	for {
+		problems := admission.Admit(ctx, object.DeepCopy(), nil)
+		if len(problems) == 0 {
+			return nil
+		}
+		path := declaredPart(object, problems[0])
+		if len(path) < 2 || path[0] != "spec" || slices.Contains([]string{"regionID", "credentials", "clusterID", "clusterRef", "nodePoolID"}, path[1]) {
+			return fmt.Errorf("%s %s cannot be declared: %s", object.GetKind(), object.GetName(), problems[0])
+		}
+		unstructured.RemoveNestedField(object.Object, path...)
+		r.warn("left %s out of %s %s, because the schema refuses it: %s", strings.Join(path, "."), object.GetKind(), object.GetName(), problems[0])
+	}
+}
+
+// declaredPart is the field that holds a problem. It stops at lists and maps, since a part of
+// one would be taken for the whole truth.
+func declaredPart(object *unstructured.Unstructured, problem string) []string {
+	location, _, _ := strings.Cut(problem, ":")
+	location, _, _ = strings.Cut(location, "[")
+	var path []string
+	for name := range strings.SplitSeq(location, ".") {
+		if _, found, _ := unstructured.NestedFieldNoCopy(object.Object, append(path, name)...); !found {
+			break
+		}
+		if path = append(path, name); admission.IsMap(object.GetKind(), path) {
+			break
+		}
+	}
+	return path
+}

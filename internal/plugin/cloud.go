@@ -1,0 +1,126 @@
+package plugin
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+	"k8s.io/cli-runtime/pkg/printers"
+	"k8s.io/utils/ptr"
+
+	"poolkeeper.dev/poolkeeper/internal/ack"
+	"poolkeeper.dev/poolkeeper/internal/ack/wire"
+)
+
+const (
+	parallelReads = 8
+	// quietUpTo is the most clusters that are read without a word, unless someone watches on a terminal.
+	quietUpTo = 5
+)
+
+// addCloudFlags declares how a command reaches Alibaba Cloud.
+func addCloudFlags(cmd *cobra.Command) *ack.Options {
+	options := &ack.Options{RetryReads: true}
+	cmd.Flags().StringVar(&options.Endpoint, "ack-endpoint", "", "URL for every Alibaba call, such as http://127.0.0.1:8090; {region} and {service} are replaced")
+	cmd.Flags().Float64Var(&options.QPS, "ack-qps", 20, "Calls a second to each account and region; 0 is unlimited")
+	return options
+}
+
+// selection is the flags that pick clusters in one region of one account.
+type selection struct {
+	cloud       *ack.Options
+	identity    ack.Identity
+	region      string
+	ids         []string
+	namePattern string
+}
+
+func addSelectionFlags(cmd *cobra.Command) *selection {
+	s := &selection{cloud: addCloudFlags(cmd)}
+	flags := cmd.Flags()
+	flags.StringVar(&s.region, "region", "", "Alibaba Cloud region, such as cn-hangzhou")
+	flags.StringSliceVar(&s.ids, "cluster-id", nil, "Only the cluster with this id; repeatable")
+	flags.StringVar(&s.namePattern, "name-regex", "", "Only clusters whose name has a match for this regular expression")
+	flags.StringVar(&s.identity.RoleARN, "role-arn", "", "RAM role to assume on top of the local credentials")
+	flags.StringVar(&s.identity.ExternalID, "external-id", "", "External id that the role asks for")
+	must(cmd.MarkFlagRequired("region"))
+	return s
+}
+
+// listing is a region's clusters, by name, as the list call gives them.
+type listing struct {
+	client      *ack.Client
+	all, chosen []wire.Cluster
+}
+
+func (s *selection) list(ctx context.Context) (found listing, err error) {
+	pattern, err := regexp.Compile(s.namePattern)
+	if err != nil {
+		return found, fmt.Errorf("--name-regex: %w", err)
+	}
+	if s.identity.ExternalID != "" && s.identity.RoleARN == "" {
+		return found, errors.New("--external-id needs --role-arn")
+	}
+	clients, err := ack.NewClients(*s.cloud)
+	if err != nil {
+		return found, err
+	}
+	if found.client, err = clients.For(s.identity, s.region); err != nil {
+		return found, err
+	}
+	if found.all, err = found.client.Clusters(ctx); err != nil {
+		return found, err
+	}
+	slices.SortFunc(found.all, func(a, b wire.Cluster) int {
+		return cmp.Or(cmp.Compare(ptr.Deref(a.Name, ""), ptr.Deref(b.Name, "")), cmp.Compare(a.ClusterID, b.ClusterID))
+	})
+	for _, id := range s.ids {
+		if !slices.ContainsFunc(found.all, func(c wire.Cluster) bool { return c.ClusterID == id }) {
+			return found, fmt.Errorf("this account has no cluster %q in %s", id, s.region)
+		}
+	}
+	for _, cluster := range found.all {
+		if (len(s.ids) == 0 || slices.Contains(s.ids, cluster.ClusterID)) && pattern.MatchString(ptr.Deref(cluster.Name, "")) {
+			found.chosen = append(found.chosen, cluster)
+		}
+	}
+	return found, nil
+}
+
+// readEach reads several clusters at once, keeps their order, and shows progress where the wait is long.
+func readEach[T any](ctx context.Context, a *app, clusters []wire.Cluster, read func(context.Context, wire.Cluster) (T, error)) ([]T, error) {
+	results, finished := make([]T, len(clusters)), make(chan struct{})
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(parallelReads)
+	var err error
+	go func() {
+		for i, cluster := range clusters {
+			group.Go(func() (err error) {
+				if results[i], err = read(ctx, cluster); err != nil {
+					return fmt.Errorf("cluster %s (%s): %w", ptr.Deref(cluster.Name, ""), cluster.ClusterID, err)
+				}
+				finished <- struct{}{}
+				return nil
+			})
+		}
+		err = group.Wait()
+		close(finished)
+	}()
+	done, terminal := 0, printers.IsTerminal(a.ErrOut)
+	for range finished {
+		if done++; terminal {
+			fmt.Fprintf(a.ErrOut, "\rRead %d of %d clusters", done, len(clusters))
+		} else if len(clusters) > quietUpTo && (done%quietUpTo == 0 || done == len(clusters)) {
+			fmt.Fprintf(a.ErrOut, "Read %d of %d clusters\n", done, len(clusters))
+		}
+	}
+	if terminal {
+		fmt.Fprint(a.ErrOut, "\r\x1b[K")
+	}
+	return results, err
+}

@@ -1,0 +1,91 @@
+package plugin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+
+	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/manifest"
+	"poolkeeper.dev/poolkeeper/internal/preview"
+)
+
+var errNoObjects = errors.New("the input has no object of " + v1alpha1.GroupVersion.String() + "; for directories within a directory, add --recursive")
+
+// manifestFlags say which manifests to read, and what besides the cloud may be asked about them.
+type manifestFlags struct {
+	app                                 *app
+	files                               []string
+	recursive, noCluster, noWorkloadAPI bool
+}
+
+func (a *app) addManifestFlags(cmd *cobra.Command) *manifestFlags {
+	f, flags := &manifestFlags{app: a}, cmd.Flags()
+	flags.StringSliceVarP(&f.files, "filename", "f", nil, fmt.Sprintf("Manifests: a file of up to %d MiB, a directory, or - for standard input", manifest.MaxFileSize>>20))
+	flags.BoolVarP(&f.recursive, "recursive", "R", false, "Also read the directories within a directory")
+	flags.BoolVar(&f.noCluster, "no-cluster", false, "Do not use the Kubernetes cluster that the kubeconfig names")
+	flags.BoolVar(&f.noWorkloadAPI, "no-workload-api", false, "Do not connect to the ACK clusters' own API servers")
+	must(cmd.MarkFlagFilename("filename", "yaml", "yml", "json"))
+	return f
+}
+
+// read also returns the namespace of the objects that name none.
+func (f *manifestFlags) read(paths []string) ([]manifest.Object, string, error) {
+	objects, err := manifest.Source{Paths: paths, Recursive: f.recursive, Stdin: f.app.In}.Read()
+	namespace := *f.app.kube.Namespace
+	if namespace == "" {
+		// A broken kubeconfig is reported if and when it is used to connect.
+		if namespace, _, _ = f.app.kube.ToRawKubeConfigLoader().Namespace(); namespace == "" {
+			namespace = metav1.NamespaceDefault
+		}
+	}
+	return objects, namespace, err
+}
+
+// manifests reads and checks what -f names. Others are the paths that the command reads besides.
+func (f *manifestFlags) manifests(ctx context.Context, others []string) (preview.Manifests, error) {
+	if slices.Contains(f.files, manifest.Stdin) && slices.Contains(others, manifest.Stdin) {
+		return preview.Manifests{}, errors.New("standard input can be read only once")
+	}
+	objects, namespace, err := f.read(f.files)
+	problems := []error{err}
+	for _, object := range objects {
+		if own := object.GetNamespace(); *f.app.kube.Namespace != "" && own != "" && own != namespace && object.GroupVersionKind().Group == v1alpha1.Group {
+			problems = append(problems, fmt.Errorf("%s: metadata.namespace: is %s, but --namespace is %s", object, own, namespace))
+		}
+	}
+	checked, err := preview.Check(ctx, objects, namespace)
+	return checked, errors.Join(append(problems, err)...)
+}
+
+// liveObjects is nil where there is no Kubernetes cluster to use.
+func (f *manifestFlags) liveObjects() (client.Reader, error) {
+	if f.noCluster {
+		return nil, nil
+	}
+	kube, _, err := f.app.connect()
+	if errors.Is(err, errNoCluster) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w\n%s", err, noClusterHint)
+	}
+	return kube, nil
+}
+
+const noClusterHint = "To do without the Kubernetes cluster, add --no-cluster"
+
+// orWithoutCluster adds the way round a cluster that is out of reach or refuses us.
+func (*manifestFlags) orWithoutCluster(err error) error {
+	if _, unreachable := errors.AsType[*url.Error](err); unreachable || apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) {
+		return fmt.Errorf("%w\n%s", err, noClusterHint)
+	}
+	return err
+}

@@ -1,0 +1,117 @@
+package plugin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"poolkeeper.dev/poolkeeper/internal/ack"
+	"poolkeeper.dev/poolkeeper/internal/preview"
+	"poolkeeper.dev/poolkeeper/internal/workload"
+)
+
+const formatMarkdown = "markdown"
+
+// The exit codes of plan, besides 0 for no change.
+const (
+	exitBlocked exitCode = 1
+	exitChanges exitCode = 2
+)
+
+type planOptions struct {
+	*app
+	*manifestFlags
+	cloud   *ack.Options
+	out     *output
+	base    []string
+	ownerID string
+}
+
+func newPlanCommand(a *app) *cobra.Command {
+	o := &planOptions{app: a}
+	cmd := &cobra.Command{
+		Use:   "plan -f FILE|DIR|-",
+		Short: "Show what applying manifests would do in the cloud",
+		Long: "Show what applying manifests would do, by running the operator's own planner against the live cloud.\n" +
+			"Objects in Observe mode are shown as if they were managed.\n\n" +
+			"It exits with 0 if nothing would change, 2 if something would, and 1 on an error or a blocker.",
+		Example: "  kubectl poolkeeper plan -f fleet/\n" +
+			"  kubectl poolkeeper plan -f fleet/ --base ../main/fleet/ --no-cluster --owner-id prod -o markdown",
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(cmd.Context()) },
+	}
+	o.manifestFlags, o.cloud, o.out = a.addManifestFlags(cmd), addCloudFlags(cmd), addOutputFlag(cmd, formatText, formatMarkdown)
+	cmd.Flags().StringArrayVar(&o.base, "base", nil, "The manifests before the change, to show what removed objects and dropped keys will do")
+	cmd.Flags().StringVar(&o.ownerID, "owner-id", "", "The operator's --owner-id; by default it is read from the Kubernetes cluster")
+	must(cmd.MarkFlagRequired("filename"))
+	return cmd
+}
+
+func (o *planOptions) run(ctx context.Context) error {
+	request, err := o.request(ctx)
+	if err != nil {
+		return err
+	}
+	guessed := request.OwnerID == ""
+	if guessed {
+		request.OwnerID = "(owner id)"
+	}
+	report, err := preview.Run(ctx, request)
+	if err != nil {
+		return o.orWithoutCluster(err)
+	}
+	if guessed && slices.ContainsFunc(report.Objects, preview.Object.Conflicts) {
+		report.Notes = append(report.Notes, "The operator's owner id is not known, so what it already manages shows as a conflict. Pass --owner-id")
+	}
+	err = o.out.print(o.Out, report, func() string {
+		if o.out.format == formatMarkdown {
+			return planMarkdown(report)
+		}
+		return planText(report, o.palette())
+	})
+	switch {
+	case err != nil:
+		return err
+	case report.Summary.Blocked > 0:
+		return exitBlocked
+	case report.Summary.Changed():
+		return exitChanges
+	}
+	return nil
+}
+
+// request checks all input before it makes any connection.
+func (o *planOptions) request(ctx context.Context) (request preview.Request, err error) {
+	request = preview.Request{Clock: o.clock, OwnerID: o.ownerID}
+	if request.Clients, err = ack.NewClients(*o.cloud); err != nil {
+		return request, err
+	}
+	if request.Manifests, err = o.manifests(ctx, o.base); err != nil {
+		return request, err
+	}
+	objects, namespace, err := o.read(o.base)
+	if err != nil {
+		return request, fmt.Errorf("--base: %w", err)
+	}
+	// The change may be the very fix for an invalid base.
+	if request.Base, err = preview.Check(ctx, objects, namespace); err != nil {
+		o.warn("the invalid objects of --base are taken not to exist: %v", err)
+	}
+	if request.Manifests.Empty() && request.Base.Empty() {
+		return request, errNoObjects
+	}
+	if !o.noWorkloadAPI {
+		request.Workloads = workload.NewClients(o.clock)
+	}
+	if request.Live, err = o.liveObjects(); err != nil || request.Live == nil || o.ownerID != "" {
+		return request, err
+	}
+	request.OwnerID, err = findOwnerID(ctx, request.Live)
+	if errors.Is(err, errOwnerUnknown) {
+		return request, nil
+	}
+	return request, o.orWithoutCluster(err)
+}

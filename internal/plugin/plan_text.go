@@ -1,0 +1,175 @@
+package plugin
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"poolkeeper.dev/poolkeeper/internal/fields"
+	"poolkeeper.dev/poolkeeper/internal/preview"
+)
+
+var actionStyles = map[preview.Action]struct {
+	sign, outcome string
+	colour        colour
+}{
+	preview.Create: {"+", "will be created", green},
+	preview.Update: {"~", "will be updated", yellow},
+	preview.Delete: {"-", "will be deleted, with its nodes", red},
+	preview.Orphan: {"-", "will be forgotten; it stays in the cloud", yellow},
+	preview.None:   {"=", "is unchanged", ""},
+}
+
+var effectWords = map[fields.Effect]string{
+	fields.EffectNone:                 "no nodes",
+	fields.EffectNewNodes:             "new nodes only",
+	fields.EffectAllNodes:             "all nodes, no restart",
+	fields.EffectNodeCount:            "node count",
+	fields.EffectRestartsNodes:        "restarts kubelets",
+	fields.EffectRestartsControlPlane: "restarts the control plane",
+	fields.EffectImpossible:           "cannot be changed",
+}
+
+func effectText(effect string) string { return cmp.Or(effectWords[fields.Effect(effect)], effect) }
+
+// remark is a labelled note.
+type remark struct {
+	label, message string
+	colour         colour
+}
+
+func remarksOn(object preview.Object) []remark {
+	var remarks []remark
+	if radius := blastRadius(object); radius != "" {
+		remarks = append(remarks, remark{"Nodes", radius, ""})
+	}
+	for _, wait := range object.Waits {
+		remarks = append(remarks, remark{"Waits", wait.Message, ""})
+	}
+	for _, warning := range object.Warnings {
+		remarks = append(remarks, remark{"Warning", warning.Message, yellow})
+	}
+	for _, blocker := range object.Blockers {
+		remarks = append(remarks, remark{"Blocked (" + blocker.Reason + ")", blocker.Message, red})
+	}
+	return remarks
+}
+
+// worthShowing passes over an object with nothing to say, or nothing but its owner tag.
+func worthShowing(object preview.Object) bool {
+	return object.Action != preview.None || len(object.Waits)+len(object.Warnings)+len(object.Blockers) > 0
+}
+
+func outcome(object preview.Object) string {
+	text := actionStyles[object.Action].outcome
+	switch {
+	case len(object.Blockers) > 0 && len(object.Calls) == 0:
+		text = "is blocked"
+	case len(object.Blockers) > 0:
+		text = "is partly blocked"
+	}
+	if object.Observed && (object.Action != preview.None || len(object.Blockers) > 0) {
+		text += " once its mode is Manage"
+	}
+	return text
+}
+
+func nodesText(nodes preview.Nodes) string {
+	return tally([]int32{nodes.Added, nodes.Removed, nodes.Restarted, nodes.Replaced}, "added", "removed", "restarted", "replaced")
+}
+
+// tally lists the counts that are not zero.
+func tally[N int | int32](counts []N, words ...string) string {
+	var parts []string
+	for i, count := range counts {
+		if count > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", count, words[i]))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+func blastRadius(object preview.Object) string {
+	if text := nodesText(object.Nodes); text != "" || object.Kind != preview.KindPool || object.Action != preview.Update || len(object.Calls) == 0 {
+		return text
+	}
+	for _, effect := range []fields.Effect{fields.EffectAllNodes, fields.EffectNewNodes} {
+		for _, change := range object.Changes {
+			if change.Effect == string(effect) {
+				return effectWords[effect]
+			}
+		}
+	}
+	return "none touched"
+}
+
+// conclusion is the lines that sum a plan up.
+func conclusion(report preview.Report) []string {
+	s := report.Summary
+	lines := []string{"No changes in " + counted(s.Unchanged, "object") + "."}
+	if s.Changed() || s.Orphan+s.Blocked > 0 {
+		lines[0] = "Plan: " + tally([]int{s.Create, s.Update, s.Delete, s.Orphan, s.Unchanged, s.Blocked},
+			"to create", "to update", "to delete", "to leave in the cloud", "unchanged", "blocked") + "."
+	}
+	if nodes := nodesText(s.Nodes); nodes != "" {
+		lines = append(lines, "Nodes: "+nodes+".")
+	}
+	untagged := slices.DeleteFunc(slices.Clone(report.Objects), func(o preview.Object) bool { return o.Action != preview.None || len(o.Calls) == 0 })
+	if len(untagged) > 0 {
+		lines = append(lines, "Managing will add the owner tag to "+counted(len(untagged), "unchanged resource")+".")
+	}
+	for _, note := range report.Notes {
+		lines = append(lines, "Note: "+note+".")
+	}
+	return lines
+}
+
+func planText(report preview.Report, colours palette) string {
+	var text strings.Builder
+	for _, object := range report.Objects {
+		if worthShowing(object) {
+			fmt.Fprintln(&text, objectText(object, colours))
+		}
+	}
+	for _, line := range conclusion(report) {
+		fmt.Fprintln(&text, plain(line))
+	}
+	return text.String()
+}
+
+func objectText(object preview.Object, colours palette) string {
+	var text strings.Builder
+	style := actionStyles[object.Action]
+	if len(object.Blockers) > 0 {
+		style.sign, style.colour = "!", red
+	}
+	fmt.Fprintf(&text, "%s %s %s %s\n", colours.paint(style.colour, style.sign), object.Kind,
+		colours.paint(bold, object.Namespace+"/"+object.Name), colours.paint(style.colour, outcome(object)))
+	for _, change := range object.Changes {
+		if object.Action == preview.Create {
+			fmt.Fprintf(&text, "    %s: %s\n", plain(change.Path), colours.paint(green, plain(change.Wanted)))
+			continue
+		}
+		fmt.Fprintf(&text, "    %s: %s -> %s%s\n", plain(change.Path),
+			colours.paint(red, plain(shown(change.Found))), colours.paint(green, plain(shown(change.Wanted))), aside(effectText(change.Effect)))
+	}
+	for i, call := range object.Calls {
+		fmt.Fprintf(&text, "    %d. %s%s\n", i+1, plain(callText(call)), aside(nodesText(call.Nodes)))
+	}
+	for _, r := range remarksOn(object) {
+		fmt.Fprintf(&text, "    %s %s\n", colours.paint(r.colour, r.label+":"), plain(r.message))
+	}
+	return text.String()
+}
+
+func callText(call preview.Call) string {
+	return strings.TrimPrefix(call.Action+": "+call.Summary, ": ")
+}
+
+func aside(text string) string {
+	if text == "" {
+		return ""
+	}
+	return "  (" + text + ")"
+}

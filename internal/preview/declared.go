@@ -1,0 +1,161 @@
+package preview
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/admission"
+	"poolkeeper.dev/poolkeeper/internal/manifest"
+)
+
+// The kinds that a plan reports on.
+const (
+	KindCluster = "ManagedCluster"
+	KindPool    = "NodePool"
+	KindRoll    = "NodeRoll"
+)
+
+// ref identifies an object of one of our kinds.
+type ref struct {
+	kind string
+	types.NamespacedName
+}
+
+func refOf(object client.Object) ref {
+	r := ref{NamespacedName: client.ObjectKeyFromObject(object)}
+	switch object.(type) {
+	case *v1alpha1.ManagedCluster:
+		r.kind = KindCluster
+	case *v1alpha1.NodePool:
+		r.kind = KindPool
+	case *v1alpha1.NodeRoll:
+		r.kind = KindRoll
+	}
+	return r
+}
+
+func compareRefs(a, b ref) int {
+	return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+}
+
+// declaration is an object as the API server would store it, and its manifest.
+type declaration struct {
+	object client.Object
+	source manifest.Object
+}
+
+// Manifests are the objects of a set of files that concern a plan.
+type Manifests struct {
+	declared map[ref]declaration
+	secrets  map[types.NamespacedName]*corev1.Secret
+	notes    []string
+}
+
+// Empty reports whether there is no object of our kinds.
+func (m Manifests) Empty() bool { return len(m.declared) == 0 }
+
+// Check keeps our kinds and Secrets, and passes over the rest. The error lists what an API server
+// would refuse; those objects are left out.
+func Check(ctx context.Context, objects []manifest.Object, namespace string) (Manifests, error) {
+	m := Manifests{declared: map[ref]declaration{}, secrets: map[types.NamespacedName]*corev1.Secret{}}
+	var problems []error
+	for _, source := range objects {
+		kind := source.GroupVersionKind()
+		isSecret := kind == corev1.SchemeGroupVersion.WithKind("Secret")
+		if !isSecret && kind.Group != v1alpha1.Group && source.GetAPIVersion() != v1alpha1.Group {
+			continue
+		}
+		if metadata, ok := source.Object["metadata"].(map[string]any); ok && cmp.Or[any](metadata["namespace"], "") == "" {
+			metadata["namespace"] = namespace
+		}
+		if isSecret {
+			m.addSecret(source)
+		} else {
+			problems = append(problems, m.add(ctx, source))
+		}
+	}
+	return m, errors.Join(problems...)
+}
+
+func (m *Manifests) add(ctx context.Context, source manifest.Object) error {
+	if err := refusal(source, admission.Admit(ctx, source.Unstructured, nil)); err != nil {
+		return err
+	}
+	object := map[string]client.Object{KindCluster: &v1alpha1.ManagedCluster{}, KindPool: &v1alpha1.NodePool{}, KindRoll: &v1alpha1.NodeRoll{}}[source.GetKind()]
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(source.Object, object); err != nil {
+		return fmt.Errorf("%s: %w", source, err)
+	}
+	if object.GetName() == "" {
+		object.SetName(fmt.Sprint(object.GetGenerateName(), len(m.declared)))
+	}
+	if earlier, twice := m.declared[refOf(object)]; twice {
+		m.notes = append(m.notes, fmt.Sprintf("%s is also declared in %s; the later one counts", source, earlier.source.File))
+	}
+	m.declared[refOf(object)] = declaration{object, source}
+	return nil
+}
+
+func refusal(source manifest.Object, problems []string) error {
+	var errs []error
+	for _, problem := range problems {
+		errs = append(errs, fmt.Errorf("%s: %s", source, problem))
+	}
+	return errors.Join(errs...)
+}
+
+func (m *Manifests) addSecret(source manifest.Object) {
+	secret := &corev1.Secret{}
+	if _, encrypted := source.Object["sops"]; encrypted {
+		return
+	}
+	if runtime.DefaultUnstructuredConverter.FromUnstructured(source.Object, secret) != nil {
+		m.notes = append(m.notes, fmt.Sprintf("%s is not used, because its data is not base64 or its stringData not text", source))
+		return
+	}
+	if secret.Data == nil {
+		secret.Data = map[string][]byte{}
+	}
+	for key, value := range secret.StringData {
+		secret.Data[key] = []byte(value)
+	}
+	// Values from Secrets are told apart by version. This one stays in memory.
+	secret.UID, secret.ResourceVersion = "", fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, secret.Data)))
+	m.secrets[client.ObjectKeyFromObject(secret)] = secret
+}
+
+// checkUpdates lists the edits that an API server would refuse, given what it holds.
+func (m Manifests) checkUpdates(ctx context.Context, before *world) error {
+	var problems []error
+	for _, r := range sortedRefs(m.declared) {
+		old, declared := before.get(r), m.declared[r]
+		if old == nil || sameSpec(old, declared.object) {
+			continue
+		}
+		previous := declared.source.DeepCopy()
+		previous.Object["spec"] = specOf(old)
+		problems = append(problems, refusal(declared.source, admission.Admit(ctx, declared.source.Unstructured, previous)))
+	}
+	return errors.Join(problems...)
+}
+
+// namespaces lists those of the objects and of the clusters that they refer to.
+func (m Manifests) namespaces() []string {
+	var names []string
+	for r, declared := range m.declared {
+		if names = append(names, r.Namespace); r.kind == KindPool {
+			names = append(names, declared.object.(*v1alpha1.NodePool).ClusterKey().Namespace)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}

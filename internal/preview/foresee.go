@@ -1,0 +1,100 @@
+package preview
+
+import (
+	"maps"
+	"slices"
+
+	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/ack/wire"
+	"poolkeeper.dev/poolkeeper/internal/fields"
+	"poolkeeper.dev/poolkeeper/internal/plan"
+)
+
+// The planner leaves out what hangs on another object's writes, since the controller will plan again
+// after those. A preview cannot wait, so it asks the planner again about the cloud as it will be.
+
+// upgradesOf lists the versions that a control plane will pass through.
+func upgradesOf(decided plan.Plan) []string {
+	var versions []string
+	for _, step := range decided.Steps {
+		if step.Request.Action == wire.ActionUpgradeCluster {
+			versions = append(versions, step.Changes[0].Wanted)
+		}
+	}
+	return versions
+}
+
+// foreseePool adds the upgrades with which a pool follows its control plane through the versions.
+func foreseePool(in plan.PoolInput, versions []string) plan.PoolPlan {
+	whole := plan.Pool(in)
+	if in.Found == nil || len(versions) == 0 {
+		return whole
+	}
+	in.ControlPlane, in.KubeletVersion = new(*in.ControlPlane), whole.Status.KubernetesVersion
+	follow := func(decided plan.PoolPlan) (upgrade *plan.Step) {
+		if i := slices.IndexFunc(decided.Steps, func(s plan.Step) bool { return s.Request.Action == wire.ActionUpgradePool }); i >= 0 {
+			upgrade, in.KubeletVersion = &decided.Steps[i], in.ControlPlane.CurrentVersion
+		}
+		return upgrade
+	}
+	follow(whole)
+	for _, in.ControlPlane.CurrentVersion = range versions {
+		upgrade := follow(plan.Pool(in))
+		if upgrade == nil {
+			continue
+		}
+		whole.Steps = append(whole.Steps, *upgrade)
+		change := upgrade.Changes[0]
+		if i := slices.IndexFunc(whole.Changes, func(c fields.Change) bool { return c.Path == change.Path }); i >= 0 {
+			whole.Changes[i].Wanted = change.Wanted
+		} else {
+			whole.Changes = append(whole.Changes, change)
+		}
+	}
+	return whole
+}
+
+// withoutLeavers takes away the pools that go before a cluster that is being deleted.
+func withoutLeavers(in plan.ClusterInput, pools []Object) plan.ClusterInput {
+	if in.Cluster.DeletionTimestamp == nil {
+		return in
+	}
+	for _, pool := range pools {
+		if len(pool.Blockers) > 0 {
+			continue
+		}
+		in.Declared = slices.DeleteFunc(in.Declared, func(p *v1alpha1.NodePool) bool { return refOf(p) == pool.ref && p.DeletionTimestamp != nil })
+		if pool.Action == Delete && in.Found != nil {
+			in.Pools = slices.DeleteFunc(slices.Clone(in.Pools), func(p wire.NodePool) bool { return p.Info.NodePoolID == pool.ID })
+			if in.Found = new(*in.Found); in.Found.Detail.Size != nil {
+				in.Found.Detail.Size = new(max(*in.Found.Detail.Size-pool.Nodes.Removed, 0))
+			}
+		}
+	}
+	return in
+}
+
+// foreseeCluster adds the deletion that follows the lifting of its protection, and the pools that will stop an upgrade halfway.
+func foreseeCluster(in plan.ClusterInput) plan.ClusterPlan {
+	whole := plan.Cluster(in)
+	if in.Found == nil {
+		return whole
+	}
+	in.Found = new(*in.Found)
+	detail, subject := &in.Found.Detail, plan.ClusterSubject(in.Cluster)
+	if subject.Deleting() && subject.Destroys() && len(whole.Steps) > 0 && whole.Steps[0].Request.Action != wire.ActionDeleteCluster {
+		detail.DeletionProtection = new(false)
+		later := plan.Cluster(in)
+		whole.Steps, whole.Blockers = append(whole.Steps, later.Steps...), append(whole.Blockers, later.Blockers...)
+	}
+	if versions := upgradesOf(whole.Plan); len(versions) > 1 {
+		kubelets := map[string]string{}
+		for _, pool := range in.Pools {
+			kubelets[pool.Info.NodePoolID] = detail.CurrentVersion
+		}
+		maps.Copy(kubelets, in.KubeletVersions)
+		in.KubeletVersions, detail.CurrentVersion = kubelets, versions[len(versions)-2]
+		whole.Blockers = append(whole.Blockers, plan.Cluster(in).Blockers...)
+	}
+	return whole
+}

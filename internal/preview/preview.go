@@ -1,0 +1,100 @@
+// Package preview tells what applying manifests would do, by running the controller's gatherer and
+// planner on them. It writes nothing, to ACK or to Kubernetes.
+package preview
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/ack"
+	"poolkeeper.dev/poolkeeper/internal/workload"
+)
+
+// Request is a change and the means to read what it would meet.
+type Request struct {
+	// Manifests are the objects after the change, and Base those before it, if known.
+	Manifests, Base Manifests
+	// Live is the management cluster; nil does without one.
+	Live    client.Reader
+	Clients *ack.Clients
+	// Workloads reaches the clusters' own API servers; nil does without them.
+	Workloads *workload.Clients
+	Clock     clock.PassiveClock
+	OwnerID   string
+}
+
+// Run plans every declared object, and every object that the base has and the change has not.
+func Run(ctx context.Context, request Request) (Report, error) {
+	report := Report{Objects: []Object{}, Notes: slices.Clone(request.Manifests.notes)}
+	live, err := readLive(ctx, request.Live, slices.Concat(request.Manifests.namespaces(), request.Base.namespaces()))
+	if meta.IsNoMatchError(err) {
+		report.Notes = append(report.Notes, "Poolkeeper is not installed in the Kubernetes cluster, so every object counts as new")
+	} else if err != nil {
+		return report, fmt.Errorf("reading the live objects: %w", err)
+	}
+	now := request.Clock.Now()
+	before, recalled := request.before(live, now)
+	if err := request.Manifests.checkUpdates(ctx, before); err != nil {
+		return report, err
+	}
+	// What the operator would remember of the base is what planning it leaves behind.
+	if _, err := newPass(request, before, true).run(ctx, recalled); err != nil {
+		return report, err
+	}
+	after, targets := request.after(before, now)
+	objects, err := newPass(request, after, false).run(ctx, targets)
+	if err != nil {
+		return report, err
+	}
+	for _, object := range objects {
+		if declared, ok := request.Manifests.declared[object.ref]; ok {
+			object.File, object.Observed = declared.source.File, observed(declared.object)
+		}
+		report.add(object)
+	}
+	return report, ctx.Err()
+}
+
+// before is the live objects, and the base's where those cannot tell what was managed. It also lists the latter.
+func (r Request) before(live map[ref]client.Object, now time.Time) (w *world, recalled []ref) {
+	w = newWorld(r.Live, live, r.Base.secrets)
+	for key, base := range r.Base.declared {
+		next, stays := r.Manifests.declared[key]
+		// An object that leaves Observe in this change has managed nothing so far.
+		asManaged := stays && observed(base.object) && observed(next.object)
+		if live[key] == nil || asManaged {
+			w.apply(base.object, nil, asManaged, now)
+			recalled = append(recalled, key)
+		}
+	}
+	return w, recalled
+}
+
+// after applies the change, and lists the objects to report on.
+func (r Request) after(before *world, now time.Time) (w *world, targets []ref) {
+	w = newWorld(r.Live, before.objects, r.Manifests.secrets)
+	for key, declared := range r.Manifests.declared {
+		w.apply(declared.object, r.Base.declared[key].object, observed(declared.object), now)
+		targets = append(targets, key)
+	}
+	for key := range r.Base.declared {
+		if _, stays := r.Manifests.declared[key]; !stays {
+			w.remove(key, now)
+			targets = append(targets, key)
+		}
+	}
+	// A roll is part of its pool's plan.
+	for i, key := range targets {
+		if roll, ok := w.get(key).(*v1alpha1.NodeRoll); ok && w.get(ref{KindPool, roll.PoolKey()}) != nil {
+			targets[i] = ref{KindPool, roll.PoolKey()}
+		}
+	}
+	return w, targets
+}

@@ -1,0 +1,190 @@
+package preview
+
+import (
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/fields"
+	"poolkeeper.dev/poolkeeper/internal/plan"
+)
+
+// Report is a whole plan: each cluster, followed by its pools.
+type Report struct {
+	Objects []Object `json:"objects"`
+	Notes   []string `json:"notes,omitempty"`
+	Summary Summary  `json:"summary"`
+}
+
+// Summary counts objects and nodes.
+type Summary struct {
+	Create    int   `json:"create"`
+	Update    int   `json:"update"`
+	Delete    int   `json:"delete"`
+	Orphan    int   `json:"orphan"`
+	Unchanged int   `json:"unchanged"`
+	Blocked   int   `json:"blocked"`
+	Nodes     Nodes `json:"nodes"`
+}
+
+// Changed reports whether the cloud would change by more than owner tags.
+func (s Summary) Changed() bool { return s.Create+s.Update+s.Delete > 0 }
+
+// Action is what becomes of an object's cloud resource.
+type Action string
+
+// The actions. A missing owner tag alone is None.
+const (
+	None   Action = "None"
+	Create Action = "Create"
+	Update Action = "Update"
+	Delete Action = "Delete"
+	Orphan Action = "Orphan"
+)
+
+// Object is the plan of one object.
+type Object struct {
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	File      string `json:"file,omitempty"`
+	ID        string `json:"id,omitempty"`
+	Action    Action `json:"action"`
+	// Observed means that none of this happens until the object's mode is Manage.
+	Observed bool `json:"observed,omitempty"`
+
+	Changes  []v1alpha1.PendingChange `json:"changes,omitempty"`
+	Calls    []Call                   `json:"calls,omitempty"`
+	Nodes    Nodes                    `json:"nodes,omitzero"`
+	Waits    []Note                   `json:"waits,omitempty"`
+	Warnings []Note                   `json:"warnings,omitempty"`
+	Blockers []Note                   `json:"blockers,omitempty"`
+
+	ref ref
+}
+
+// Call is one write to ACK. Its body is left out, since it can hold secrets.
+type Call struct {
+	Action  string `json:"action"`
+	Summary string `json:"summary"`
+	Nodes   Nodes  `json:"nodes,omitzero"`
+}
+
+// Nodes is a blast radius.
+type Nodes struct {
+	Added     int32 `json:"added"`
+	Removed   int32 `json:"removed"`
+	Restarted int32 `json:"restarted"`
+	Replaced  int32 `json:"replaced"`
+}
+
+// Note is a condition's reason and message.
+type Note struct {
+	Reason  string `json:"reason"`
+	Message string `json:"message"`
+}
+
+func (r *Report) add(object Object) {
+	r.Objects = append(r.Objects, object)
+	s := &r.Summary
+	if len(object.Blockers) > 0 {
+		s.Blocked++
+	}
+	if object.Action != None || len(object.Blockers) == 0 {
+		*map[Action]*int{None: &s.Unchanged, Create: &s.Create, Update: &s.Update, Delete: &s.Delete, Orphan: &s.Orphan}[object.Action]++
+	}
+	s.Nodes.Added += object.Nodes.Added
+	s.Nodes.Removed += object.Nodes.Removed
+	s.Nodes.Restarted += object.Nodes.Restarted
+	s.Nodes.Replaced += object.Nodes.Replaced
+}
+
+// decision is a plan of either kind, with what it was made from.
+type decision struct {
+	plan.Plan
+	subject    plan.Subject
+	id         string
+	conditions []metav1.Condition
+	obstacle   *plan.Obstacle
+	// untagged means that the resource exists and has no owner tag.
+	untagged bool
+}
+
+func newObject(r ref) Object {
+	return Object{ref: r, Kind: r.kind, Namespace: r.Namespace, Name: r.Name, Action: None}
+}
+
+// describe passes on whatever the planner returned.
+func describe(r ref, d decision) Object {
+	o := newObject(r)
+	o.ID, o.Action = d.id, d.action()
+	for _, c := range d.Changes {
+		o.Changes = append(o.Changes, v1alpha1.PendingChange{Path: c.Path, Found: c.Found, Wanted: c.Wanted, Effect: string(c.Effect)})
+	}
+	for _, step := range d.Steps {
+		nodes := Nodes{Added: step.Impact.Added, Removed: step.Impact.Removed, Restarted: step.Impact.Restarted, Replaced: step.Impact.Replaced}
+		o.Calls = append(o.Calls, Call{Action: step.Request.Action, Summary: step.Summary, Nodes: nodes})
+		o.Nodes.Added += nodes.Added
+		o.Nodes.Removed += nodes.Removed
+		o.Nodes.Replaced += nodes.Replaced
+		o.Nodes.Restarted = max(o.Nodes.Restarted, nodes.Restarted) // the same nodes each time
+		if step.Warning != nil {
+			o.Warnings = withNote(o.Warnings, *step.Warning)
+		}
+	}
+	for _, event := range d.Events {
+		if event.Warning {
+			o.Warnings = withNote(o.Warnings, event.Note)
+		}
+	}
+	for _, wait := range d.Waits {
+		if d.Next == nil || !strings.HasSuffix(wait.Message, d.Next.Summary) { // the calls say that already
+			o.Waits = withNote(o.Waits, wait)
+		}
+	}
+	ready := meta.FindStatusCondition(d.conditions, v1alpha1.ConditionReady)
+	if ready != nil && ready.Reason == v1alpha1.ReasonPaused && len(d.Steps) > 0 {
+		o.Waits = withNote(o.Waits, plan.Note{Reason: ready.Reason, Message: ready.Message})
+	}
+	for _, blocker := range d.Blockers {
+		o.Blockers = withNote(o.Blockers, blocker)
+	}
+	if d.obstacle != nil && len(o.Blockers) == 0 {
+		// The operator would try again, but a plan that could not read must not pass for an empty one.
+		o.Action, o.Waits, o.Blockers = None, nil, []Note{Note(d.obstacle.Note)}
+	}
+	return o
+}
+
+func withNote(notes []Note, note plan.Note) []Note {
+	if slices.Contains(notes, Note(note)) {
+		return notes
+	}
+	return append(notes, Note(note))
+}
+
+func (d decision) action() Action {
+	counts := func(change fields.Change) bool { return !d.untagged || change.Path != fields.OwnerPath }
+	writes := func(step plan.Step) bool { return len(step.Changes) == 0 || slices.ContainsFunc(step.Changes, counts) }
+	switch {
+	case d.subject.Deleting() && !d.subject.Destroys():
+		return Orphan
+	case d.subject.Deleting() && d.Finished && (d.id == "" || len(d.Blockers) > 0):
+		return None // there is nothing of its own to delete
+	case d.subject.Deleting():
+		return Delete
+	case slices.ContainsFunc(d.Steps, func(step plan.Step) bool { return step.Intent != nil }):
+		return Create
+	case slices.ContainsFunc(d.Changes, counts) || slices.ContainsFunc(d.Steps, writes):
+		return Update
+	}
+	return None
+}
+
+// Conflicts reports whether the object's resource is, or seems to be, someone else's.
+func (o Object) Conflicts() bool {
+	return slices.ContainsFunc(o.Blockers, func(blocker Note) bool { return blocker.Reason == v1alpha1.ReasonConflict })
+}

@@ -1,0 +1,248 @@
+package preview
+
+import (
+	"bytes"
+	"context"
+	"maps"
+	"reflect"
+	"slices"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/plan"
+)
+
+// world is the management cluster as it would be: the live objects, if any, under the manifests.
+// It is the gatherer's Objects. An object is replaced whole and never changed in place.
+type world struct {
+	live    client.Reader
+	secrets map[types.NamespacedName]*corev1.Secret
+
+	mu      sync.Mutex
+	objects map[ref]client.Object
+	// found keeps each Secret that was looked for; nil is one that does not exist.
+	found map[types.NamespacedName]*corev1.Secret
+	// hidden are the Secrets that may exist where we cannot look.
+	hidden map[types.NamespacedName]bool
+}
+
+func newWorld(live client.Reader, objects map[ref]client.Object, secrets map[types.NamespacedName]*corev1.Secret) *world {
+	return &world{
+		live: live, objects: maps.Clone(objects), secrets: secrets,
+		found: map[types.NamespacedName]*corev1.Secret{}, hidden: map[types.NamespacedName]bool{},
+	}
+}
+
+// readLive lists our kinds everywhere or, without that right, in the given namespaces.
+func readLive(ctx context.Context, live client.Reader, namespaces []string) (map[ref]client.Object, error) {
+	objects := map[ref]client.Object{}
+	if live == nil {
+		return objects, nil
+	}
+	read := func(namespace string) error {
+		for _, list := range []client.ObjectList{&v1alpha1.ManagedClusterList{}, &v1alpha1.NodePoolList{}, &v1alpha1.NodeRollList{}} {
+			if err := live.List(ctx, list, client.InNamespace(namespace)); err != nil {
+				return err
+			}
+			_ = meta.EachListItem(list, func(item runtime.Object) error { // the callback never fails
+				objects[refOf(item.(client.Object))] = item.(client.Object)
+				return nil
+			})
+		}
+		return nil
+	}
+	if err := read(metav1.NamespaceAll); !apierrors.IsForbidden(err) {
+		return objects, err
+	}
+	for _, namespace := range namespaces {
+		if err := read(namespace); err != nil {
+			return objects, err
+		}
+	}
+	return objects, nil
+}
+
+func sortedRefs[V any](objects map[ref]V) []ref {
+	return slices.SortedFunc(maps.Keys(objects), compareRefs)
+}
+
+func (w *world) get(r ref) client.Object {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.objects[r]
+}
+
+func (w *world) put(object client.Object) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.objects[refOf(object)] = object
+}
+
+func copyOf(object client.Object) client.Object { return object.DeepCopyObject().(client.Object) }
+
+// policyOf is nil for a roll.
+func policyOf(object client.Object) *v1alpha1.Policy {
+	switch o := object.(type) {
+	case *v1alpha1.ManagedCluster:
+		return &o.Spec.Policy
+	case *v1alpha1.NodePool:
+		return &o.Spec.Policy
+	}
+	return nil
+}
+
+func observed(object client.Object) bool {
+	policy := policyOf(object)
+	return policy != nil && policy.Mode == v1alpha1.ModeObserve
+}
+
+func specOf(object client.Object) any {
+	content, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(object) // it was decoded from this form
+	return content["spec"]
+}
+
+func sameSpec(a, b client.Object) bool { return reflect.DeepEqual(specOf(a), specOf(b)) }
+
+// apply stores a manifest as `kubectl apply` would: status and other people's annotations stay,
+// and the annotations that its earlier manifest had and it has not go.
+func (w *world) apply(declared, earlier client.Object, asManaged bool, now time.Time) {
+	next := copyOf(declared)
+	if asManaged {
+		policyOf(next).Mode = v1alpha1.ModeManage
+	}
+	next.SetCreationTimestamp(metav1.NewTime(now))
+	next.SetGeneration(1)
+	if old := w.get(refOf(next)); old != nil {
+		annotations := map[string]string{}
+		maps.Copy(annotations, old.GetAnnotations())
+		if earlier != nil {
+			maps.DeleteFunc(annotations, func(key, _ string) bool { return earlier.GetAnnotations()[key] != "" })
+		}
+		maps.Copy(annotations, next.GetAnnotations())
+		next.SetAnnotations(annotations)
+		next.SetUID(old.GetUID())
+		next.SetCreationTimestamp(old.GetCreationTimestamp())
+		next.SetDeletionTimestamp(old.GetDeletionTimestamp())
+		if next.SetGeneration(old.GetGeneration()); !sameSpec(old, next) {
+			next.SetGeneration(old.GetGeneration() + 1)
+		}
+		reflect.ValueOf(next).Elem().FieldByName("Status").Set(reflect.ValueOf(old).Elem().FieldByName("Status"))
+	}
+	w.put(next)
+}
+
+// remove does what `kubectl delete` does to an object with a finalizer.
+func (w *world) remove(r ref, now time.Time) {
+	object := copyOf(w.get(r))
+	object.SetDeletionTimestamp(new(metav1.NewTime(now)))
+	object.SetGeneration(object.GetGeneration() + 1)
+	w.put(object)
+}
+
+// matching returns the objects of one type that pass the test, in order of name.
+func matching[O client.Object](w *world, test func(O) bool) []O {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	var found []O
+	for _, object := range w.objects {
+		if typed, ok := object.(O); ok && test(typed) {
+			found = append(found, typed)
+		}
+	}
+	slices.SortFunc(found, func(a, b O) int { return compareRefs(refOf(a), refOf(b)) })
+	return found
+}
+
+func (w *world) Cluster(_ context.Context, key types.NamespacedName) (*v1alpha1.ManagedCluster, error) {
+	cluster, _ := w.get(ref{KindCluster, key}).(*v1alpha1.ManagedCluster)
+	return cluster, nil
+}
+
+func (w *world) Pools(_ context.Context, cluster types.NamespacedName) ([]*v1alpha1.NodePool, error) {
+	return matching(w, func(pool *v1alpha1.NodePool) bool { return pool.ClusterKey() == cluster }), nil
+}
+
+func (w *world) Rolls(_ context.Context, pool types.NamespacedName, _ bool) ([]*v1alpha1.NodeRoll, error) {
+	return matching(w, func(roll *v1alpha1.NodeRoll) bool { return roll.PoolKey() == pool }), nil
+}
+
+func (w *world) Claimants(_ context.Context, id string) ([]plan.Subject, error) {
+	var subjects []plan.Subject
+	for _, cluster := range matching(w, func(c *v1alpha1.ManagedCluster) bool { return plan.ClusterSubject(c).ID() == id }) {
+		subjects = append(subjects, plan.ClusterSubject(cluster))
+	}
+	for _, pool := range matching(w, func(p *v1alpha1.NodePool) bool { return plan.PoolSubject(p).ID() == id }) {
+		subjects = append(subjects, plan.PoolSubject(pool))
+	}
+	return subjects, nil
+}
+
+func (*world) CRDs(context.Context) plan.CRDState { return plan.CRDState{Intact: true} }
+
+// Secret prefers the manifests' own, unless applying it would change nothing.
+func (w *world) Secret(ctx context.Context, key types.NamespacedName) (*corev1.Secret, error) {
+	w.mu.Lock()
+	secret, known := w.found[key]
+	w.mu.Unlock()
+	if known {
+		return secret, nil
+	}
+	secret, hidden, err := w.liveSecret(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	if declared := w.secrets[key]; declared != nil && (secret == nil || !maps.EqualFunc(declared.Data, secret.Data, bytes.Equal)) {
+		secret, hidden = declared, false
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.found[key], w.hidden[key] = secret, hidden
+	return secret, nil
+}
+
+func (w *world) liveSecret(ctx context.Context, key types.NamespacedName) (secret *corev1.Secret, hidden bool, err error) {
+	if w.live == nil {
+		return nil, true, nil
+	}
+	secret = &corev1.Secret{}
+	if err = w.live.Get(ctx, key, secret); apierrors.IsForbidden(err) {
+		return nil, true, nil
+	} else if err != nil {
+		return nil, false, client.IgnoreNotFound(err)
+	}
+	return secret, false, nil
+}
+
+func (w *world) hiddenSecrets() []types.NamespacedName {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.DeleteFunc(slices.Collect(maps.Keys(w.hidden)), func(key types.NamespacedName) bool { return !w.hidden[key] })
+}
+
+// chooseCredentials keeps a cluster's Secret if the live one can be read, and else turns to the local
+// credentials. Keys in manifests are never used, since those are placeholders more often than not.
+func (w *world) chooseCredentials(ctx context.Context, cluster *v1alpha1.ManagedCluster) (chosen *v1alpha1.ManagedCluster, missing bool, err error) {
+	if cluster.Spec.Credentials.SecretRef == nil {
+		return cluster, false, nil
+	}
+	key := types.NamespacedName{Namespace: cluster.Namespace, Name: cluster.Spec.Credentials.SecretRef.Name}
+	secret, hidden, err := w.liveSecret(ctx, key)
+	if secret != nil {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.found[key] = secret
+		return cluster, false, nil
+	}
+	chosen = cluster.DeepCopy()
+	chosen.Spec.Credentials.SecretRef = nil
+	return chosen, !hidden && w.secrets[key] == nil, err
+}
