@@ -19,6 +19,9 @@ for command in cmd/*; do
   [[ $shown == *$VERSION* ]] || fail "${command#cmd/} --version shows '$shown'"
 done
 
+sum=$(awk '/tar.gz$/ {print $1}' "$work/dist/checksums.txt")
+grep -q "sha256: \"$sum\"" "$work/dist/poolkeeper.yaml" || fail "the krew manifest lacks the archive's checksum"
+
 echo "Running the Dockerfile's build"
 mkdir "$work/src"
 for source in $(awk '$1 == "COPY" && $2 !~ /^--from/ {for (i = 2; i < NF; i++) print $i}' Dockerfile); do

@@ -39,6 +39,31 @@ END
 kubectl kustomize "$work" >"$out/install.yaml"
 
 cd "$out"
-if command -v sha256sum >/dev/null; then sha256sum -- *; else shasum -a 256 -- *; fi >"$work/checksums.txt"
+checksum() { if command -v sha256sum >/dev/null; then sha256sum -- "$@"; else shasum -a 256 -- "$@"; fi; }
+
+# krew names a plugin after its manifest. RELEASE_URL is where the archives will be served from.
+cat >poolkeeper.yaml <<END
+apiVersion: krew.googlecontainertools.github.com/v1alpha2
+kind: Plugin
+metadata: {name: poolkeeper}
+spec:
+  version: $version
+  shortDescription: Import, preview and roll Alibaba Cloud ACK node pools
+  platforms:
+END
+for platform in "$@"; do
+  os=${platform%/*} arch=${platform#*/} program=kubectl-poolkeeper
+  if [ "$os" = windows ]; then program+=.exe; fi
+  archive=poolkeeper_${version}_${os}_$arch.tar.gz
+  cat >>poolkeeper.yaml <<END
+    - selector: {matchLabels: {os: $os, arch: $arch}}
+      uri: "${RELEASE_URL:-.}/$archive"
+      sha256: "$(checksum "$archive" | cut -d ' ' -f 1)"
+      bin: $program
+      files: [{from: $program, to: .}, {from: LICENSE, to: .}]
+END
+done
+
+checksum * >"$work/checksums.txt"
 cp "$work/checksums.txt" .
 ls

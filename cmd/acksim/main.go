@@ -18,7 +18,9 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"poolkeeper.dev/poolkeeper/internal/acksim"
+	"poolkeeper.dev/poolkeeper/internal/acksim/fleet"
 	"poolkeeper.dev/poolkeeper/internal/acksim/kubelets"
+	"poolkeeper.dev/poolkeeper/internal/manifest"
 	"poolkeeper.dev/poolkeeper/internal/version"
 )
 
@@ -35,6 +37,7 @@ func main() {
 type settings struct {
 	listen     string
 	kubeconfig string
+	from       string
 	version    bool
 	sim        acksim.Options
 }
@@ -45,6 +48,7 @@ func parseFlags(args []string, stderr io.Writer) (settings, error) {
 	flags.SetOutput(stderr)
 	flags.StringVar(&s.listen, "listen", "127.0.0.1:8090", "`address` to serve on; port 0 picks a free one")
 	flags.StringVar(&s.kubeconfig, "kubeconfig", "", "`file` naming a test API server in which to register nodes; its credentials are handed out as every cluster's kubeconfig")
+	flags.StringVar(&s.from, "from", "", "`file` or directory of exported manifests whose clusters and pools exist from the start; - is standard input")
 	flags.DurationVar(&s.sim.TaskDuration, "task-duration", acksim.DefaultTaskDuration, "time that a task takes")
 	flags.DurationVar(&s.sim.JoinDelay, "join-delay", acksim.DefaultJoinDelay, "time from a new instance to a Ready node")
 	flags.DurationVar(&s.sim.DrainTimeout, "drain-timeout", acksim.DefaultDrainTimeout, "time after which ACK gives up a drain")
@@ -88,6 +92,11 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 		return nil
 	}
 	sim := acksim.New(s.sim)
+	if s.from != "" {
+		if err := seed(sim, s.from); err != nil {
+			return fmt.Errorf("--from: %w", err)
+		}
+	}
 	if s.kubeconfig != "" {
 		stop, err := startKubelets(ctx, sim, s.kubeconfig, stderr)
 		if err != nil {
@@ -106,6 +115,14 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 		return err
 	}
 	return nil
+}
+
+func seed(sim *acksim.Sim, path string) error {
+	objects, err := manifest.Source{Paths: []string{path}, Stdin: os.Stdin}.Read()
+	if err != nil {
+		return err
+	}
+	return fleet.Seed(sim, objects)
 }
 
 func startKubelets(ctx context.Context, sim *acksim.Sim, kubeconfig string, stderr io.Writer) (stop func(), err error) {

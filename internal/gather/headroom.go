@@ -39,7 +39,7 @@ func (g *Gatherer) readHeadroom(ctx context.Context, p *Pool) {
 		return
 	}
 	var err error
-	p.Placeholders, err = g.Workload(ctx, cluster.cloud)
+	p.Placeholders, err = g.connect(ctx, cluster.cloud)
 	current := memo.generation == p.Pool.Generation && p.Now.Sub(memo.readAt) < g.Poll/2 && !p.subject.Nudged()
 	if err == nil && !current {
 		memo.view, err = g.viewHeadroom(ctx, p, wanted)

@@ -77,7 +77,7 @@ func (g *Gatherer) readRollAhead(ctx context.Context, p *Pool, own *v1alpha1.Nod
 }
 
 func (g *Gatherer) readNodes(ctx context.Context, p *Pool) error {
-	cluster, err := g.Workload(ctx, p.Cloud)
+	cluster, err := g.connect(ctx, p.Cloud)
 	if err != nil {
 		return err
 	}

@@ -41,22 +41,9 @@ func (g *Gatherer) readUpgradePath(ctx context.Context, c *Cluster) error {
 	return nil
 }
 
-// Workload returns the client of a cluster's own API server.
-func (g *Gatherer) Workload(ctx context.Context, cloud *inventory.Cluster) (*workload.Client, error) {
-	if g.Workloads == nil {
-		return nil, &workload.AccessError{Cause: "Access to the cluster's own API is turned off"}
-	}
-	client := cloud.Client()
-	return g.Workloads.For(ctx, workload.Key{Identity: client.Fingerprint(), ClusterID: cloud.ID()}, func(ctx context.Context) (string, error) {
-		public, _ := cloud.Detail().Endpoints()
-		issued, err := client.Kubeconfig(ctx, cloud.ID(), public == "", workload.Validity)
-		return issued.Config, err
-	})
-}
-
 // kubeletVersion is the lowest on a pool's Nodes. Upgrades must also work where that API is out of reach.
 func (g *Gatherer) kubeletVersion(ctx context.Context, cloud *inventory.Cluster, poolID string) (lowest string, reached bool) {
-	client, err := g.Workload(ctx, cloud)
+	client, err := g.connect(ctx, cloud)
 	var nodes []workload.Node
 	if err == nil {
 		nodes, err = client.Nodes(ctx, poolID)

@@ -31,6 +31,10 @@ func addCloudFlags(cmd *cobra.Command) *ack.Options {
 	return options
 }
 
+func addNoWorkloadFlag(cmd *cobra.Command, into *bool) {
+	cmd.Flags().BoolVar(into, "no-workload-api", false, "Do not connect to the ACK clusters' own API servers")
+}
+
 // selection is the flags that pick clusters in one region of one account.
 type selection struct {
 	cloud       *ack.Options

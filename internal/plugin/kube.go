@@ -2,6 +2,7 @@ package plugin
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -12,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -59,6 +61,18 @@ func (a *app) connect() (client.Client, string, error) {
 	}
 	kube, err := client.New(config, client.Options{Scheme: kinds})
 	return kube, namespace, err
+}
+
+const fieldOwner = client.FieldOwner("kubectl-poolkeeper")
+
+// annotate sets an annotation, or removes it when the value is empty.
+func annotate(ctx context.Context, kube client.Client, object client.Object, key, value string) error {
+	annotations := map[string]*string{key: &value}
+	if value == "" {
+		annotations[key] = nil
+	}
+	patch, _ := json.Marshal(map[string]any{"metadata": map[string]any{"annotations": annotations}}) // strings always encode
+	return kube.Patch(ctx, object, client.RawPatch(types.MergePatchType, patch), fieldOwner)
 }
 
 func explainKube(err error) error {

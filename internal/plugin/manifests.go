@@ -31,7 +31,7 @@ func (a *app) addManifestFlags(cmd *cobra.Command) *manifestFlags {
 	flags.StringSliceVarP(&f.files, "filename", "f", nil, fmt.Sprintf("Manifests: a file of up to %d MiB, a directory, or - for standard input", manifest.MaxFileSize>>20))
 	flags.BoolVarP(&f.recursive, "recursive", "R", false, "Also read the directories within a directory")
 	flags.BoolVar(&f.noCluster, "no-cluster", false, "Do not use the Kubernetes cluster that the kubeconfig names")
-	flags.BoolVar(&f.noWorkloadAPI, "no-workload-api", false, "Do not connect to the ACK clusters' own API servers")
+	addNoWorkloadFlag(cmd, &f.noWorkloadAPI)
 	must(cmd.MarkFlagFilename("filename", "yaml", "yml", "json"))
 	return f
 }

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/plan"
 )
 
 // The words that name each kind on the command line.
@@ -72,20 +73,19 @@ func (b brake) run(ctx context.Context, args []string, out *output) error {
 	if err != nil {
 		return err
 	}
-	value, result := "null", "resumed"
+	value, result := "", "resumed"
 	if b.on {
-		value, result = `"true"`, "paused"
+		value, result = "true", "paused"
 	}
-	if isPaused(object) == b.on {
+	if plan.Paused(object) == b.on {
 		result = map[bool]string{true: "is already paused", false: "is not paused"}[b.on]
 	}
-	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%s}}}`, v1alpha1.PausedAnnotation, value)
-	if err := kube.Patch(ctx, object, client.RawPatch(types.MergePatchType, patch), client.FieldOwner("kubectl-poolkeeper")); err != nil {
+	if err := annotate(ctx, kube, object, v1alpha1.PausedAnnotation, value); err != nil {
 		return err
 	}
 	if pool, ok := object.(*v1alpha1.NodePool); ok && !b.on {
 		// Someone who may not read the cluster still gets the pool resumed.
-		if cluster := (&v1alpha1.ManagedCluster{}); kube.Get(ctx, pool.ClusterKey(), cluster) == nil && isPaused(cluster) {
+		if cluster := (&v1alpha1.ManagedCluster{}); kube.Get(ctx, pool.ClusterKey(), cluster) == nil && plan.Paused(cluster) {
 			b.warn("the cluster %s is paused, which still holds this pool", cluster.Name)
 		}
 	}
@@ -98,10 +98,6 @@ func (b brake) run(ctx context.Context, args []string, out *output) error {
 	return out.print(b.Out, object, func() string {
 		return fmt.Sprintf("%s/%s %s\n", strings.ToLower(kind.GroupKind().String()), object.GetName(), result)
 	})
-}
-
-func isPaused(object client.Object) bool {
-	return object.GetAnnotations()[v1alpha1.PausedAnnotation] == "true"
 }
 
 // findTarget reads "KIND NAME", "KIND/NAME", or a NAME that only one of the kinds has.

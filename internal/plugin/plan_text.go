@@ -8,6 +8,7 @@ import (
 
 	"poolkeeper.dev/poolkeeper/internal/fields"
 	"poolkeeper.dev/poolkeeper/internal/preview"
+	"poolkeeper.dev/poolkeeper/internal/roll"
 )
 
 var actionStyles = map[preview.Action]struct {
@@ -44,6 +45,19 @@ func remarksOn(object preview.Object) []remark {
 	if radius := blastRadius(object); radius != "" {
 		remarks = append(remarks, remark{"Nodes", radius, ""})
 	}
+	for _, r := range object.Rolls {
+		remarks = append(remarks, remark{"Roll", fmt.Sprintf("%s replaces %s by %s, in %d %s", cmp.Or(r.Name, "a new roll"),
+			counted(r.Nodes, "node"), r.Strategy, r.Batches, map[bool]string{true: "batch", false: "batches"}[r.Batches == 1]), yellow})
+		for _, blocker := range r.Blockers {
+			remarks = append(remarks, remark{"Would hold up the roll", roll.DescribeBlocker(blocker), yellow})
+		}
+	}
+	for _, line := range object.Calendar {
+		remarks = append(remarks, remark{"Calendar", line, ""})
+	}
+	for _, sum := range object.Sums {
+		remarks = append(remarks, remark{"Capacity", sum, ""})
+	}
 	for _, wait := range object.Waits {
 		remarks = append(remarks, remark{"Waits", wait.Message, ""})
 	}
@@ -58,7 +72,7 @@ func remarksOn(object preview.Object) []remark {
 
 // worthShowing passes over an object with nothing to say, or nothing but its owner tag.
 func worthShowing(object preview.Object) bool {
-	return object.Action != preview.None || len(object.Waits)+len(object.Warnings)+len(object.Blockers) > 0
+	return object.Action != preview.None || len(object.Calendar)+len(object.Sums)+len(object.Waits)+len(object.Warnings)+len(object.Blockers) > 0
 }
 
 func outcome(object preview.Object) string {

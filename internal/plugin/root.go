@@ -22,6 +22,10 @@ var subcommands = []func(*app) *cobra.Command{
 	newStatusCommand,
 	newPauseCommand,
 	newResumeCommand,
+	newRollCommand,
+	newOverrideCommand,
+	newCalendarCommand,
+	newDoctorCommand,
 }
 
 // app is what every command gets.

@@ -25,8 +25,7 @@ func upgradesOf(decided plan.Plan) []string {
 }
 
 // foreseePool adds the upgrades with which a pool follows its control plane through the versions.
-func foreseePool(in plan.PoolInput, versions []string) plan.PoolPlan {
-	whole := plan.Pool(in)
+func foreseePool(whole plan.PoolPlan, in plan.PoolInput, versions []string) plan.PoolPlan {
 	if in.Found == nil || len(versions) == 0 {
 		return whole
 	}

@@ -140,7 +140,7 @@ func (p *pass) planPool(ctx context.Context, object *v1alpha1.NodePool, versions
 		return Object{}, err
 	}
 	warnings := p.excuseHiddenSecrets(&pool.Input)
-	decided := foreseePool(pool.PoolInput, versions)
+	decided := foreseePool(p.gatherer.Plan(pool), pool.PoolInput, versions)
 	next := object.DeepCopy()
 	next.Status = decided.Status
 	p.store(next, decided.Plan)
@@ -154,6 +154,13 @@ func (p *pass) planPool(ctx context.Context, object *v1alpha1.NodePool, versions
 	}
 	described := describe(refOf(object), d)
 	described.Warnings = append(described.Warnings, warnings...)
+	described.Sums = decided.Sums
+	if decided.Status.Schedule != nil {
+		described.Calendar = calendarOf(plan.Sizing(next, pool.Cluster, pool.Now), pool.Now)
+	}
+	if !p.settled && pool.Obstacle == nil && decided.Status.Ownership != "" {
+		p.addRolls(ctx, &described, pool)
+	}
 	return described, nil
 }
 

@@ -56,12 +56,17 @@ type Object struct {
 	// Observed means that none of this happens until the object's mode is Manage.
 	Observed bool `json:"observed,omitempty"`
 
-	Changes  []v1alpha1.PendingChange `json:"changes,omitempty"`
-	Calls    []Call                   `json:"calls,omitempty"`
-	Nodes    Nodes                    `json:"nodes,omitzero"`
-	Waits    []Note                   `json:"waits,omitempty"`
-	Warnings []Note                   `json:"warnings,omitempty"`
-	Blockers []Note                   `json:"blockers,omitempty"`
+	Changes []v1alpha1.PendingChange `json:"changes,omitempty"`
+	Calls   []Call                   `json:"calls,omitempty"`
+	Nodes   Nodes                    `json:"nodes,omitzero"`
+	Rolls   []Roll                   `json:"rolls,omitempty"`
+	// Calendar is the pool's coming week, and Sums show how its limits, disk sizes and headroom were worked out.
+	Calendar []string `json:"calendar,omitempty"`
+	Sums     []string `json:"sums,omitempty"`
+
+	Waits    []Note `json:"waits,omitempty"`
+	Warnings []Note `json:"warnings,omitempty"`
+	Blockers []Note `json:"blockers,omitempty"`
 
 	ref ref
 }

@@ -3,6 +3,7 @@ package schedule
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/utils/ptr"
@@ -26,6 +27,14 @@ type Entry struct {
 	At   time.Time
 	Kind EntryKind
 	What string
+}
+
+// String says what happens, without the time.
+func (e Entry) String() string {
+	if e.Kind == EntrySize {
+		return e.What
+	}
+	return strings.ToLower(string(e.Kind)) + " " + e.What
 }
 
 // Standing lists what is in force at a time. It is empty without a schedule or an override.

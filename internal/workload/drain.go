@@ -55,8 +55,14 @@ func (c *Client) MayDrain(ctx context.Context) error {
 	if c.mayDrain.Load() {
 		return nil
 	}
+	err := c.may(ctx, drainRights)
+	c.mayDrain.Store(err == nil)
+	return err
+}
+
+func (c *Client) may(ctx context.Context, rights []authorizationv1.ResourceAttributes) error {
 	var missing []string
-	for _, right := range drainRights {
+	for _, right := range rights {
 		review, err := c.API.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, &authorizationv1.SelfSubjectAccessReview{
 			Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &right},
 		}, metav1.CreateOptions{})
@@ -70,7 +76,6 @@ func (c *Client) MayDrain(ctx context.Context) error {
 	if len(missing) > 0 {
 		return denied("it may not " + strings.Join(missing, ", "))
 	}
-	c.mayDrain.Store(true)
 	return nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
+	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -69,6 +70,18 @@ func (c *Client) PutPlaceholders(ctx context.Context, set capacity.Placeholders)
 // RemovePlaceholders deletes a set. Kubernetes then collects its pods.
 func (c *Client) RemovePlaceholders(ctx context.Context, set capacity.Placeholders) error {
 	return c.Explain(client.IgnoreNotFound(c.API.AppsV1().Deployments(capacity.Namespace).Delete(ctx, set.Name(), metav1.DeleteOptions{})))
+}
+
+// MayKeepPlaceholders returns an AccessError that lists the rights that headroom would lack.
+func (c *Client) MayKeepPlaceholders(ctx context.Context) error {
+	rights := []authorizationv1.ResourceAttributes{
+		{Verb: "get", Resource: "namespaces", Name: capacity.Namespace},
+		{Verb: "get", Group: schedulingv1.GroupName, Resource: "priorityclasses", Name: capacity.Namespace},
+	}
+	for _, verb := range []string{"list", "create", "update", "delete"} {
+		rights = append(rights, authorizationv1.ResourceAttributes{Verb: verb, Group: appsv1.GroupName, Resource: "deployments", Namespace: capacity.Namespace})
+	}
+	return c.may(ctx, rights)
 }
 
 // prepareForPlaceholders looks before it creates, so that an identity needs no right to create what an administrator has.

@@ -1,0 +1,128 @@
+package plugin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/plan"
+	"poolkeeper.dev/poolkeeper/internal/schedule"
+)
+
+const maxCalendarDays = 366
+
+type calendarOptions struct {
+	*app
+	out           *output
+	days          int
+	allNamespaces bool
+}
+
+type calendarEntry struct {
+	// At is zero for what is in force now.
+	At        time.Time          `json:"at,omitzero"`
+	Namespace string             `json:"namespace"`
+	Pool      string             `json:"pool"`
+	Kind      schedule.EntryKind `json:"kind"`
+	What      string             `json:"what"`
+}
+
+func newCalendarCommand(a *app) *cobra.Command {
+	o := &calendarOptions{app: a}
+	cmd := &cobra.Command{
+		Use:               "calendar [POOL]",
+		Short:             "Show the coming week's sizes, tasks and disruption windows",
+		Example:           "  kubectl poolkeeper calendar -A\n  kubectl poolkeeper calendar web --days 30",
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: a.completeName(&v1alpha1.NodePoolList{}),
+		RunE:              func(cmd *cobra.Command, args []string) error { return o.run(cmd.Context(), args) },
+	}
+	o.out = addOutputFlag(cmd, formatText)
+	cmd.Flags().IntVar(&o.days, "days", 7, "How far to look")
+	cmd.Flags().BoolVarP(&o.allNamespaces, "all-namespaces", "A", false, "Show every namespace")
+	return cmd
+}
+
+func (o *calendarOptions) run(ctx context.Context, args []string) error {
+	if o.days < 1 || o.days > maxCalendarDays {
+		return fmt.Errorf("--days must be from 1 to %d", maxCalendarDays)
+	}
+	kube, namespace, err := o.connect()
+	if err != nil {
+		return err
+	}
+	if o.allNamespaces {
+		namespace = ""
+	}
+	var pools v1alpha1.NodePoolList
+	if err := kube.List(ctx, &pools, client.InNamespace(namespace)); err != nil {
+		return err
+	}
+	chosen := slices.DeleteFunc(pools.Items, func(p v1alpha1.NodePool) bool { return len(args) > 0 && p.Name != args[0] })
+	if len(chosen) == 0 && len(args) > 0 {
+		return errors.New("there is no pool named " + args[0])
+	}
+	entries, clusters := []calendarEntry{}, map[client.ObjectKey]*v1alpha1.ManagedCluster{}
+	for _, pool := range chosen {
+		if clusters[pool.ClusterKey()] == nil {
+			if clusters[pool.ClusterKey()], err = o.clusterOf(ctx, kube, &pool); err != nil {
+				return err
+			}
+		}
+		entries = append(entries, o.entriesOf(&pool, clusters[pool.ClusterKey()])...)
+	}
+	slices.SortStableFunc(entries, func(a, b calendarEntry) int { return a.At.Compare(b.At) })
+	return o.out.print(o.Out, map[string][]calendarEntry{"items": entries}, func() string { return o.table(entries) })
+}
+
+// clusterOf stands an empty cluster in for one that the user may not read, as a guest may not.
+func (a *app) clusterOf(ctx context.Context, kube client.Reader, pool *v1alpha1.NodePool) (*v1alpha1.ManagedCluster, error) {
+	cluster := &v1alpha1.ManagedCluster{}
+	err := kube.Get(ctx, pool.ClusterKey(), cluster)
+	if apierrors.IsForbidden(err) || apierrors.IsNotFound(err) {
+		a.warn("the cluster %s cannot be read, so its schedule is left out", pool.ClusterKey())
+		return cluster, nil
+	}
+	return cluster, err
+}
+
+func (o *calendarOptions) entriesOf(pool *v1alpha1.NodePool, cluster *v1alpha1.ManagedCluster) []calendarEntry {
+	now := o.clock.Now()
+	sizing := plan.Sizing(pool, cluster, now)
+	for _, problem := range slices.Concat(sizing.Calendar.Problems, sizing.Problems()) {
+		o.warn("%s: %s", pool.Name, problem.Message)
+	}
+	var entries []calendarEntry
+	for _, e := range sizing.Standing(now) {
+		entries = append(entries, calendarEntry{Namespace: pool.Namespace, Pool: pool.Name, Kind: e.Kind, What: e.What})
+	}
+	for _, e := range sizing.Agenda(now, now.AddDate(0, 0, o.days)) {
+		entries = append(entries, calendarEntry{e.At, pool.Namespace, pool.Name, e.Kind, e.What})
+	}
+	return entries
+}
+
+func (o *calendarOptions) table(entries []calendarEntry) string {
+	if len(entries) == 0 {
+		return "No pool has a schedule or an override.\n"
+	}
+	rows := [][]string{{"WHEN", "POOL", "KIND", "WHAT"}}
+	for _, e := range entries {
+		when, pool := "now", e.Pool
+		if !e.At.IsZero() {
+			when = e.At.Format(schedule.TimeLayout)
+		}
+		if o.allNamespaces {
+			pool = e.Namespace + "/" + pool
+		}
+		rows = append(rows, []string{when, pool, string(e.Kind), e.What})
+	}
+	return table(rows)
+}

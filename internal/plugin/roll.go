@@ -1,0 +1,147 @@
+package plugin
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/plan"
+)
+
+type rollOptions struct {
+	*app
+	out                               *output
+	cluster, strategy, drain, comment string
+	nodes                             []string
+	batchPercent                      int32
+	outdated, wait                    bool
+}
+
+func newRollCommand(a *app) *cobra.Command {
+	o := &rollOptions{app: a}
+	cmd := &cobra.Command{
+		Use:   "roll POOL... | --cluster CLUSTER",
+		Short: "Replace the nodes of pools, and show the progress",
+		Long: "Create a NodeRoll for each pool, with the pool's updatePolicy.rollSettings, and follow them to their end.\n" +
+			"Ctrl-C stops the display and not the rolls. Write pool/NAME for a pool that is named like a subcommand.",
+		Example: "  kubectl poolkeeper roll web --outdated\n  kubectl poolkeeper roll --cluster prod --wait=false\n  kubectl poolkeeper roll pause web",
+		Args:    cobra.ArbitraryArgs,
+		ValidArgsFunction: func(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+			return startingWith(typed, a.names(cmd.Context(), &v1alpha1.NodePoolList{}))
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return o.run(cmd.Context(), args, cmd.Flags().Changed("batch-size-percentage"))
+		},
+	}
+	o.out = addOutputFlag(cmd, formatText)
+	flags := cmd.Flags()
+	// It stands in for kubectl's flag of that name, which picks a cluster of the kubeconfig.
+	flags.StringVar(&o.cluster, "cluster", "", "Roll every managed pool of this ManagedCluster in the namespace")
+	flags.BoolVar(&o.outdated, "outdated", false, "Replace only the nodes made from an older template")
+	flags.StringSliceVar(&o.nodes, "node", nil, "Replace only this node, by name or instance id; repeatable")
+	flags.StringVar(&o.strategy, "strategy", "", "Surge or Reimage")
+	flags.StringVar(&o.drain, "drain", "", "Evict or ACK")
+	flags.Int32Var(&o.batchPercent, "batch-size-percentage", 0, "Share of the pool in one batch")
+	flags.StringVar(&o.comment, "comment", "", "Why, for people")
+	flags.BoolVar(&o.wait, "wait", true, "Show the progress until the rolls end")
+	cmd.MarkFlagsMutuallyExclusive("outdated", "node")
+	cmd.MarkFlagsMutuallyExclusive("cluster", "node")
+	cmd.AddCommand(rollControls(a)...)
+	return cmd
+}
+
+func (o *rollOptions) run(ctx context.Context, args []string, batchGiven bool) error {
+	switch {
+	case (len(args) == 0) == (o.cluster == ""):
+		return errors.New("name the pools to roll, or give --cluster, but not both")
+	case len(o.nodes) > 0 && len(args) > 1:
+		return errors.New("--node goes with one pool")
+	}
+	kube, namespace, err := o.connect()
+	if err != nil {
+		return err
+	}
+	pools, err := o.pools(ctx, kube, namespace, args)
+	if err != nil {
+		return err
+	}
+	rolls := make([]*v1alpha1.NodeRoll, len(pools))
+	for i, pool := range pools {
+		if rolls[i] = o.rollOf(pool); batchGiven {
+			rolls[i].Spec.BatchSizePercentage = &o.batchPercent
+		}
+		// A mistake must not leave some of the pools rolling.
+		if err := kube.Create(ctx, rolls[i].DeepCopy(), client.DryRunAll); err != nil {
+			return err
+		}
+	}
+	for _, made := range rolls {
+		if err := kube.Create(ctx, made, fieldOwner); err != nil {
+			return err
+		}
+		if o.out.format == formatText {
+			fmt.Fprintf(o.Out, "noderoll.%s/%s created\n", v1alpha1.Group, made.Name)
+		}
+	}
+	if o.wait {
+		return o.followRolls(ctx, kube, rolls, o.out)
+	}
+	return o.out.print(o.Out, rollList(rolls), func() string { return "" })
+}
+
+func (o *rollOptions) pools(ctx context.Context, kube client.Reader, namespace string, args []string) ([]*v1alpha1.NodePool, error) {
+	var pools []*v1alpha1.NodePool
+	for _, arg := range args {
+		pool := &v1alpha1.NodePool{}
+		if err := kube.Get(ctx, client.ObjectKey{Namespace: namespace, Name: strings.TrimPrefix(arg, "pool/")}, pool); err != nil {
+			return nil, err
+		}
+		if !plan.PoolSubject(pool).Managing() {
+			return nil, fmt.Errorf("the pool %s is not managed; set its spec.mode to Manage first", pool.Name)
+		}
+		if !slices.ContainsFunc(pools, func(other *v1alpha1.NodePool) bool { return other.Name == pool.Name }) {
+			pools = append(pools, pool)
+		}
+	}
+	if o.cluster == "" {
+		return pools, nil
+	}
+	var all v1alpha1.NodePoolList
+	if err := kube.List(ctx, &all, client.InNamespace(namespace)); err != nil {
+		return nil, err
+	}
+	for _, pool := range all.Items {
+		switch {
+		case pool.Spec.ClusterRef.Name != o.cluster:
+		case plan.PoolSubject(&pool).Managing():
+			pools = append(pools, &pool)
+		default:
+			o.warn("the pool %s is not managed, and is left alone", pool.Name)
+		}
+	}
+	if len(pools) == 0 {
+		return nil, fmt.Errorf("the namespace %s has no managed pool of the cluster %s", namespace, o.cluster)
+	}
+	return pools, nil
+}
+
+func (o *rollOptions) rollOf(pool *v1alpha1.NodePool) *v1alpha1.NodeRoll {
+	spec := v1alpha1.NodeRollSpec{
+		NodePoolRef: v1alpha1.NodePoolReference{Name: pool.Name}, NodeNames: o.nodes, Comment: o.comment,
+		RollSettings: pool.Spec.UpdatePolicy.RollSettings,
+	}
+	if o.outdated {
+		spec.Scope = v1alpha1.RollScopeOutdated
+	}
+	spec.Strategy = cmp.Or(v1alpha1.RollStrategy(o.strategy), spec.Strategy)
+	spec.Drain = cmp.Or(v1alpha1.RollDrain(o.drain), spec.Drain)
+	return &v1alpha1.NodeRoll{ObjectMeta: metav1.ObjectMeta{Namespace: pool.Namespace, GenerateName: pool.Name + "-"}, Spec: spec}
+}
