@@ -75,7 +75,6 @@ type HeadroomUnit struct {
 type DiskSizes struct {
 	// Stands in for scalingGroup.systemDiskSize.
 	// +optional
-	// +nullable
 	SystemDisk *DiskSize `json:"systemDisk,omitempty"`
 
 	// Each stands in for the size of an entry of scalingGroup.dataDisks.

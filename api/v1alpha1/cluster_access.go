@@ -4,7 +4,6 @@ package v1alpha1
 type ControlPlaneEndpointsConfig struct {
 	// A private DNS name for the API server.
 	// +optional
-	// +nullable
 	InternalDNSConfig InternalDNSConfig `json:"internalDNSConfig,omitzero"`
 
 	// Load balancers that the API server must have. Further ones are left alone, since ACK adds its own, but naming a

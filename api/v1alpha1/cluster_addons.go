@@ -73,8 +73,7 @@ type ClusterAutoscaler struct {
 	// is sent once for each edit.
 	// +kubebuilder:validation:MaxProperties=100
 	// +optional
-	// +nullable
-	Priorities map[string][]string `json:"priorities,omitzero"`
+	Priorities map[string]ScalingGroupIDs `json:"priorities,omitzero"`
 
 	// Whether it removes nodes at all.
 	// +optional
@@ -112,3 +111,8 @@ type ClusterAutoscaler struct {
 	// +optional
 	ScaleUpFromZero *bool `json:"scaleUpFromZero,omitempty"`
 }
+
+// ScalingGroupIDs are ids of the scaling groups behind pools.
+// +kubebuilder:validation:MaxItems=256
+// +kubebuilder:validation:items:MaxLength=64
+type ScalingGroupIDs []string

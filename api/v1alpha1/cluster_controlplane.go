@@ -122,12 +122,10 @@ type ControlPlaneConfig struct {
 
 	// The SSH password. It is sent once for each version of the Secret.
 	// +optional
-	// +nullable
 	LoginPasswordSecretRef *SecretKeyReference `json:"loginPasswordSecretRef,omitempty"`
 
 	// Access to the masters' instance metadata.
 	// +optional
-	// +nullable
 	InstanceMetadataOptions ControlPlaneMetadataOptions `json:"instanceMetadataOptions,omitzero"`
 }
 

@@ -31,7 +31,6 @@ type ClusterMaintenanceWindow struct {
 type ClusterOperationPolicy struct {
 	// Automatic upgrades of the control plane.
 	// +optional
-	// +nullable
 	ClusterAutoUpgrade ClusterAutoUpgrade `json:"clusterAutoUpgrade,omitzero"`
 }
 

@@ -31,7 +31,6 @@ type ClusterSettings struct {
 
 	// Lets ACK run the nodes and core add-ons by itself.
 	// +optional
-	// +nullable
 	AutoMode ClusterAutoMode `json:"autoMode,omitzero"`
 
 	// The resource group that holds the cluster.
@@ -42,8 +41,7 @@ type ClusterSettings struct {
 	// All of the cluster's tags, apart from ACK's own and the owner tag. The owner tag takes one of the 20 places.
 	// +kubebuilder:validation:MaxProperties=20
 	// +optional
-	// +nullable
-	Tags map[string]string `json:"tags,omitzero"`
+	Tags map[string]TagValue `json:"tags,omitzero"`
 
 	// The time zone of the control plane, such as Asia/Shanghai. A change restarts the control plane.
 	// +kubebuilder:validation:MaxLength=64
@@ -169,7 +167,6 @@ type ClusterSettings struct {
 
 	// The load balancers and internal DNS name of the API server.
 	// +optional
-	// +nullable
 	ControlPlaneEndpointsConfig ControlPlaneEndpointsConfig `json:"controlPlaneEndpointsConfig,omitzero"`
 
 	// Further names and addresses for the API server's certificate. A change restarts the control plane.
@@ -182,7 +179,6 @@ type ClusterSettings struct {
 
 	// Lets service accounts assume RAM roles.
 	// +optional
-	// +nullable
 	RRSAConfig RRSAConfig `json:"rrsaConfig,omitzero"`
 
 	// The issuer written into service account tokens. Set at creation only; ACK never reports it, so it is compared
@@ -214,12 +210,10 @@ type ClusterSettings struct {
 
 	// When ACK may do automatic maintenance. Pro only.
 	// +optional
-	// +nullable
 	MaintenanceWindow ClusterMaintenanceWindow `json:"maintenanceWindow,omitzero"`
 
 	// What ACK does by itself in the maintenance window.
 	// +optional
-	// +nullable
 	OperationPolicy ClusterOperationPolicy `json:"operationPolicy,omitzero"`
 
 	// The components whose logs go to Log Service, such as apiserver, kcm and scheduler. An empty list stops
@@ -244,12 +238,10 @@ type ClusterSettings struct {
 
 	// The API server's audit log.
 	// +optional
-	// +nullable
 	AuditLogConfig AuditLogConfig `json:"auditLogConfig,omitzero"`
 
 	// Stores the cluster's system events. ACK never reports it, so it is sent once for each edit.
 	// +optional
-	// +nullable
 	SystemEventsLogging SystemEventsLogging `json:"systemEventsLogging,omitzero"`
 
 	// Add-ons to install and configure. Others are left alone. One that is dropped from this list is uninstalled,
@@ -262,12 +254,10 @@ type ClusterSettings struct {
 
 	// Configures the scaler that sizes every autoscaled pool, and installs it if need be.
 	// +optional
-	// +nullable
 	Autoscaler ClusterAutoscaler `json:"autoscaler,omitzero"`
 
 	// The master machines of an adopted dedicated cluster.
 	// +optional
-	// +nullable
 	ControlPlaneConfig ControlPlaneConfig `json:"controlPlaneConfig,omitzero"`
 
 	// Opens SSH on the masters of a dedicated cluster to the internet. Set at creation only; ACK never reports it, so

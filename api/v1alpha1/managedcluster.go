@@ -41,7 +41,6 @@ type ManagedClusterSpec struct {
 
 	// The identity used for this cluster and its pools. Unset, it is the operator's own.
 	// +optional
-	// +nullable
 	Credentials Credentials `json:"credentials,omitzero"`
 
 	// Adopts this existing cluster instead of creating one. Once set, it cannot be changed or removed.
@@ -68,17 +67,15 @@ type ManagedClusterSpec struct {
 
 	// Publishes a short-lived kubeconfig for the cluster in a Secret, and keeps it renewed.
 	// +optional
-	// +nullable
+	// +structType=atomic
 	Kubeconfig *Kubeconfig `json:"kubeconfig,omitempty"`
 
 	// The default calendar of the cluster's managed pools. Its windows and freezes also hold control plane upgrades.
 	// +optional
-	// +nullable
 	Schedule *Schedule `json:"schedule,omitempty"`
 
 	// Caps on the vCPUs and memory of all the cluster's pools together.
 	// +optional
-	// +nullable
 	ResourceLimits ResourceLimits `json:"resourceLimits,omitzero"`
 
 	ClusterSettings `json:",inline"`
@@ -90,7 +87,6 @@ type Credentials struct {
 	// A Secret with the keys ALIBABA_CLOUD_ACCESS_KEY_ID, ALIBABA_CLOUD_ACCESS_KEY_SECRET and, for a
 	// temporary key, ALIBABA_CLOUD_SECURITY_TOKEN. Unset, the operator's own identity is used.
 	// +optional
-	// +nullable
 	SecretRef *SecretReference `json:"secretRef,omitempty"`
 
 	// A RAM role to assume on top of that identity.

@@ -71,22 +71,18 @@ type NodePoolSpec struct {
 
 	// How changes reach the nodes that already exist.
 	// +optional
-	// +nullable
 	UpdatePolicy UpdatePolicy `json:"updatePolicy,omitzero"`
 
 	// Shutdown hours, scheduled sizes and tasks, and when nodes may be disrupted. Each key replaces the cluster's.
 	// +optional
-	// +nullable
 	Schedule *Schedule `json:"schedule,omitempty"`
 
 	// Spare capacity on an autoscaled pool, so that new pods need not wait for a node.
 	// +optional
-	// +nullable
 	Headroom *Headroom `json:"headroom,omitempty"`
 
 	// Disk sizes as a base plus an amount per vCPU. New nodes only.
 	// +optional
-	// +nullable
 	DiskSizes *DiskSizes `json:"diskSizes,omitempty"`
 
 	PoolSettings `json:",inline"`

@@ -19,13 +19,11 @@ type KubeletConfiguration struct {
 	// Resources set aside for Kubernetes' own daemons, such as cpu: 500m. Reaches existing nodes.
 	// +kubebuilder:validation:MaxProperties=16
 	// +optional
-	// +nullable
 	KubeReserved map[string]apiextensionsv1.JSON `json:"kubeReserved,omitzero"`
 
 	// Resources set aside for the operating system. Reaches existing nodes.
 	// +kubebuilder:validation:MaxProperties=16
 	// +optional
-	// +nullable
 	SystemReserved map[string]apiextensionsv1.JSON `json:"systemReserved,omitzero"`
 
 	// How the memory set aside is split over NUMA nodes. Reaches existing nodes.
@@ -37,19 +35,16 @@ type KubeletConfiguration struct {
 	// Levels at which pods are evicted at once, such as memory.available: 300Mi. Reaches existing nodes.
 	// +kubebuilder:validation:MaxProperties=16
 	// +optional
-	// +nullable
 	EvictionHard map[string]apiextensionsv1.JSON `json:"evictionHard,omitzero"`
 
 	// Levels at which pods are evicted after a grace period. Reaches existing nodes.
 	// +kubebuilder:validation:MaxProperties=16
 	// +optional
-	// +nullable
 	EvictionSoft map[string]apiextensionsv1.JSON `json:"evictionSoft,omitzero"`
 
 	// The grace period for each key of evictionSoft, such as 1m30s. Reaches existing nodes.
 	// +kubebuilder:validation:MaxProperties=16
 	// +optional
-	// +nullable
 	EvictionSoftGracePeriod map[string]apiextensionsv1.JSON `json:"evictionSoftGracePeriod,omitzero"`
 
 	// none, or static to give some pods whole CPUs. Reaches existing nodes.
@@ -170,7 +165,6 @@ type KubeletConfiguration struct {
 	// The kubelet's feature gates. Reaches existing nodes.
 	// +kubebuilder:validation:MaxProperties=256
 	// +optional
-	// +nullable
 	FeatureGates map[string]bool `json:"featureGates,omitzero"`
 
 	// The port that serves without authentication, or 0 for none. Reaches existing nodes.
@@ -185,7 +179,6 @@ type KubeletConfiguration struct {
 
 	// Traces of the kubelet's work.
 	// +optional
-	// +nullable
 	Tracing KubeletTracing `json:"tracing,omitzero"`
 }
 

@@ -7,7 +7,6 @@ type KubernetesConfig struct {
 	// All of the labels that the pool puts on its nodes. Reaches existing nodes, as updatePolicy.updateNodes allows.
 	// +kubebuilder:validation:MaxProperties=128
 	// +optional
-	// +nullable
 	Labels map[string]LabelValue `json:"labels,omitzero"`
 
 	// All of the taints that the pool puts on its nodes. Reaches existing nodes, as updatePolicy.updateNodes allows.
@@ -57,7 +56,6 @@ type KubernetesConfig struct {
 
 	// The Secret value that holds that script, in place of userData. New nodes only.
 	// +optional
-	// +nullable
 	UserDataSecretRef *SecretKeyReference `json:"userDataSecretRef,omitempty"`
 
 	// A script that runs before the node joins, as plain text. New nodes only.
@@ -72,7 +70,6 @@ type KubernetesConfig struct {
 
 	// The Secret value that holds that script, in place of preUserData. New nodes only.
 	// +optional
-	// +nullable
 	PreUserDataSecretRef *SecretKeyReference `json:"preUserDataSecretRef,omitempty"`
 }
 

@@ -16,7 +16,6 @@ type Management struct {
 
 	// How they are repaired.
 	// +optional
-	// +nullable
 	AutoRepairPolicy AutoRepairPolicy `json:"autoRepairPolicy,omitzero"`
 
 	// Whether ACK diagnoses faulty instances. Governs existing nodes too.
@@ -29,7 +28,6 @@ type Management struct {
 
 	// What it upgrades.
 	// +optional
-	// +nullable
 	AutoUpgradePolicy AutoUpgradePolicy `json:"autoUpgradePolicy,omitzero"`
 
 	// Whether ACK patches known vulnerabilities. Governs existing nodes too.
@@ -38,7 +36,6 @@ type Management struct {
 
 	// Which ones it patches, and how.
 	// +optional
-	// +nullable
 	AutoVulFixPolicy AutoVulFixPolicy `json:"autoVulFixPolicy,omitzero"`
 
 	// Whether ACK replaces the outdated nodes of a pool in auto mode. Governs existing nodes too.
@@ -47,7 +44,6 @@ type Management struct {
 
 	// The older settings of ACK's upgrades.
 	// +optional
-	// +nullable
 	UpgradeConfig UpgradeConfig `json:"upgradeConfig,omitzero"`
 }
 

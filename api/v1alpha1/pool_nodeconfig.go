@@ -6,17 +6,14 @@ import apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1
 type NodeConfig struct {
 	// The kubelet's settings. Keys that are not set keep their values.
 	// +optional
-	// +nullable
 	KubeletConfiguration KubeletConfiguration `json:"kubeletConfiguration,omitzero"`
 
 	// The settings of containerd. A new pool gets them in a second call.
 	// +optional
-	// +nullable
 	ContainerdConfig ContainerdConfig `json:"containerdConfig,omitzero"`
 
 	// The kernel's settings. A new pool gets them in a second call.
 	// +optional
-	// +nullable
 	NodeOSConfig NodeOSConfig `json:"nodeOSConfig,omitzero"`
 }
 
@@ -70,12 +67,10 @@ type NodeOSConfig struct {
 	// Kernel parameters by name. ACK may not report them, so a console edit can go unnoticed. Reaches existing nodes.
 	// +kubebuilder:validation:MaxProperties=256
 	// +optional
-	// +nullable
 	Sysctl map[string]apiextensionsv1.JSON `json:"sysctl,omitzero"`
 
 	// Transparent huge pages.
 	// +optional
-	// +nullable
 	Hugepage Hugepage `json:"hugepage,omitzero"`
 }
 

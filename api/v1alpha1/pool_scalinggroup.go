@@ -38,7 +38,6 @@ type ScalingGroup struct {
 
 	// Processor features.
 	// +optional
-	// +nullable
 	CPUOptions CPUOptions `json:"cpuOptions,omitzero"`
 
 	// The vSwitches, and so the zones, of the nodes, the most preferred first. New nodes only.
@@ -128,12 +127,10 @@ type ScalingGroup struct {
 
 	// Takes instances from one capacity reservation.
 	// +optional
-	// +nullable
 	PrivatePoolOptions PrivatePoolOptions `json:"privatePoolOptions,omitzero"`
 
 	// Takes instances from several capacity reservations.
 	// +optional
-	// +nullable
 	ResourcePoolOptions ResourcePoolOptions `json:"resourcePoolOptions,omitzero"`
 
 	// The operating system, such as AliyunLinux3ContainerOptimized, ContainerOS or Custom. New nodes only.
@@ -222,7 +219,6 @@ type ScalingGroup struct {
 
 	// The Secret value that holds the login password. It is sent again whenever the Secret changes. New nodes only.
 	// +optional
-	// +nullable
 	LoginPasswordSecretRef *SecretKeyReference `json:"loginPasswordSecretRef,omitempty"`
 
 	// Whether the login user is ecs-user instead of root. Set at creation only.
@@ -260,7 +256,6 @@ type ScalingGroup struct {
 
 	// Access to the instance metadata service.
 	// +optional
-	// +nullable
 	InstanceMetadataOptions InstanceMetadataOptions `json:"instanceMetadataOptions,omitzero"`
 
 	// How a public address is billed: PayByTraffic or PayByBandwidth. New nodes only.
@@ -284,10 +279,9 @@ type ScalingGroup struct {
 	// All of the instances' ECS tags, apart from the cloud's own and the owner tag. New nodes only.
 	// +kubebuilder:validation:MaxProperties=17
 	// +optional
-	// +nullable
 	Tags map[string]TagValue `json:"tags,omitzero"`
 }
 
-// TagValue is the value of an ECS tag.
+// TagValue is the value of a cloud tag.
 // +kubebuilder:validation:MaxLength=256
 type TagValue string

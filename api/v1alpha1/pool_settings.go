@@ -24,27 +24,22 @@ type PoolSettings struct {
 
 	// The machines: how many, of what kind, and where.
 	// +optional
-	// +nullable
 	ScalingGroup ScalingGroup `json:"scalingGroup,omitzero"`
 
 	// Hands the node count to the cluster's autoscaler.
 	// +optional
-	// +nullable
 	AutoScaling AutoScaling `json:"autoScaling,omitzero"`
 
 	// How a machine is set up as a node.
 	// +optional
-	// +nullable
 	KubernetesConfig KubernetesConfig `json:"kubernetesConfig,omitzero"`
 
 	// The repairs, upgrades and security fixes that ACK does by itself.
 	// +optional
-	// +nullable
 	Management Management `json:"management,omitzero"`
 
 	// Settings of the kubelet, the runtime and the operating system.
 	// +optional
-	// +nullable
 	NodeConfig NodeConfig `json:"nodeConfig,omitzero"`
 
 	// Programs that ACK manages on the nodes. One that is dropped from the list is removed, except the kubelet; those
@@ -57,17 +52,14 @@ type PoolSettings struct {
 
 	// Confidential computing.
 	// +optional
-	// +nullable
 	TEEConfig TEEConfig `json:"teeConfig,omitzero"`
 
 	// Leaves most of the pool's settings to ACK.
 	// +optional
-	// +nullable
 	AutoMode PoolAutoMode `json:"autoMode,omitzero"`
 
 	// The Lingjun node group behind a pool of type lingjun.
 	// +optional
-	// +nullable
 	EFLONodeGroup EFLONodeGroup `json:"efloNodeGroup,omitzero"`
 
 	// Whether the pods of an edge pool use the host's network. Set at creation only.
@@ -85,7 +77,6 @@ type PoolSettings struct {
 
 	// The enhanced network of an edge pool. ACK has deprecated it.
 	// +optional
-	// +nullable
 	InterconnectConfig InterconnectConfig `json:"interconnectConfig,omitzero"`
 
 	// The most nodes that an edge pool takes. ACK has deprecated it. Set at creation only.

@@ -59,6 +59,5 @@ type UpdatePolicy struct {
 
 	// The settings of the rolls that are created for this pool.
 	// +optional
-	// +nullable
 	RollSettings RollSettings `json:"rollSettings,omitzero"`
 }

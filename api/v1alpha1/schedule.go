@@ -48,8 +48,8 @@ type Schedule struct {
 
 	// Rolls and image updates that run by the clock.
 	// +kubebuilder:validation:MaxItems=16
-	// +listType=map
-	// +listMapKey=name
+	// +kubebuilder:validation:XValidation:rule="self.all(a, self.exists_one(b, a.name == b.name))",message="each task needs a name of its own"
+	// +listType=atomic
 	// +optional
 	Tasks []ScheduledTask `json:"tasks,omitzero"`
 

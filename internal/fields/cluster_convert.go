@@ -32,7 +32,7 @@ func clusterFromWire(d wire.Cluster) v1alpha1.ClusterSettings {
 		ClusterSpec:        reported(d.ClusterSpec),
 		AutoMode:           v1alpha1.ClusterAutoMode(d.AutoMode),
 		ResourceGroupID:    reported(d.ResourceGroupID),
-		Tags:               userTags[string](d.Tags),
+		Tags:               userTags[v1alpha1.TagValue](d.Tags),
 		Timezone:           reported(d.Timezone),
 		DeletionProtection: d.DeletionProtection,
 		VPCID:              reported(d.VPCID),

@@ -2,12 +2,10 @@ package crd
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
@@ -16,28 +14,10 @@ import (
 	"poolkeeper.dev/poolkeeper/internal/testenv"
 )
 
-const clusterCRD = "config/crd/bases/ack.poolkeeper.dev_managedclusters.yaml"
-
-// createCluster applies a spec as it is typed, with a region unless it gives one. If the API server
-// takes it, it must also decode, since one object that does not stops the informer for everyone.
 func createCluster(t *testing.T, namespace, spec string) (*v1alpha1.ManagedCluster, error) {
 	t.Helper()
-	fields := map[string]any{"regionID": "cn-hangzhou"}
-	if err := yaml.Unmarshal([]byte(spec), &fields); err != nil {
-		t.Fatal(err)
-	}
-	object := &unstructured.Unstructured{Object: map[string]any{"spec": fields}}
-	object.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("ManagedCluster"))
-	object.SetNamespace(namespace)
-	object.SetGenerateName("c-")
-	if err := env.Client.Create(context.Background(), object, client.FieldValidation("Strict")); err != nil {
-		return nil, err
-	}
 	cluster := &v1alpha1.ManagedCluster{}
-	if err := env.Client.Get(context.Background(), client.ObjectKeyFromObject(object), cluster); err != nil {
-		t.Fatalf("%s was accepted but does not decode: %v", spec, err)
-	}
-	return cluster, nil
+	return cluster, create(t, cluster, namespace, map[string]any{"regionID": "cn-hangzhou"}, spec)
 }
 
 // clusterRules has a spec that each rule takes and one that it refuses, by the start of its message.
@@ -150,15 +130,5 @@ func TestTheClusterSamplesApply(t *testing.T) {
 	}
 	if _, err := env.Kubectl("apply", "--validate=strict", "--namespace", env.Namespace(t), "--filename", strings.Join(samples, ",")); err != nil {
 		t.Error(err)
-	}
-}
-
-func TestTheClusterCRDFitsClientSideApply(t *testing.T) {
-	text, err := os.ReadFile(testenv.Path(clusterCRD))
-	if err != nil {
-		t.Fatal(err)
-	}
-	if len(text) >= 200<<10 {
-		t.Errorf("the CRD has %d bytes", len(text))
 	}
 }

@@ -86,15 +86,18 @@ spec:
                     cleanupCloudResources:
                       description: Whether uninstalling it through disabled also deletes
                         the cloud resources that it made.
+                      nullable: true
                       type: boolean
                     config:
                       description: Its settings, as an object or as JSON text. Only
                         the keys given here are compared; the others keep their values.
+                      nullable: true
                       x-kubernetes-preserve-unknown-fields: true
                     disabled:
                       description: |-
                         Keeps the add-on out of the cluster: ACK does not install it by default, and it is uninstalled if found. Version
                         and config then play no part.
+                      nullable: true
                       type: boolean
                     name:
                       description: Its name in ACK's catalogue, such as terway-eniip
@@ -107,11 +110,13 @@ spec:
                         The lowest acceptable version, spelled as in the catalogue; a newer one is never downgraded. Unset or empty, any
                         will do.
                       maxLength: 128
+                      nullable: true
                       type: string
                   required:
                   - name
                   type: object
                 maxItems: 128
+                nullable: true
                 type: array
                 x-kubernetes-list-map-keys:
                 - name
@@ -123,6 +128,7 @@ spec:
                   maxLength: 63
                   type: string
                 maxItems: 1024
+                nullable: true
                 type: array
                 x-kubernetes-list-type: atomic
               apiAudiences:
@@ -130,11 +136,13 @@ spec:
                   The audiences, joined by commas, that the API server accepts in those tokens. Set at creation only; ACK never
                   reports it, so it is compared with what was sent.
                 maxLength: 2048
+                nullable: true
                 type: string
               apiServerEIPID:
                 description: The elastic IP to bind as that public address. ACK never
                   reports it, so it is sent once for each edit.
                 maxLength: 128
+                nullable: true
                 type: string
               auditLogConfig:
                 description: The API server's audit log.
@@ -143,11 +151,13 @@ spec:
                   enabled:
                     description: Whether the audit log is collected. A change restarts
                       the control plane.
+                    nullable: true
                     type: boolean
                   slsProjectName:
                     description: The Log Service project. Not compared while the log
                       is off.
                     maxLength: 128
+                    nullable: true
                     type: string
                 type: object
               autoMode:
@@ -157,6 +167,7 @@ spec:
                   enable:
                     description: Whether auto mode is on. Pro only. Set at creation
                       only.
+                    nullable: true
                     type: boolean
                 type: object
               autoscaler:
@@ -168,18 +179,22 @@ spec:
                     description: How long a node must be underused before it is removed,
                       from 1m to 60m.
                     maxLength: 3
+                    nullable: true
                     pattern: ^([1-9]|[1-5][0-9]|60)m?$
                     type: string
                   daemonsetEvictionForNodes:
                     description: Evicts DaemonSet pods before their node is removed.
+                    nullable: true
                     type: boolean
                   expander:
                     description: 'How it chooses the pool to grow: least-waste, random
                       or priority.'
                     maxLength: 64
+                    nullable: true
                     type: string
                   gpuUtilizationThreshold:
                     description: The same share for GPU nodes.
+                    nullable: true
                     x-kubernetes-preserve-unknown-fields: true
                   maxGracefulTerminationSec:
                     description: The longest wait for pods to stop on a node being
@@ -187,6 +202,7 @@ spec:
                     format: int32
                     maximum: 2147483647
                     minimum: 0
+                    nullable: true
                     type: integer
                   minReplicaCount:
                     description: Spares a node if one of its pods belongs to a ReplicaSet
@@ -194,11 +210,16 @@ spec:
                     format: int32
                     maximum: 2147483647
                     minimum: 0
+                    nullable: true
                     type: integer
                   priorities:
                     additionalProperties:
+                      description: ScalingGroupIDs are ids of the scaling groups behind
+                        pools.
                       items:
+                        maxLength: 64
                         type: string
+                      maxItems: 256
                       type: array
                     description: |-
                       For the priority expander, the scaling group ids at each priority from "1" to "100". ACK never reports it, so it
@@ -209,42 +230,51 @@ spec:
                   recycleNodeDeletionEnabled:
                     description: Deletes the Node object of a machine that was stopped
                       for reuse.
+                    nullable: true
                     type: boolean
                   scaleDownEnabled:
                     description: Whether it removes nodes at all.
+                    nullable: true
                     type: boolean
                   scaleUpFromZero:
                     description: Whether it adds nodes while the cluster has no ready
                       one.
+                    nullable: true
                     type: boolean
                   scalerType:
                     description: goatscaler or cluster-autoscaler. Unset, it is the
                       one installed, or else ACK chooses.
                     maxLength: 64
+                    nullable: true
                     type: string
                   scanInterval:
                     description: 'How often the scaler looks: 15s, 30s, 60s, 120s,
                       180s or 300s.'
                     maxLength: 4
+                    nullable: true
                     pattern: ^(15|30|60|120|180|300)s?$
                     type: string
                   skipNodesWithLocalStorage:
                     description: Spares nodes whose pods use emptyDir or hostPath
                       volumes.
+                    nullable: true
                     type: boolean
                   skipNodesWithSystemPods:
                     description: Spares nodes that run pods of kube-system, DaemonSets
                       aside.
+                    nullable: true
                     type: boolean
                   unneededDuration:
                     description: How long after adding a node the scaler waits before
                       removing any, from 1m to 60m.
                     maxLength: 3
+                    nullable: true
                     pattern: ^([1-9]|[1-5][0-9]|60)m?$
                     type: string
                   utilizationThreshold:
                     description: The share of a node that is requested, from 0.1 to
                       1, below which it counts as underused. A number or a string.
+                    nullable: true
                     x-kubernetes-preserve-unknown-fields: true
                 type: object
                 x-kubernetes-validations:
@@ -257,11 +287,13 @@ spec:
                 description: The DNS suffix of Services, such as cluster.local. Set
                   at creation only.
                 maxLength: 253
+                nullable: true
                 type: string
               clusterID:
                 description: Adopts this existing cluster instead of creating one.
                   Once set, it cannot be changed or removed.
                 maxLength: 64
+                nullable: true
                 pattern: ^[A-Za-z0-9][A-Za-z0-9_-]*$
                 type: string
               clusterSpec:
@@ -269,17 +301,20 @@ spec:
                   The edition: ack.standard (Basic), or a Pro tier such as ack.pro.small. Basic can move to Pro, which is billed,
                   and there is no way back.
                 maxLength: 64
+                nullable: true
                 type: string
               clusterType:
                 description: |-
                   ManagedKubernetes, which is the default for a new cluster, or Kubernetes for an adopted dedicated one. Set at
                   creation only.
                 maxLength: 64
+                nullable: true
                 type: string
               containerCIDR:
                 description: The address range of pods under Flannel. Set at creation
                   only.
                 maxLength: 256
+                nullable: true
                 pattern: ^([0-9]{1,3}(\.[0-9]{1,3}){3}/[0-9]{1,2}(,[0-9A-Fa-f:./]+)*)?$
                 type: string
               controlPlaneConfig:
@@ -288,36 +323,44 @@ spec:
                 properties:
                   autoRenew:
                     description: Whether the subscription renews itself.
+                    nullable: true
                     type: boolean
                   autoRenewPeriod:
                     description: The length of each renewal, in months.
                     format: int32
                     maximum: 2147483647
                     minimum: 0
+                    nullable: true
                     type: integer
                   chargeType:
                     description: PostPaid (pay as you go) or PrePaid (subscription).
                     maxLength: 256
+                    nullable: true
                     type: string
                   cloudMonitorFlags:
                     description: Installs the CloudMonitor agent.
+                    nullable: true
                     type: boolean
                   cpuPolicy:
                     description: 'The kubelet''s CPU policy: none or static.'
                     maxLength: 256
+                    nullable: true
                     type: string
                   deploymentsetID:
                     description: The deployment set that spreads the masters over
                       hosts.
                     maxLength: 256
+                    nullable: true
                     type: string
                   imageID:
                     description: The OS image.
                     maxLength: 256
+                    nullable: true
                     type: string
                   imageType:
                     description: The family of the OS image.
                     maxLength: 256
+                    nullable: true
                     type: string
                   instanceMetadataOptions:
                     description: Access to the masters' instance metadata.
@@ -327,6 +370,7 @@ spec:
                         description: Whether a token is optional or required. Set
                           at creation only.
                         maxLength: 32
+                        nullable: true
                         type: string
                     type: object
                   instanceTypes:
@@ -336,11 +380,13 @@ spec:
                       minLength: 1
                       type: string
                     maxItems: 32
+                    nullable: true
                     type: array
                     x-kubernetes-list-type: atomic
                   keyPair:
                     description: The SSH key pair.
                     maxLength: 256
+                    nullable: true
                     type: string
                   loginPasswordSecretRef:
                     description: The SSH password. It is sent once for each version
@@ -365,60 +411,73 @@ spec:
                     description: The ports that NodePort Services may take, such as
                       30000-32767.
                     maxLength: 256
+                    nullable: true
                     type: string
                   period:
                     description: The length of the subscription, in periodUnit.
                     format: int32
                     maximum: 2147483647
                     minimum: 0
+                    nullable: true
                     type: integer
                   periodUnit:
                     description: The unit of period, such as Month.
                     maxLength: 256
+                    nullable: true
                     type: string
                   runtime:
                     description: The container runtime.
                     maxLength: 256
+                    nullable: true
                     type: string
                   securityHardeningOS:
                     description: Applies Alibaba Cloud's OS hardening.
+                    nullable: true
                     type: boolean
                   size:
                     description: The number of masters.
                     format: int32
                     maximum: 2147483647
                     minimum: 0
+                    nullable: true
                     type: integer
                   socEnabled:
                     description: Applies the hardening for MLPS, the Chinese security
                       standard.
+                    nullable: true
                     type: boolean
                   systemDiskBurstingEnabled:
                     description: Lets an AutoPL system disk burst.
+                    nullable: true
                     type: boolean
                   systemDiskCategory:
                     description: The kind of system disk, such as cloud_essd.
                     maxLength: 256
+                    nullable: true
                     type: string
                   systemDiskPerformanceLevel:
                     description: The level of an ESSD system disk, such as PL1.
                     maxLength: 256
+                    nullable: true
                     type: string
                   systemDiskProvisionedIOPS:
                     description: The IOPS reserved for an AutoPL system disk.
                     format: int32
                     maximum: 2147483647
                     minimum: 0
+                    nullable: true
                     type: integer
                   systemDiskSize:
                     description: The size of the system disk, in GiB.
                     format: int32
                     maximum: 2147483647
                     minimum: 0
+                    nullable: true
                     type: integer
                   systemDiskSnapshotPolicyID:
                     description: The snapshot policy of the system disk.
                     maxLength: 256
+                    nullable: true
                     type: string
                 type: object
               controlPlaneEndpointsConfig:
@@ -437,11 +496,13 @@ spec:
                           minLength: 1
                           type: string
                         maxItems: 64
+                        nullable: true
                         type: array
                         x-kubernetes-list-type: atomic
                       enabled:
                         description: Whether the name is published. On a new cluster
                           it is switched on after creation.
+                        nullable: true
                         type: boolean
                     type: object
                   loadBalancersConfig:
@@ -461,11 +522,13 @@ spec:
                           description: An existing load balancer. Unset, any of this
                             type will do, and ACK makes one if there is none.
                           maxLength: 128
+                          nullable: true
                           type: string
                       required:
                       - endpointType
                       type: object
                     maxItems: 16
+                    nullable: true
                     type: array
                     x-kubernetes-list-type: atomic
                 type: object
@@ -478,17 +541,20 @@ spec:
                   minLength: 1
                   type: string
                 maxItems: 64
+                nullable: true
                 type: array
                 x-kubernetes-list-type: atomic
               controlPlaneLogProject:
                 description: The Log Service project for those logs.
                 maxLength: 128
+                nullable: true
                 type: string
               controlPlaneLogTTL:
                 description: How many days those logs are kept.
                 format: int32
                 maximum: 3000
                 minimum: 1
+                nullable: true
                 type: integer
               credentials:
                 description: The identity used for this cluster and its pools. Unset,
@@ -499,10 +565,12 @@ spec:
                     description: The external id that the role's trust policy asks
                       for.
                     maxLength: 1224
+                    nullable: true
                     type: string
                   roleARN:
                     description: A RAM role to assume on top of that identity.
                     maxLength: 256
+                    nullable: true
                     pattern: ^acs:ram::[0-9]+:role/[A-Za-z0-9._-]+$
                     type: string
                   secretRef:
@@ -547,6 +615,7 @@ spec:
                   - resourceType
                   type: object
                 maxItems: 16
+                nullable: true
                 type: array
                 x-kubernetes-list-map-keys:
                 - resourceType
@@ -561,18 +630,22 @@ spec:
                 type: string
               deletionProtection:
                 description: Makes ACK refuse to delete the cluster.
+                nullable: true
                 type: boolean
               disableEncryption:
                 description: Turns the encryption of Secrets off, whatever encryptionProviderKey
                   says.
+                nullable: true
                 type: boolean
               encryptionProviderKey:
                 description: The KMS key that encrypts the cluster's Secrets at rest.
                   Setting it turns encryption on. Pro only.
                 maxLength: 256
+                nullable: true
                 type: string
               endpointPublicAccess:
                 description: Whether the API server has a public address.
+                nullable: true
                 type: boolean
               extraSANs:
                 description: Further names and addresses for the API server's certificate.
@@ -582,6 +655,7 @@ spec:
                   minLength: 1
                   type: string
                 maxItems: 128
+                nullable: true
                 type: array
                 x-kubernetes-list-type: atomic
               ignoreFields:
@@ -591,17 +665,20 @@ spec:
                   maxLength: 512
                   type: string
                 maxItems: 256
+                nullable: true
                 type: array
                 x-kubernetes-list-type: atomic
               ipStack:
                 description: ipv4, or dual for IPv4 and IPv6, which needs Terway.
                   Set at creation only.
                 maxLength: 64
+                nullable: true
                 type: string
               isEnterpriseSecurityGroup:
                 description: |-
                   Whether the security group that ACK makes, when securityGroupID is unset, is an enterprise one. Set at creation
                   only; ACK never reports it, so it is compared with what was sent.
+                nullable: true
                 type: boolean
               kubeconfig:
                 description: Publishes a short-lived kubeconfig for the cluster in
@@ -612,6 +689,7 @@ spec:
                     description: Name of a second Secret in Argo CD's cluster format.
                       Unset, none is published.
                     maxLength: 253
+                    nullable: true
                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                     type: string
                   endpoint:
@@ -627,19 +705,23 @@ spec:
                     format: int32
                     maximum: 4320
                     minimum: 15
+                    nullable: true
                     type: integer
                   secretName:
                     description: Name of the Secret, which Flux and Cluster API can
                       read. The default is the object's name plus -kubeconfig.
                     maxLength: 253
+                    nullable: true
                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                     type: string
                 type: object
+                x-kubernetes-map-type: atomic
               kubernetesVersion:
                 description: |-
                   The lowest acceptable version of the control plane, in quotes: "1.34" means any 1.34 patch or later.
                   A cluster that is ahead is never downgraded.
                 maxLength: 64
+                nullable: true
                 pattern: ^v?[0-9]{1,4}\.[0-9]{1,4}(\.[0-9]{1,4}(-[0-9A-Za-z.]+)?)?$
                 type: string
               loadBalancerID:
@@ -647,6 +729,7 @@ spec:
                   An existing classic load balancer to put in front of the API server. Set at creation only; ACK never reports it,
                   so it is compared with what was sent.
                 maxLength: 128
+                nullable: true
                 type: string
               maintenanceWindow:
                 description: When ACK may do automatic maintenance. Pro only.
@@ -655,23 +738,28 @@ spec:
                   duration:
                     description: How long it stays open, from 1h to 24h.
                     maxLength: 16
+                    nullable: true
                     type: string
                   enable:
                     description: Whether there is a window. While it is off, the other
                       fields are not compared.
+                    nullable: true
                     type: boolean
                   maintenanceTime:
                     description: When it opens, as 03:00:00Z or 2026-01-01T03:00:00+08:00.
                       Only the time of day is compared.
                     maxLength: 64
+                    nullable: true
                     type: string
                   recurrence:
                     description: Its days as a weekly RFC 5545 rule, such as FREQ=WEEKLY;INTERVAL=2;BYDAY=MO.
                     maxLength: 256
+                    nullable: true
                     type: string
                   weeklyPeriod:
                     description: Its days, joined by commas, such as Monday,Thursday.
                     maxLength: 128
+                    nullable: true
                     type: string
                 type: object
               mode:
@@ -686,6 +774,7 @@ spec:
                 description: The cluster's name in ACK. Unset, it is the object's
                   name at creation and unmanaged afterwards.
                 maxLength: 63
+                nullable: true
                 type: string
               nodeCIDRMask:
                 anyOf:
@@ -693,6 +782,7 @@ spec:
                 - type: string
                 description: The prefix length of each node's pod range under Flannel,
                   such as 26. Set at creation only.
+                nullable: true
                 x-kubernetes-int-or-string: true
                 x-kubernetes-validations:
                 - message: nodeCIDRMask must be a prefix length from 1 to 32, such
@@ -712,9 +802,11 @@ spec:
                           patch stays in the current minor, stable follows the second newest and rapid the newest. Not compared while
                           upgrades are off.
                         maxLength: 32
+                        nullable: true
                         type: string
                       enabled:
                         description: Whether it is on. It needs a maintenance window.
+                        nullable: true
                         type: boolean
                     type: object
                 type: object
@@ -727,17 +819,20 @@ spec:
                   minLength: 1
                   type: string
                 maxItems: 128
+                nullable: true
                 type: array
                 x-kubernetes-list-type: atomic
               profile:
                 description: 'The kind of managed cluster: Default, Edge, Serverless
                   or Lingjun. Set at creation only.'
                 maxLength: 64
+                nullable: true
                 type: string
               proxyMode:
                 description: 'How kube-proxy routes Services: ipvs, iptables or nftables.
                   Set at creation only.'
                 maxLength: 64
+                nullable: true
                 type: string
               regionID:
                 description: The Alibaba Cloud region, such as cn-hangzhou. It cannot
@@ -748,6 +843,7 @@ spec:
               resourceGroupID:
                 description: The resource group that holds the cluster.
                 maxLength: 128
+                nullable: true
                 type: string
               resourceLimits:
                 description: Caps on the vCPUs and memory of all the cluster's pools
@@ -758,16 +854,19 @@ spec:
                     description: The most memory, in GiB.
                     format: int32
                     minimum: 0
+                    nullable: true
                     type: integer
                   maxVCPU:
                     description: The most vCPUs.
                     format: int32
                     minimum: 0
+                    nullable: true
                     type: integer
                 type: object
               retainAllResources:
                 description: Keeps every resource that the cluster made when it is
                   deleted.
+                nullable: true
                 type: boolean
               retainResources:
                 description: Ids of resources to keep when the cluster is deleted.
@@ -776,6 +875,7 @@ spec:
                   minLength: 1
                   type: string
                 maxItems: 128
+                nullable: true
                 type: array
                 x-kubernetes-list-type: atomic
               rrsaConfig:
@@ -785,6 +885,7 @@ spec:
                   enabled:
                     description: Whether it is on. A change restarts the control plane.
                       The issuer and ARN appear in status.rrsaConfig.
+                    nullable: true
                     type: boolean
                 type: object
               schedule:
@@ -806,6 +907,7 @@ spec:
                           *- *(mon|tue|wed|thu|fri|sat|sun):(([01]?[0-9]|2[0-3]):[0-5][0-9]|24:00)
                           *$')
                     maxItems: 32
+                    nullable: true
                     type: array
                     x-kubernetes-list-type: atomic
                   freezes:
@@ -826,6 +928,7 @@ spec:
                         name:
                           description: What it is for, as shown in status.
                           maxLength: 63
+                          nullable: true
                           type: string
                         start:
                           description: When it begins. A date alone means the start
@@ -841,6 +944,7 @@ spec:
                       - start
                       type: object
                     maxItems: 64
+                    nullable: true
                     type: array
                     x-kubernetes-list-type: atomic
                   shutdownHours:
@@ -857,6 +961,7 @@ spec:
                           *- *(mon|tue|wed|thu|fri|sat|sun):(([01]?[0-9]|2[0-3]):[0-5][0-9]|24:00)
                           *$')
                     maxItems: 32
+                    nullable: true
                     type: array
                     x-kubernetes-list-type: atomic
                   sizes:
@@ -871,18 +976,21 @@ spec:
                           format: int32
                           maximum: 100000
                           minimum: 0
+                          nullable: true
                           type: integer
                         maxInstances:
                           description: The most nodes of an autoscaled pool.
                           format: int32
                           maximum: 100000
                           minimum: 0
+                          nullable: true
                           type: integer
                         minInstances:
                           description: The fewest nodes of an autoscaled pool.
                           format: int32
                           maximum: 100000
                           minimum: 0
+                          nullable: true
                           type: integer
                         windows:
                           description: When it applies.
@@ -911,6 +1019,7 @@ spec:
                         rule: '!has(self.minInstances) || !has(self.maxInstances)
                           || self.minInstances <= self.maxInstances'
                     maxItems: 16
+                    nullable: true
                     type: array
                     x-kubernetes-list-type: atomic
                   tasks:
@@ -940,6 +1049,7 @@ spec:
                         enabled:
                           description: False keeps the task from running. The default
                             is true.
+                          nullable: true
                           type: boolean
                         name:
                           description: Names the task in status, and in the rolls
@@ -950,6 +1060,7 @@ spec:
                         roll:
                           description: Whether UpdateImage then replaces the outdated
                             nodes. The default is false.
+                          nullable: true
                           type: boolean
                         startingDeadlineSeconds:
                           description: How late a run may start, when the operator
@@ -957,6 +1068,7 @@ spec:
                           format: int32
                           maximum: 604800
                           minimum: 60
+                          nullable: true
                           type: integer
                       required:
                       - action
@@ -967,15 +1079,18 @@ spec:
                       - message: roll goes with action UpdateImage only
                         rule: '!has(self.roll) || self.action == ''UpdateImage'''
                     maxItems: 16
+                    nullable: true
                     type: array
-                    x-kubernetes-list-map-keys:
-                    - name
-                    x-kubernetes-list-type: map
+                    x-kubernetes-list-type: atomic
+                    x-kubernetes-validations:
+                    - message: each task needs a name of its own
+                      rule: self.all(a, self.exists_one(b, a.name == b.name))
                   timeZone:
                     description: The IANA time zone, such as Asia/Shanghai. Required,
                       unless the schedule holds only empty lists.
                     maxLength: 64
                     minLength: 1
+                    nullable: true
                     type: string
                 type: object
                 x-kubernetes-validations:
@@ -988,27 +1103,32 @@ spec:
                 description: The control plane's security group. A change restarts
                   the control plane.
                 maxLength: 128
+                nullable: true
                 type: string
               serviceAccountIssuer:
                 description: |-
                   The issuer written into service account tokens. Set at creation only; ACK never reports it, so it is compared
                   with what was sent.
                 maxLength: 2048
+                nullable: true
                 type: string
               serviceCIDR:
                 description: The address range of Services. Set at creation only.
                 maxLength: 256
+                nullable: true
                 pattern: ^([0-9]{1,3}(\.[0-9]{1,3}){3}/[0-9]{1,2}(,[0-9A-Fa-f:./]+)*)?$
                 type: string
               snatEntry:
                 description: |-
                   Gives the VPC a NAT gateway and SNAT rules, so that nodes and pods reach the internet. Set at creation only; ACK
                   never reports it, so it is compared with what was sent.
+                nullable: true
                 type: boolean
               sshFlags:
                 description: |-
                   Opens SSH on the masters of a dedicated cluster to the internet. Set at creation only; ACK never reports it, so
                   it is compared with what was sent.
+                nullable: true
                 type: boolean
               systemEventsLogging:
                 description: Stores the cluster's system events. ACK never reports
@@ -1017,14 +1137,18 @@ spec:
                 properties:
                   enabled:
                     description: Whether the events are stored.
+                    nullable: true
                     type: boolean
                   loggingProject:
                     description: The Log Service project.
                     maxLength: 128
+                    nullable: true
                     type: string
                 type: object
               tags:
                 additionalProperties:
+                  description: TagValue is the value of a cloud tag.
+                  maxLength: 256
                   type: string
                 description: All of the cluster's tags, apart from ACK's own and the
                   owner tag. The owner tag takes one of the 20 places.
@@ -1035,17 +1159,20 @@ spec:
                 description: The time zone of the control plane, such as Asia/Shanghai.
                   A change restarts the control plane.
                 maxLength: 64
+                nullable: true
                 type: string
               userCA:
                 description: |-
                   A certificate authority of your own for the cluster, in PEM. Set at creation only; ACK never reports it, so it
                   is compared with what was sent.
                 maxLength: 65536
+                nullable: true
                 type: string
               vpcID:
                 description: The VPC. A new cluster needs this with vswitchIDs, or
                   else zoneIDs. Set at creation only.
                 maxLength: 128
+                nullable: true
                 type: string
               vswitchIDs:
                 description: The control plane's vSwitches. A change restarts the
@@ -1056,6 +1183,7 @@ spec:
                   type: string
                 maxItems: 32
                 minItems: 1
+                nullable: true
                 type: array
                 x-kubernetes-list-type: atomic
               zoneIDs:
@@ -1067,6 +1195,7 @@ spec:
                   minLength: 1
                   type: string
                 maxItems: 32
+                nullable: true
                 type: array
                 x-kubernetes-list-type: atomic
             required:

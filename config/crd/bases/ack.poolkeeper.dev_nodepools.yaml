@@ -94,6 +94,7 @@ spec:
                     description: |-
                       Whether ACK runs the pool, which needs a cluster in auto mode. It then takes only bounds, instance types or
                       patterns, data disks, vSwitches, the resource group, tags, labels and taints. Set at creation only.
+                    nullable: true
                     type: boolean
                 type: object
               autoScaling:
@@ -105,20 +106,24 @@ spec:
                     format: int32
                     maximum: 500
                     minimum: 0
+                    nullable: true
                     type: integer
                   eipInternetChargeType:
                     description: 'How that address is billed: PayByBandwidth or PayByTraffic.
                       New nodes only.'
                     maxLength: 64
+                    nullable: true
                     type: string
                   enable:
                     description: Whether the autoscaler owns the node count. Adds
                       or removes nodes.
+                    nullable: true
                     type: boolean
                   isBondEIP:
                     description: |-
                       Whether each node gets an elastic IP. ACK has deprecated this for scalingGroup.internetMaxBandwidthOut. New
                       nodes only.
+                    nullable: true
                     type: boolean
                   maxInstances:
                     description: The most nodes, not counting attached instances.
@@ -126,17 +131,20 @@ spec:
                     format: int32
                     maximum: 2000
                     minimum: 0
+                    nullable: true
                     type: integer
                   minInstances:
                     description: The fewest nodes. Adds or removes nodes.
                     format: int32
                     maximum: 2000
                     minimum: 0
+                    nullable: true
                     type: integer
                   type:
                     description: 'What the autoscaler takes the nodes for: cpu, gpu,
                       gpushare or spot. Changes no node.'
                     maxLength: 64
+                    nullable: true
                     type: string
                 type: object
                 x-kubernetes-validations:
@@ -168,6 +176,7 @@ spec:
                 format: int32
                 maximum: 15000
                 minimum: 0
+                nullable: true
                 type: integer
               deletionPolicy:
                 description: |-
@@ -212,6 +221,7 @@ spec:
                       - perVCPUGiB
                       type: object
                     maxItems: 16
+                    nullable: true
                     type: array
                     x-kubernetes-list-map-keys:
                     - index
@@ -244,18 +254,22 @@ spec:
                   autoAttachEnabled:
                     description: Whether the group's machines join the pool by themselves.
                       ACK may not store an edit. Changes no node.
+                    nullable: true
                     type: boolean
                   clusterID:
                     description: The Lingjun cluster. Set at creation only.
                     maxLength: 128
+                    nullable: true
                     type: string
                   groupID:
                     description: The node group in it. Set at creation only.
                     maxLength: 128
+                    nullable: true
                     type: string
                   workerRAMRoleName:
                     description: The RAM role of its machines. Set at creation only.
                     maxLength: 128
+                    nullable: true
                     type: string
                 type: object
               headroom:
@@ -267,6 +281,7 @@ spec:
                     description: The image of the placeholder pods. The default is
                       ACK's pause image in the cluster's region.
                     maxLength: 512
+                    nullable: true
                     pattern: ^\S+$
                     type: string
                   percentage:
@@ -275,6 +290,7 @@ spec:
                     format: int32
                     maximum: 200
                     minimum: 0
+                    nullable: true
                     type: integer
                   units:
                     description: Blocks of a fixed size. Each must fit on one node.
@@ -296,6 +312,7 @@ spec:
                           - type: integer
                           - type: string
                           description: CPU of each block, such as 2, 500m or "0.5".
+                          nullable: true
                           x-kubernetes-int-or-string: true
                           x-kubernetes-validations:
                           - message: cpu must be from 0 to 999999
@@ -305,6 +322,7 @@ spec:
                           format: int32
                           maximum: 64
                           minimum: 0
+                          nullable: true
                           type: integer
                         memory:
                           allOf:
@@ -314,6 +332,7 @@ spec:
                           - type: integer
                           - type: string
                           description: Memory of each block, such as 512Mi or 4Gi.
+                          nullable: true
                           x-kubernetes-int-or-string: true
                           x-kubernetes-validations:
                           - message: memory cannot be negative
@@ -326,12 +345,14 @@ spec:
                           500m, memory: 1Gi}'
                         rule: has(self.cpu) || has(self.memory) || has(self.gpu)
                     maxItems: 8
+                    nullable: true
                     type: array
                     x-kubernetes-list-type: atomic
                 type: object
               hostNetwork:
                 description: Whether the pods of an edge pool use the host's network.
                   Set at creation only.
+                nullable: true
                 type: boolean
               ignoreFields:
                 description: Spec paths, such as scalingGroup.desiredSize, that are
@@ -340,6 +361,7 @@ spec:
                   maxLength: 512
                   type: string
                 maxItems: 256
+                nullable: true
                 type: array
                 x-kubernetes-list-type: atomic
               interconnectConfig:
@@ -352,33 +374,40 @@ spec:
                     format: int32
                     maximum: 100000
                     minimum: 0
+                    nullable: true
                     type: integer
                   ccnID:
                     description: The Cloud Connect Network. Set at creation only.
                     maxLength: 128
+                    nullable: true
                     type: string
                   ccnRegionID:
                     description: The region of that network. Set at creation only.
                     maxLength: 128
+                    nullable: true
                     type: string
                   cenID:
                     description: The Cloud Enterprise Network. Set at creation only.
                     maxLength: 128
+                    nullable: true
                     type: string
                   improvedPeriod:
                     description: The length of its subscription in months, as a string.
                       Set at creation only.
                     maxLength: 64
+                    nullable: true
                     type: string
                 type: object
               interconnectMode:
                 description: 'How an edge pool reaches the cloud: basic for the internet,
                   or private for a leased line. Set at creation only.'
                 maxLength: 64
+                nullable: true
                 type: string
               intranet:
                 description: Whether the nodes of an edge pool can reach each other
                   directly. Set at creation only.
+                nullable: true
                 type: boolean
               kubernetesConfig:
                 description: How a machine is set up as a node.
@@ -387,12 +416,14 @@ spec:
                   cmsEnabled:
                     description: Whether nodes get the CloudMonitor agent. New nodes
                       only.
+                    nullable: true
                     type: boolean
                   cpuPolicy:
                     description: |-
                       The CPU manager's policy, none or static. It overlaps nodeConfig.kubeletConfiguration.cpuManagerPolicy. New
                       nodes only.
                     maxLength: 64
+                    nullable: true
                     type: string
                   labels:
                     additionalProperties:
@@ -409,16 +440,19 @@ spec:
                     description: 'How nodes are named: nodeip, or customized,PREFIX,ip,SUFFIX.
                       New nodes only.'
                     maxLength: 256
+                    nullable: true
                     type: string
                   preUserData:
                     description: A script that runs before the node joins, as plain
                       text. New nodes only.
                     maxLength: 65536
+                    nullable: true
                     type: string
                   preUserDataBase64:
                     description: The same script in base64, in place of preUserData.
                       New nodes only.
                     maxLength: 98304
+                    nullable: true
                     type: string
                   preUserDataSecretRef:
                     description: The Secret value that holds that script, in place
@@ -443,11 +477,13 @@ spec:
                     description: The container runtime, such as containerd. New nodes
                       only.
                     maxLength: 64
+                    nullable: true
                     type: string
                   runtimeVersion:
                     description: The runtime's version. Unset, ACK picks one. New
                       nodes only.
                     maxLength: 64
+                    nullable: true
                     type: string
                   taints:
                     description: All of the taints that the pool puts on its nodes.
@@ -471,27 +507,32 @@ spec:
                         value:
                           description: Its value, if it has one.
                           maxLength: 63
+                          nullable: true
                           type: string
                       required:
                       - effect
                       - key
                       type: object
                     maxItems: 128
+                    nullable: true
                     type: array
                     x-kubernetes-list-type: atomic
                   unschedulable:
                     description: Whether nodes join cordoned. ACK does not take true
                       from Kubernetes 1.34. New nodes only.
+                    nullable: true
                     type: boolean
                   userData:
                     description: A script that runs after the node has joined, as
                       plain text. New nodes only.
                     maxLength: 65536
+                    nullable: true
                     type: string
                   userDataBase64:
                     description: The same script in base64, in place of userData.
                       New nodes only.
                     maxLength: 98304
+                    nullable: true
                     type: string
                   userDataSecretRef:
                     description: The Secret value that holds that script, in place
@@ -525,6 +566,7 @@ spec:
                   The lowest acceptable version of the pool's kubelets, in quotes, or Cluster to follow the control plane.
                   Unset, existing nodes are left alone.
                 maxLength: 64
+                nullable: true
                 pattern: ^(Cluster|v?[0-9]{1,4}\.[0-9]{1,4}(\.[0-9]{1,4}(-[0-9A-Za-z.]+)?)?)$
                 type: string
               management:
@@ -535,10 +577,12 @@ spec:
                   autoFaultDiagnosis:
                     description: Whether ACK diagnoses faulty instances. Governs existing
                       nodes too.
+                    nullable: true
                     type: boolean
                   autoRepair:
                     description: Whether faulty nodes are repaired. It needs the add-on
                       ack-node-problem-detector. Governs existing nodes too.
+                    nullable: true
                     type: boolean
                   autoRepairPolicy:
                     description: How they are repaired.
@@ -547,28 +591,34 @@ spec:
                       approvalRequired:
                         description: Whether a repair waits for a person's approval.
                           Governs existing nodes too.
+                        nullable: true
                         type: boolean
                       autoRepairPolicyID:
                         description: A repair policy that is defined in ACK. Governs
                           existing nodes too.
                         maxLength: 128
+                        nullable: true
                         type: string
                       maxParallelRepairingNodes:
                         description: 'How many nodes are repaired at a time: a count,
                           or a share such as 10%. Governs existing nodes too.'
+                        nullable: true
                         x-kubernetes-preserve-unknown-fields: true
                       maxUnhealthyNodesThreshold:
                         description: 'How many faulty nodes make repairs stop: a count,
                           or a share such as 50%. Governs existing nodes too.'
+                        nullable: true
                         x-kubernetes-preserve-unknown-fields: true
                       restartNode:
                         description: Whether a repair may reboot the node. Governs
                           existing nodes too.
+                        nullable: true
                         type: boolean
                     type: object
                   autoUpgrade:
                     description: Whether ACK upgrades the nodes. Governs existing
                       nodes too.
+                    nullable: true
                     type: boolean
                   autoUpgradePolicy:
                     description: What it upgrades.
@@ -577,21 +627,25 @@ spec:
                       autoUpgradeKubelet:
                         description: Whether it upgrades the kubelet. Governs existing
                           nodes too.
+                        nullable: true
                         type: boolean
                       autoUpgradeOS:
                         description: |-
                           Whether it upgrades the operating system. ACK may not report this, so a console edit can go unnoticed. Governs
                           existing nodes too.
+                        nullable: true
                         type: boolean
                       autoUpgradeRuntime:
                         description: |-
                           Whether it upgrades the runtime. ACK may not report this, so a console edit can go unnoticed. Governs existing
                           nodes too.
+                        nullable: true
                         type: boolean
                     type: object
                   autoVulFix:
                     description: Whether ACK patches known vulnerabilities. Governs
                       existing nodes too.
+                    nullable: true
                     type: boolean
                   autoVulFixPolicy:
                     description: Which ones it patches, and how.
@@ -601,25 +655,30 @@ spec:
                         description: Packages that are never patched, such as kernel.
                           Governs existing nodes too.
                         maxLength: 4096
+                        nullable: true
                         type: string
                       restartNode:
                         description: Whether a patch may reboot the node. Governs
                           existing nodes too.
+                        nullable: true
                         type: boolean
                       vulLevel:
                         description: 'The urgencies to patch, separated by commas:
                           asap, later and nntf. Governs existing nodes too.'
                         maxLength: 64
+                        nullable: true
                         type: string
                     type: object
                   driftEnabled:
                     description: Whether ACK replaces the outdated nodes of a pool
                       in auto mode. Governs existing nodes too.
+                    nullable: true
                     type: boolean
                   enable:
                     description: |-
                       Whether ACK looks after the pool. While it is off, the other settings here are not compared. Governs existing
                       nodes too.
+                    nullable: true
                     type: boolean
                   upgradeConfig:
                     description: The older settings of ACK's upgrades.
@@ -628,6 +687,7 @@ spec:
                       autoUpgrade:
                         description: The older place of management.autoUpgrade. Governs
                           existing nodes too.
+                        nullable: true
                         type: boolean
                       maxUnavailable:
                         description: The most nodes that are down at a time. Governs
@@ -635,6 +695,7 @@ spec:
                         format: int32
                         maximum: 1000
                         minimum: 0
+                        nullable: true
                         type: integer
                       surge:
                         description: How many spare nodes an upgrade adds. Governs
@@ -642,6 +703,7 @@ spec:
                         format: int32
                         maximum: 1000
                         minimum: 0
+                        nullable: true
                         type: integer
                       surgePercentage:
                         description: The same, in percent of the pool. Governs existing
@@ -649,6 +711,7 @@ spec:
                         format: int32
                         maximum: 100
                         minimum: 0
+                        nullable: true
                         type: integer
                     type: object
                 type: object
@@ -663,6 +726,7 @@ spec:
                 format: int32
                 maximum: 100000
                 minimum: 0
+                nullable: true
                 type: integer
               mode:
                 default: Manage
@@ -676,6 +740,7 @@ spec:
                 description: The pool's name in ACK. Unset, it is the object's name
                   at creation and unmanaged afterwards. Changes no node.
                 maxLength: 63
+                nullable: true
                 type: string
               nodeComponents:
                 description: |-
@@ -687,12 +752,14 @@ spec:
                   properties:
                     config:
                       description: Its settings.
+                      nullable: true
                       properties:
                         customConfig:
                           additionalProperties:
                             x-kubernetes-preserve-unknown-fields: true
                           description: All of its own settings.
                           maxProperties: 256
+                          nullable: true
                           type: object
                         envs:
                           description: All of its environment variables.
@@ -707,11 +774,13 @@ spec:
                               value:
                                 description: Its value.
                                 maxLength: 8192
+                                nullable: true
                                 type: string
                             required:
                             - name
                             type: object
                           maxItems: 128
+                          nullable: true
                           type: array
                           x-kubernetes-list-type: atomic
                       type: object
@@ -724,11 +793,13 @@ spec:
                     version:
                       description: Its exact version. Unset or empty, any will do.
                       maxLength: 128
+                      nullable: true
                       type: string
                   required:
                   - name
                   type: object
                 maxItems: 32
+                nullable: true
                 type: array
                 x-kubernetes-list-map-keys:
                 - name
@@ -746,6 +817,7 @@ spec:
                       ignoreImageDefinedVolume:
                         description: Whether volumes that an image declares are left
                           out. Reaches existing nodes.
+                        nullable: true
                         type: boolean
                       insecureRegistries:
                         description: Registries whose certificates are not checked,
@@ -754,6 +826,7 @@ spec:
                           maxLength: 512
                           type: string
                         maxItems: 64
+                        nullable: true
                         type: array
                         x-kubernetes-list-type: atomic
                       limitCore:
@@ -762,6 +835,7 @@ spec:
                         format: int64
                         maximum: 9007199254740991
                         minimum: 0
+                        nullable: true
                         type: integer
                       limitMemLock:
                         description: The most locked memory of a process, in bytes.
@@ -769,6 +843,7 @@ spec:
                         format: int64
                         maximum: 9007199254740991
                         minimum: 65536
+                        nullable: true
                         type: integer
                       limitNoFile:
                         description: The most open files of a process. Reaches existing
@@ -776,6 +851,7 @@ spec:
                         format: int64
                         maximum: 9007199254740991
                         minimum: 1024
+                        nullable: true
                         type: integer
                       maxConcurrentDownloads:
                         description: How many layers of an image are downloaded at
@@ -783,6 +859,7 @@ spec:
                         format: int32
                         maximum: 20
                         minimum: 1
+                        nullable: true
                         type: integer
                       registryMirrors:
                         description: Mirrors, each written as registry=https://mirror.
@@ -791,6 +868,7 @@ spec:
                           maxLength: 2048
                           type: string
                         maxItems: 64
+                        nullable: true
                         type: array
                         x-kubernetes-list-type: atomic
                     type: object
@@ -806,6 +884,7 @@ spec:
                           maxLength: 256
                           type: string
                         maxItems: 128
+                        nullable: true
                         type: array
                         x-kubernetes-list-type: atomic
                       clusterDNS:
@@ -815,6 +894,7 @@ spec:
                           maxLength: 64
                           type: string
                         maxItems: 16
+                        nullable: true
                         type: array
                         x-kubernetes-list-type: atomic
                       containerLogMaxFiles:
@@ -823,11 +903,13 @@ spec:
                         format: int32
                         maximum: 100000
                         minimum: 0
+                        nullable: true
                         type: integer
                       containerLogMaxSize:
                         description: The size at which a container's log is rotated,
                           such as 10Mi. Reaches existing nodes.
                         maxLength: 64
+                        nullable: true
                         pattern: ^([0-9]+(\.[0-9]+)?([KMGT]i|[kMGT])?)?$
                         type: string
                       containerLogMaxWorkers:
@@ -836,27 +918,32 @@ spec:
                         format: int32
                         maximum: 100000
                         minimum: 0
+                        nullable: true
                         type: integer
                       containerLogMonitorInterval:
                         description: How often log sizes are checked, such as 10s.
                           Reaches existing nodes.
                         maxLength: 64
+                        nullable: true
                         pattern: ^([0-9]+(\.[0-9]+)?(ns|us|ms|s|m|h))*$
                         type: string
                       cpuCFSQuota:
                         description: Whether CPU limits are enforced. Reaches existing
                           nodes.
+                        nullable: true
                         type: boolean
                       cpuCFSQuotaPeriod:
                         description: The period over which they are enforced, such
                           as 100ms. Reaches existing nodes.
                         maxLength: 64
+                        nullable: true
                         pattern: ^([0-9]+(\.[0-9]+)?(ns|us|ms|s|m|h))*$
                         type: string
                       cpuManagerPolicy:
                         description: none, or static to give some pods whole CPUs.
                           Reaches existing nodes.
                         maxLength: 64
+                        nullable: true
                         type: string
                       eventBurst:
                         description: The most Events in a burst. Reaches existing
@@ -864,12 +951,14 @@ spec:
                         format: int32
                         maximum: 100000
                         minimum: 0
+                        nullable: true
                         type: integer
                       eventRecordQPS:
                         description: The most Events a second. Reaches existing nodes.
                         format: int32
                         maximum: 100000
                         minimum: 0
+                        nullable: true
                         type: integer
                       evictionHard:
                         additionalProperties:
@@ -909,6 +998,7 @@ spec:
                         format: int32
                         maximum: 100
                         minimum: 0
+                        nullable: true
                         type: integer
                       imageGCLowThresholdPercent:
                         description: The disk use, in percent, at which that stops.
@@ -916,6 +1006,7 @@ spec:
                         format: int32
                         maximum: 100
                         minimum: 0
+                        nullable: true
                         type: integer
                       kubeAPIBurst:
                         description: The most such requests in a burst. Reaches existing
@@ -923,6 +1014,7 @@ spec:
                         format: int32
                         maximum: 100000
                         minimum: 0
+                        nullable: true
                         type: integer
                       kubeAPIQPS:
                         description: The most requests a second to the API server.
@@ -930,6 +1022,7 @@ spec:
                         format: int32
                         maximum: 100000
                         minimum: 0
+                        nullable: true
                         type: integer
                       kubeReserved:
                         additionalProperties:
@@ -945,11 +1038,13 @@ spec:
                         format: int32
                         maximum: 100000
                         minimum: 0
+                        nullable: true
                         type: integer
                       memoryManagerPolicy:
                         description: None, or Static to pin memory to NUMA nodes.
                           Reaches existing nodes.
                         maxLength: 64
+                        nullable: true
                         type: string
                       podPidsLimit:
                         description: The most processes in a pod, or -1 for no limit.
@@ -957,6 +1052,7 @@ spec:
                         format: int64
                         maximum: 9007199254740991
                         minimum: -1
+                        nullable: true
                         type: integer
                       readOnlyPort:
                         description: The port that serves without authentication,
@@ -964,6 +1060,7 @@ spec:
                         format: int32
                         maximum: 65535
                         minimum: 0
+                        nullable: true
                         type: integer
                       registryBurst:
                         description: The most image pulls in a burst. Reaches existing
@@ -971,6 +1068,7 @@ spec:
                         format: int32
                         maximum: 100000
                         minimum: 0
+                        nullable: true
                         type: integer
                       registryPullQPS:
                         description: The most image pulls a second. Reaches existing
@@ -978,6 +1076,7 @@ spec:
                         format: int32
                         maximum: 100000
                         minimum: 0
+                        nullable: true
                         type: integer
                       reservedMemory:
                         description: How the memory set aside is split over NUMA nodes.
@@ -991,24 +1090,29 @@ spec:
                                 x-kubernetes-preserve-unknown-fields: true
                               description: 'The amounts, such as memory: 1Gi.'
                               maxProperties: 16
+                              nullable: true
                               type: object
                             numaNode:
                               description: The NUMA node's number.
                               format: int32
                               maximum: 1023
                               minimum: 0
+                              nullable: true
                               type: integer
                           type: object
                         maxItems: 64
+                        nullable: true
                         type: array
                         x-kubernetes-list-type: atomic
                       serializeImagePulls:
                         description: Whether images are pulled one at a time. Reaches
                           existing nodes.
+                        nullable: true
                         type: boolean
                       serverTLSBootstrap:
                         description: Whether the kubelet asks the cluster for its
                           serving certificate. Reaches existing nodes.
+                        nullable: true
                         type: boolean
                       systemReserved:
                         additionalProperties:
@@ -1022,6 +1126,7 @@ spec:
                         description: How strictly a pod's resources share a NUMA node,
                           such as best-effort. Reaches existing nodes.
                         maxLength: 64
+                        nullable: true
                         type: string
                       tracing:
                         description: Traces of the kubelet's work.
@@ -1031,6 +1136,7 @@ spec:
                             description: The collector, as host:port. Reaches existing
                               nodes.
                             maxLength: 512
+                            nullable: true
                             type: string
                           samplingRatePerMillion:
                             description: How many spans in a million are kept. Reaches
@@ -1038,6 +1144,7 @@ spec:
                             format: int32
                             maximum: 1000000
                             minimum: 0
+                            nullable: true
                             type: integer
                         type: object
                     type: object
@@ -1056,6 +1163,7 @@ spec:
                             format: int64
                             maximum: 4294967295
                             minimum: 0
+                            nullable: true
                             type: integer
                           khugepagedDefrag:
                             description: 1 lets khugepaged compact memory, and 0 does
@@ -1063,6 +1171,7 @@ spec:
                             format: int32
                             maximum: 1
                             minimum: 0
+                            nullable: true
                             type: integer
                           khugepagedPagesToScan:
                             description: How many pages khugepaged scans in a pass.
@@ -1070,6 +1179,7 @@ spec:
                             format: int64
                             maximum: 4294967295
                             minimum: 0
+                            nullable: true
                             type: integer
                           khugepagedScanSleepMillisecs:
                             description: Its pause between passes, in milliseconds.
@@ -1077,16 +1187,19 @@ spec:
                             format: int64
                             maximum: 4294967295
                             minimum: 0
+                            nullable: true
                             type: integer
                           transparentDefrag:
                             description: When memory is compacted to make one, such
                               as defer or madvise. Reaches existing nodes.
                             maxLength: 64
+                            nullable: true
                             type: string
                           transparentEnabled:
                             description: 'When they are used: always, madvise or never.
                               Reaches existing nodes.'
                             maxLength: 64
+                            nullable: true
                             type: string
                         type: object
                       sysctl:
@@ -1104,12 +1217,14 @@ spec:
                 description: Adopts this existing pool instead of creating one. Once
                   set, it cannot be changed or removed.
                 maxLength: 64
+                nullable: true
                 pattern: ^[A-Za-z0-9][A-Za-z0-9_-]*$
                 type: string
               resourceGroupID:
                 description: The resource group of the pool's instances. New nodes
                   only.
                 maxLength: 128
+                nullable: true
                 type: string
               scalingGroup:
                 description: 'The machines: how many, of what kind, and where.'
@@ -1117,6 +1232,7 @@ spec:
                 properties:
                   autoRenew:
                     description: Whether a subscription renews itself. New nodes only.
+                    nullable: true
                     type: boolean
                   autoRenewPeriod:
                     description: The length of each renewal, in periodUnit. New nodes
@@ -1124,14 +1240,17 @@ spec:
                     format: int32
                     maximum: 60
                     minimum: 0
+                    nullable: true
                     type: integer
                   cisEnabled:
                     description: The older name of securityHardeningOS. Set at creation
                       only.
+                    nullable: true
                     type: boolean
                   compensateWithOnDemand:
                     description: Whether pay-as-you-go instances stand in when spot
                       ones cannot be had, with COST_OPTIMIZED. New nodes only.
+                    nullable: true
                     type: boolean
                   cpuOptions:
                     description: Processor features.
@@ -1141,6 +1260,7 @@ spec:
                         description: 'Whether nodes can run virtual machines: enabled
                           or disabled. Set at creation only.'
                         maxLength: 64
+                        nullable: true
                         type: string
                     type: object
                   dataDisks:
@@ -1152,72 +1272,88 @@ spec:
                         autoFormat:
                           description: Whether it is formatted and mounted. ACK has
                             deprecated this for diskInit.
+                          nullable: true
                           type: boolean
                         autoSnapshotPolicyID:
                           description: Its snapshot schedule.
                           maxLength: 128
+                          nullable: true
                           type: string
                         burstingEnabled:
                           description: Whether a cloud_auto disk may burst.
+                          nullable: true
                           type: boolean
                         category:
                           description: The kind of disk, such as cloud_essd.
                           maxLength: 64
+                          nullable: true
                           type: string
                         device:
                           description: Its device path, such as /dev/xvdb.
                           maxLength: 128
+                          nullable: true
                           type: string
                         diskName:
                           description: Its name, by which diskInit finds it. ACK replaces
                             it under autoFormat.
                           maxLength: 128
+                          nullable: true
                           type: string
                         encrypted:
                           description: Whether the disk is encrypted.
+                          nullable: true
                           type: boolean
                         fileSystem:
                           description: 'The file system for autoFormat: ext4 or xfs.'
                           maxLength: 64
+                          nullable: true
                           type: string
                         kmsKeyID:
                           description: The KMS key that encrypts it.
                           maxLength: 256
+                          nullable: true
                           type: string
                         mountTarget:
                           description: The mount points for autoFormat, separated
                             by commas.
                           maxLength: 1024
+                          nullable: true
                           type: string
                         performanceLevel:
                           description: PL0 to PL3, for cloud_essd.
                           maxLength: 64
+                          nullable: true
                           type: string
                         provisionedIOPS:
                           description: Extra operations a second, for cloud_auto.
                           format: int32
                           maximum: 50000
                           minimum: 0
+                          nullable: true
                           type: integer
                         size:
                           description: The size in GiB. Unset, a new entry gets 120.
                           format: int32
                           maximum: 32768
                           minimum: 40
+                          nullable: true
                           type: integer
                         snapshotID:
                           description: A snapshot to start from, which also sets the
                             size.
                           maxLength: 128
+                          nullable: true
                           type: string
                       type: object
                     maxItems: 10
+                    nullable: true
                     type: array
                     x-kubernetes-list-type: atomic
                   deploymentsetID:
                     description: A deployment set, which keeps instances on separate
                       hosts and allows 20 per zone. New nodes only.
                     maxLength: 128
+                    nullable: true
                     type: string
                   desiredSize:
                     description: The number of nodes of a pool that is not autoscaled.
@@ -1239,42 +1375,51 @@ spec:
                           type: string
                         localDisk:
                           description: Whether it is one of the instance's local disks.
+                          nullable: true
                           type: boolean
                         mkfsType:
                           description: The file system, such as ext4.
                           maxLength: 64
+                          nullable: true
                           type: string
                         mountForRuntime:
                           description: Whether it holds the container runtime's files.
+                          nullable: true
                           type: boolean
                         mountTarget:
                           description: The mount point.
                           maxLength: 1024
+                          nullable: true
                           type: string
                       required:
                       - diskName
                       type: object
                     maxItems: 32
+                    nullable: true
                     type: array
                     x-kubernetes-list-type: atomic
                   enableHighDensityMode:
                     description: Whether instances run in high-density mode, which
                       works only with instanceTypes. New nodes only.
+                    nullable: true
                     type: boolean
                   imageID:
                     description: One exact image. Unset, ACK picks one of imageType.
                       New nodes only.
                     maxLength: 256
+                    nullable: true
                     type: string
                   imageType:
                     description: The operating system, such as AliyunLinux3ContainerOptimized,
                       ContainerOS or Custom. New nodes only.
                     maxLength: 128
+                    nullable: true
                     type: string
                   instanceChargeType:
                     description: PostPaid for pay-as-you-go, or PrePaid for a subscription.
                       New nodes only.
                     maxLength: 64
+                    nullable: true
                     type: string
                   instanceMetadataOptions:
                     description: Access to the instance metadata service.
@@ -1284,6 +1429,7 @@ spec:
                         description: 'Whether a request for metadata needs a token:
                           required or optional. Set at creation only.'
                         maxLength: 64
+                        nullable: true
                         type: string
                     type: object
                   instancePatterns:
@@ -1298,24 +1444,28 @@ spec:
                             maxLength: 64
                             type: string
                           maxItems: 8
+                          nullable: true
                           type: array
                           x-kubernetes-list-type: atomic
                         burstPerformanceOption:
                           description: Whether burstable types count. ACK has deprecated
                             it.
                           maxLength: 64
+                          nullable: true
                           type: string
                         core:
                           description: The older name of cores.
                           format: int32
                           maximum: 4096
                           minimum: 0
+                          nullable: true
                           type: integer
                         cores:
                           description: The exact number of vCPUs.
                           format: int32
                           maximum: 4096
                           minimum: 0
+                          nullable: true
                           type: integer
                         cpuArchitectures:
                           description: X86 or ARM.
@@ -1323,6 +1473,7 @@ spec:
                             maxLength: 64
                             type: string
                           maxItems: 8
+                          nullable: true
                           type: array
                           x-kubernetes-list-type: atomic
                         excludedInstanceTypes:
@@ -1331,6 +1482,7 @@ spec:
                             maxLength: 128
                             type: string
                           maxItems: 256
+                          nullable: true
                           type: array
                           x-kubernetes-list-type: atomic
                         instanceCategories:
@@ -1339,11 +1491,13 @@ spec:
                             maxLength: 128
                             type: string
                           maxItems: 32
+                          nullable: true
                           type: array
                           x-kubernetes-list-type: atomic
                         instanceFamilyLevel:
                           description: EnterpriseLevel or EntryLevel.
                           maxLength: 64
+                          nullable: true
                           type: string
                         instanceTypeFamilies:
                           description: Families to choose from, such as ecs.g7.
@@ -1351,6 +1505,7 @@ spec:
                             maxLength: 128
                             type: string
                           maxItems: 64
+                          nullable: true
                           type: array
                           x-kubernetes-list-type: atomic
                         maxCPUCores:
@@ -1358,49 +1513,59 @@ spec:
                           format: int32
                           maximum: 4096
                           minimum: 0
+                          nullable: true
                           type: integer
                         maxMemorySize:
                           description: The most memory in GiB.
+                          nullable: true
                           x-kubernetes-preserve-unknown-fields: true
                         maxPrice:
                           description: The highest price for an hour. ACK has deprecated
                             it.
+                          nullable: true
                           x-kubernetes-preserve-unknown-fields: true
                         maximumGPUAmount:
                           description: The most GPUs.
                           format: int32
                           maximum: 1024
                           minimum: 0
+                          nullable: true
                           type: integer
                         memory:
                           description: The exact memory in GiB.
+                          nullable: true
                           x-kubernetes-preserve-unknown-fields: true
                         minCPUCores:
                           description: The fewest vCPUs.
                           format: int32
                           maximum: 4096
                           minimum: 0
+                          nullable: true
                           type: integer
                         minMemorySize:
                           description: The least memory in GiB.
+                          nullable: true
                           x-kubernetes-preserve-unknown-fields: true
                         minimumENIIPv6AddressQuantity:
                           description: The fewest IPv6 addresses on each interface.
                           format: int32
                           maximum: 1024
                           minimum: 0
+                          nullable: true
                           type: integer
                         minimumENIPrivateIPAddressQuantity:
                           description: The fewest IPv4 addresses on each interface.
                           format: int32
                           maximum: 1024
                           minimum: 0
+                          nullable: true
                           type: integer
                         minimumENIQuantity:
                           description: The fewest network interfaces.
                           format: int32
                           maximum: 1024
                           minimum: 0
+                          nullable: true
                           type: integer
                       type: object
                       x-kubernetes-validations:
@@ -1417,6 +1582,7 @@ spec:
                         rule: '!(has(self.minCPUCores) && has(self.maxCPUCores) &&
                           self.maxCPUCores > 0 && self.minCPUCores > self.maxCPUCores)'
                     maxItems: 32
+                    nullable: true
                     type: array
                     x-kubernetes-list-type: atomic
                   instanceTypes:
@@ -1426,12 +1592,14 @@ spec:
                       maxLength: 128
                       type: string
                     maxItems: 10
+                    nullable: true
                     type: array
                     x-kubernetes-list-type: atomic
                   internetChargeType:
                     description: 'How a public address is billed: PayByTraffic or
                       PayByBandwidth. New nodes only.'
                     maxLength: 64
+                    nullable: true
                     type: string
                   internetMaxBandwidthOut:
                     description: Outbound bandwidth in Mbit/s. Above 0, each node
@@ -1439,15 +1607,18 @@ spec:
                     format: int32
                     maximum: 100
                     minimum: 0
+                    nullable: true
                     type: integer
                   keyPair:
                     description: The name of the SSH key pair for logging in. New
                       nodes only.
                     maxLength: 128
+                    nullable: true
                     type: string
                   loginAsNonRoot:
                     description: Whether the login user is ecs-user instead of root.
                       Set at creation only.
+                    nullable: true
                     type: boolean
                   loginPasswordSecretRef:
                     description: The Secret value that holds the login password. It
@@ -1472,6 +1643,7 @@ spec:
                     description: 'How nodes are spread over the vSwitches: PRIORITY,
                       BALANCE or COST_OPTIMIZED. New nodes only.'
                     maxLength: 64
+                    nullable: true
                     type: string
                   onDemandBaseCapacity:
                     description: How many nodes are pay-as-you-go before any is spot.
@@ -1479,6 +1651,7 @@ spec:
                     format: int32
                     maximum: 1000
                     minimum: 0
+                    nullable: true
                     type: integer
                   onDemandPercentageAboveBaseCapacity:
                     description: The share of further nodes, in percent, that is pay-as-you-go.
@@ -1486,6 +1659,7 @@ spec:
                     format: int32
                     maximum: 100
                     minimum: 0
+                    nullable: true
                     type: integer
                   period:
                     description: The length of a subscription, in periodUnit. New
@@ -1493,15 +1667,18 @@ spec:
                     format: int32
                     maximum: 60
                     minimum: 0
+                    nullable: true
                     type: integer
                   periodUnit:
                     description: Month or Week. Unset, a new subscription counts in
                       months. New nodes only.
                     maxLength: 64
+                    nullable: true
                     type: string
                   platform:
                     description: The older, coarser form of imageType. New nodes only.
                     maxLength: 128
+                    nullable: true
                     type: string
                   privatePoolOptions:
                     description: Takes instances from one capacity reservation.
@@ -1511,11 +1688,13 @@ spec:
                         description: The reservation's private pool, with Target.
                           New nodes only.
                         maxLength: 128
+                        nullable: true
                         type: string
                       matchCriteria:
                         description: Open for any reservation that fits, Target for
                           the one in id, or None. New nodes only.
                         maxLength: 64
+                        nullable: true
                         type: string
                     type: object
                     x-kubernetes-validations:
@@ -1526,6 +1705,7 @@ spec:
                     description: The RAM role of the instances. Unset, it is the cluster's
                       worker role. Set at creation only.
                     maxLength: 128
+                    nullable: true
                     type: string
                   rdsInstances:
                     description: RDS databases whose allow lists get the nodes' addresses.
@@ -1534,6 +1714,7 @@ spec:
                       maxLength: 128
                       type: string
                     maxItems: 128
+                    nullable: true
                     type: array
                     x-kubernetes-list-type: atomic
                   resourcePoolOptions:
@@ -1546,12 +1727,14 @@ spec:
                           maxLength: 128
                           type: string
                         maxItems: 20
+                        nullable: true
                         type: array
                         x-kubernetes-list-type: atomic
                       strategy:
                         description: PrivatePoolFirst, PrivatePoolOnly or None. New
                           nodes only.
                         maxLength: 64
+                        nullable: true
                         type: string
                     type: object
                     x-kubernetes-validations:
@@ -1563,11 +1746,13 @@ spec:
                     description: 'What the autoscaler does with a surplus instance:
                       release it, or recycle to stop it. New nodes only.'
                     maxLength: 64
+                    nullable: true
                     type: string
                   securityGroupID:
                     description: The older form of securityGroupIDs, for one group.
                       Set at creation only.
                     maxLength: 128
+                    nullable: true
                     type: string
                   securityGroupIDs:
                     description: The security groups of the nodes, in any order. New
@@ -1576,15 +1761,18 @@ spec:
                       maxLength: 128
                       type: string
                     maxItems: 16
+                    nullable: true
                     type: array
                     x-kubernetes-list-type: atomic
                   securityHardeningOS:
                     description: Whether the system gets Alibaba Cloud's own hardening.
                       Set at creation only.
+                    nullable: true
                     type: boolean
                   socEnabled:
                     description: Whether the system is hardened to China's MLPS standard.
                       Set at creation only.
+                    nullable: true
                     type: boolean
                   spotInstancePools:
                     description: Over how many of the cheapest instance types spot
@@ -1592,10 +1780,12 @@ spec:
                     format: int32
                     maximum: 10
                     minimum: 1
+                    nullable: true
                     type: integer
                   spotInstanceRemedy:
                     description: Whether a replacement is started when a spot instance
                       gets its reclaim notice. New nodes only.
+                    nullable: true
                     type: boolean
                   spotPriceLimit:
                     description: The highest bid for each instance type, with SpotWithPriceLimit.
@@ -1618,16 +1808,19 @@ spec:
                       - priceLimit
                       type: object
                     maxItems: 32
+                    nullable: true
                     type: array
                     x-kubernetes-list-type: atomic
                   spotStrategy:
                     description: NoSpot, SpotAsPriceGo to pay the market price, or
                       SpotWithPriceLimit. New nodes only.
                     maxLength: 64
+                    nullable: true
                     type: string
                   systemDiskBurstingEnabled:
                     description: Whether a cloud_auto system disk may burst. New nodes
                       only.
+                    nullable: true
                     type: boolean
                   systemDiskCategories:
                     description: Kinds of system disk to try in turn. New nodes only.
@@ -1635,30 +1828,36 @@ spec:
                       maxLength: 64
                       type: string
                     maxItems: 16
+                    nullable: true
                     type: array
                     x-kubernetes-list-type: atomic
                   systemDiskCategory:
                     description: The kind of system disk, such as cloud_essd. New
                       nodes only.
                     maxLength: 64
+                    nullable: true
                     type: string
                   systemDiskEncryptAlgorithm:
                     description: The system disk's cipher, such as aes-256. New nodes
                       only.
                     maxLength: 64
+                    nullable: true
                     type: string
                   systemDiskEncrypted:
                     description: Whether the system disk is encrypted. New nodes only.
+                    nullable: true
                     type: boolean
                   systemDiskKMSKeyID:
                     description: The KMS key that encrypts the system disk. New nodes
                       only.
                     maxLength: 256
+                    nullable: true
                     type: string
                   systemDiskPerformanceLevel:
                     description: PL0 to PL3, for a cloud_essd system disk. New nodes
                       only.
                     maxLength: 64
+                    nullable: true
                     type: string
                   systemDiskProvisionedIOPS:
                     description: Extra operations a second, for a cloud_auto system
@@ -1666,21 +1865,24 @@ spec:
                     format: int32
                     maximum: 50000
                     minimum: 0
+                    nullable: true
                     type: integer
                   systemDiskSize:
                     description: The system disk's size in GiB. New nodes only.
                     format: int32
                     maximum: 2048
                     minimum: 20
+                    nullable: true
                     type: integer
                   systemDiskSnapshotPolicyID:
                     description: The snapshot schedule of the system disk. New nodes
                       only.
                     maxLength: 128
+                    nullable: true
                     type: string
                   tags:
                     additionalProperties:
-                      description: TagValue is the value of an ECS tag.
+                      description: TagValue is the value of a cloud tag.
                       maxLength: 256
                       type: string
                     description: All of the instances' ECS tags, apart from the cloud's
@@ -1695,6 +1897,7 @@ spec:
                       maxLength: 128
                       type: string
                     maxItems: 8
+                    nullable: true
                     type: array
                     x-kubernetes-list-type: atomic
                 type: object
@@ -1767,6 +1970,7 @@ spec:
                           *- *(mon|tue|wed|thu|fri|sat|sun):(([01]?[0-9]|2[0-3]):[0-5][0-9]|24:00)
                           *$')
                     maxItems: 32
+                    nullable: true
                     type: array
                     x-kubernetes-list-type: atomic
                   freezes:
@@ -1787,6 +1991,7 @@ spec:
                         name:
                           description: What it is for, as shown in status.
                           maxLength: 63
+                          nullable: true
                           type: string
                         start:
                           description: When it begins. A date alone means the start
@@ -1802,6 +2007,7 @@ spec:
                       - start
                       type: object
                     maxItems: 64
+                    nullable: true
                     type: array
                     x-kubernetes-list-type: atomic
                   shutdownHours:
@@ -1818,6 +2024,7 @@ spec:
                           *- *(mon|tue|wed|thu|fri|sat|sun):(([01]?[0-9]|2[0-3]):[0-5][0-9]|24:00)
                           *$')
                     maxItems: 32
+                    nullable: true
                     type: array
                     x-kubernetes-list-type: atomic
                   sizes:
@@ -1832,18 +2039,21 @@ spec:
                           format: int32
                           maximum: 100000
                           minimum: 0
+                          nullable: true
                           type: integer
                         maxInstances:
                           description: The most nodes of an autoscaled pool.
                           format: int32
                           maximum: 100000
                           minimum: 0
+                          nullable: true
                           type: integer
                         minInstances:
                           description: The fewest nodes of an autoscaled pool.
                           format: int32
                           maximum: 100000
                           minimum: 0
+                          nullable: true
                           type: integer
                         windows:
                           description: When it applies.
@@ -1872,6 +2082,7 @@ spec:
                         rule: '!has(self.minInstances) || !has(self.maxInstances)
                           || self.minInstances <= self.maxInstances'
                     maxItems: 16
+                    nullable: true
                     type: array
                     x-kubernetes-list-type: atomic
                   tasks:
@@ -1901,6 +2112,7 @@ spec:
                         enabled:
                           description: False keeps the task from running. The default
                             is true.
+                          nullable: true
                           type: boolean
                         name:
                           description: Names the task in status, and in the rolls
@@ -1911,6 +2123,7 @@ spec:
                         roll:
                           description: Whether UpdateImage then replaces the outdated
                             nodes. The default is false.
+                          nullable: true
                           type: boolean
                         startingDeadlineSeconds:
                           description: How late a run may start, when the operator
@@ -1918,6 +2131,7 @@ spec:
                           format: int32
                           maximum: 604800
                           minimum: 60
+                          nullable: true
                           type: integer
                       required:
                       - action
@@ -1928,15 +2142,18 @@ spec:
                       - message: roll goes with action UpdateImage only
                         rule: '!has(self.roll) || self.action == ''UpdateImage'''
                     maxItems: 16
+                    nullable: true
                     type: array
-                    x-kubernetes-list-map-keys:
-                    - name
-                    x-kubernetes-list-type: map
+                    x-kubernetes-list-type: atomic
+                    x-kubernetes-validations:
+                    - message: each task needs a name of its own
+                      rule: self.all(a, self.exists_one(b, a.name == b.name))
                   timeZone:
                     description: The IANA time zone, such as Asia/Shanghai. Required,
                       unless the schedule holds only empty lists.
                     maxLength: 64
                     minLength: 1
+                    nullable: true
                     type: string
                 type: object
                 x-kubernetes-validations:
@@ -1952,12 +2169,14 @@ spec:
                   teeEnable:
                     description: Whether nodes offer a trusted execution environment.
                       New nodes only.
+                    nullable: true
                     type: boolean
                 type: object
               type:
                 description: 'The kind of pool: ess for ECS instances (the default),
                   edge, lingjun or hybrid. Set at creation only.'
                 maxLength: 64
+                nullable: true
                 type: string
               updatePolicy:
                 description: How changes reach the nodes that already exist.
@@ -1969,6 +2188,7 @@ spec:
                     format: int32
                     maximum: 10
                     minimum: 1
+                    nullable: true
                     type: integer
                   maxScaleDownPercentage:
                     description: The largest share of the pool's nodes, in percent,
@@ -1976,6 +2196,7 @@ spec:
                     format: int32
                     maximum: 100
                     minimum: 1
+                    nullable: true
                     type: integer
                   roll:
                     description: OnChange creates a NodeRoll when an edit of the spec
@@ -1993,6 +2214,7 @@ spec:
                       type: string
                     maxItems: 64
                     minItems: 1
+                    nullable: true
                     type: array
                     x-kubernetes-list-type: atomic
                   rollSettings:
@@ -2094,6 +2316,7 @@ spec:
                     description: |-
                       Whether label and taint edits reach existing nodes. Unset, they do, except for an edit that adds a
                       NoExecute taint: that evicts pods at once, so it needs an explicit true.
+                    nullable: true
                     type: boolean
                 type: object
             required:

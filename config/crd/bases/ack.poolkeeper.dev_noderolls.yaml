@@ -105,6 +105,7 @@ spec:
               comment:
                 description: Why the roll was made, for people.
                 maxLength: 256
+                nullable: true
                 type: string
               drain:
                 default: Evict
@@ -144,6 +145,7 @@ spec:
                   type: string
                 maxItems: 500
                 minItems: 1
+                nullable: true
                 type: array
                 x-kubernetes-list-type: atomic
               nodePoolRef:
@@ -169,6 +171,7 @@ spec:
               paused:
                 description: 'Stops the roll where it is: no new batch, eviction or
                   removal. The pool still scales.'
+                nullable: true
                 type: boolean
               respectDoNotDisrupt:
                 default: true
