@@ -1,6 +1,7 @@
 package preview
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -24,8 +25,11 @@ func upgradesOf(decided plan.Plan) []string {
 	return versions
 }
 
-// foreseePool adds the upgrades with which a pool follows its control plane through the versions.
+// foreseePool adds what follows its creation, or the upgrades with which it follows its control plane through the versions.
 func foreseePool(whole plan.PoolPlan, in plan.PoolInput, versions []string) plan.PoolPlan {
+	if in.Found == nil {
+		whole.Steps = append(whole.Steps, afterCreation(whole, in)...)
+	}
 	if in.Found == nil || len(versions) == 0 {
 		return whole
 	}
@@ -51,6 +55,20 @@ func foreseePool(whole plan.PoolPlan, in plan.PoolInput, versions []string) plan
 		}
 	}
 	return whole
+}
+
+// afterCreation returns the writes for what a new pool's create call has no room for.
+func afterCreation(decided plan.PoolPlan, in plan.PoolInput) []plan.Step {
+	if len(decided.Steps) == 0 {
+		return nil
+	}
+	create := decided.Steps[0]
+	made, _ := create.Request.Body.(wire.NodePool)
+	made.Info.NodePoolID, made.Status.State, made.Status.TotalNodes = "new", "active", create.Impact.Added
+	in.Found, in.ControlPlane, in.Pool = &made, cmp.Or(in.ControlPlane, &wire.Cluster{}), in.Pool.DeepCopy()
+	in.Pool.Status = *decided.Status.DeepCopy()
+	in.Pool.Status.CreateIntent, in.Pool.Spec.KubernetesVersion = create.Intent, ""
+	return plan.Pool(in).Steps
 }
 
 // withoutLeavers takes away the pools that go before a cluster that is being deleted.

@@ -140,6 +140,11 @@ func (p *pass) planPool(ctx context.Context, object *v1alpha1.NodePool, versions
 		return Object{}, err
 	}
 	warnings := p.excuseHiddenSecrets(&pool.Input)
+	// The operator may well reach a cluster's own API that is out of reach from here.
+	if failure := pool.Headroom.Failure; failure != "" {
+		warnings = withNote(warnings, plan.Note{Reason: v1alpha1.ReasonNotRead, Message: "The placeholder pods were not compared: " + failure})
+	}
+	pool.NoAccess, pool.Headroom.Failure = nil, ""
 	decided := foreseePool(p.gatherer.Plan(pool), pool.PoolInput, versions)
 	next := object.DeepCopy()
 	next.Status = decided.Status

@@ -146,7 +146,9 @@ func describe(r ref, d decision) Object {
 		}
 	}
 	for _, wait := range d.Waits {
-		if d.Next == nil || !strings.HasSuffix(wait.Message, d.Next.Summary) { // the calls say that already
+		// The calls say that already.
+		told := d.Next != nil && (strings.HasSuffix(wait.Message, d.Next.Summary) || wait.Reason == v1alpha1.ReasonWaitingForNodes)
+		if !told {
 			o.Waits = withNote(o.Waits, wait)
 		}
 	}

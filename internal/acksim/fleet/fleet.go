@@ -66,7 +66,7 @@ func text(parent doc, key string) string {
 // seedCluster and seedPool create the resource, and then set what only Describe has a key for.
 func seedCluster(sim *acksim.Sim, name string, spec doc) error {
 	spec["name"], spec["kubernetesVersion"] = cmp.Or(text(spec, "name"), name), strings.TrimPrefix(text(spec, "kubernetesVersion"), "v")
-	if spec["podVSwitchIDs"] != nil && spec["addons"] == nil {
+	if spec["containerCIDR"] == nil && spec["addons"] == nil { // only Flannel has one
 		spec["addons"] = []any{doc{"name": "terway-eniip"}}
 	}
 	operations := ackschema.Operations()
@@ -79,6 +79,12 @@ func seedCluster(sim *acksim.Sim, name string, spec doc) error {
 
 func seedPool(sim *acksim.Sim, clusterID, name string, spec doc) error {
 	spec["nodepoolInfo"] = doc{"name": cmp.Or(text(spec, "name"), name), "type": spec["type"], "resourceGroupID": spec["resourceGroupID"]}
+	if section(spec, "management")["enable"] == true {
+		// An export leaves add-ons out, and ACK would not have made this pool without that one.
+		if err := sim.SetAddon(clusterID, "ack-node-problem-detector", "", ""); err != nil {
+			return err
+		}
+	}
 	config := section(spec, "kubernetesConfig")
 	for _, script := range []string{"userData", "preUserData"} {
 		if encoded := cmp.Or(text(config, script+"Base64"), base64.StdEncoding.EncodeToString([]byte(text(config, script)))); encoded != "" {
