@@ -48,6 +48,23 @@ test: tools ## Run every test with the race detector. PACKAGES and TESTFLAGS nar
 	@echo "Running the tests"
 	POOLKEEPER_BIN=bin/race go test -race -count=1 -timeout=30m $(TESTFLAGS) $(PACKAGES)
 
+SEEDS ?= 1000
+FUZZTIME ?= 10s
+
+.PHONY: chaos
+chaos: tools ## Crash at every point, run SEEDS fault storms, and fuzz each target for FUZZTIME.
+	go test -count=1 -timeout=3h ./test/chaos -every-point -seeds $(SEEDS)
+	@grep -rEo --include '*_test.go' '^func Fuzz[A-Za-z0-9_]*' api cmd internal | while IFS=': ' read -r file _ target; do \
+		echo "Fuzzing $$target"; \
+		go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) "./$$(dirname "$$file")" </dev/null; \
+	done
+
+.PHONY: bench
+bench: ## Measure the built manager at 1,000 and 10,000 pools. ARGS=-h lists the options.
+	@$(FETCH) etcd kube-apiserver
+	@go build -o bin/ ./cmd/manager ./hack/bench
+	@POOLKEEPER_BIN=bin bin/bench $(ARGS)
+
 .PHONY: lint
 lint: ## Run go vet, golangci-lint and actionlint.
 	@$(FETCH) golangci-lint actionlint

@@ -44,14 +44,18 @@ from_source() (
   echo "Building $1 $3 from source; this takes a few minutes, once"
   mkdir -p "$cache/source/$1"
   cd "$cache/source/$1"
-  printf 'module build\n\nrequire %s %s\n' "$2" "$3" >go.mod
+  export GOWORK=off
+  rm -f go.mod
+  go mod init build 2>/dev/null
+  local replaces=
   if [ "$2" = k8s.io/kubernetes ]; then
     # Kubernetes finds its libraries in its own tree; they are published as v0.
-    sed -n "s|^\(.*\) => ./staging/.*|replace \1 => \1 v0.${kubernetes#1.}|p" \
-      "$(go list -mod=mod -m -f '{{.GoMod}}' "$2@$3")" >staging.txt
-    cat staging.txt >>go.mod
+    # Until they are replaced, a module that requires it cannot be loaded.
+    replaces=$(sed -n "s|^\(.*\) => ./staging/.*|replace \1 => \1 v0.${kubernetes#1.}|p" \
+      "$(go list -m -f '{{.GoMod}}' "$2@$3")")
   fi
-  GOWORK=off go build -mod=mod -o "$cache/bin/$1" "$2/cmd/$1"
+  printf 'require %s %s\n%s\n' "$2" "$3" "$replaces" >>go.mod
+  go build -mod=mod -o "$cache/bin/$1" "$2/cmd/$1"
 )
 
 # from_debian unpacks promtool, since installing its package can start a server.

@@ -22,6 +22,7 @@ type settings struct {
 	ambient, watched             names
 	leaderElect, version         bool
 	metricsAddress, probeAddress string
+	pprofAddress                 string
 	// namespace is the operator's own; empty outside a pod.
 	namespace string
 	log       zap.Options
@@ -50,6 +51,7 @@ func (s *settings) bind(flags *flag.FlagSet) {
 	flags.BoolVar(&s.leaderElect, "leader-elect", false, "act only while holding a lease in the operator's namespace")
 	flags.StringVar(&s.metricsAddress, "metrics-bind-address", ":8080", "address of /metrics; 0 turns it off")
 	flags.StringVar(&s.probeAddress, "health-probe-bind-address", ":8081", "address of /healthz and /readyz; 0 turns them off")
+	flags.StringVar(&s.pprofAddress, "pprof-bind-address", "0", "address of /debug/pprof, which has no authentication; 0 turns it off")
 	flags.BoolVar(&s.version, "version", false, "print the version and exit")
 	s.log.BindFlags(flags)
 }

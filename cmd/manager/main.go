@@ -116,6 +116,7 @@ func newManager(s settings) (manager.Manager, error) {
 		Cache:                         cache.Options{DefaultNamespaces: namespaces, DefaultTransform: slim},
 		Metrics:                       server.Options{BindAddress: s.metricsAddress},
 		HealthProbeBindAddress:        s.probeAddress,
+		PprofBindAddress:              s.pprofAddress,
 		LeaderElection:                s.leaderElect,
 		LeaderElectionID:              leaseName(s.watched),
 		LeaderElectionNamespace:       cmp.Or(s.namespace, metav1.NamespaceDefault),

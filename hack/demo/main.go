@@ -86,6 +86,7 @@ Everything is still running. In another terminal:
   export KUBECONFIG=%q
   export PATH="%s:%s:$PATH"
   kubectl get poolkeeper
+  kubectl poolkeeper status --watch
   kubectl get nodes
   kubectl edit acknp web
   curl %s/_sim/writes

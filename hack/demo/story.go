@@ -3,9 +3,11 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
@@ -65,8 +67,38 @@ func (d demo) play(ctx context.Context) error {
 	if err := d.show(ctx, awaitWeb, "events --for=acknp/web", "get acknp web"); err != nil {
 		return err
 	}
-	fmt.Println("\nChecked in the simulator: the pool had 3 Ready nodes, then 5, and has 5 again.")
+
+	fmt.Println("\n4. Replace every node, draining each through the cluster's own API")
+	if err := d.roll(ctx, id); err != nil {
+		return err
+	}
+	fmt.Println("\nChecked in the simulator: the pool had 3 Ready nodes, then 5, then 5 again, and has 5 new ones.")
 	return nil
+}
+
+func (d demo) roll(ctx context.Context, id string) error {
+	old, err := d.nodes(ctx, id)
+	if err != nil {
+		return err
+	}
+	plugin, err := testenv.Binary("kubectl-poolkeeper")
+	if err != nil {
+		return err
+	}
+	for _, command := range []string{"roll web --batch-size-percentage=60", "status"} {
+		fmt.Println("\n$ kubectl poolkeeper", command)
+		out, err := testenv.Command{Path: plugin, Args: append(strings.Fields(command), "--kubeconfig="+d.env.Kubeconfig)}.Output()
+		if fmt.Print(out); err != nil {
+			return err
+		}
+	}
+	now, err := d.nodes(ctx, id)
+	for _, node := range now {
+		if slices.ContainsFunc(old, func(n acksim.Node) bool { return n.InstanceID == node.InstanceID }) {
+			return fmt.Errorf("the roll left the node %s", node.Name)
+		}
+	}
+	return errors.Join(err, d.expectPool(ctx, id, 5))
 }
 
 // show prints and runs kubectl commands.
@@ -85,23 +117,29 @@ func (d demo) show(ctx context.Context, commands ...string) error {
 	return nil
 }
 
-func (d demo) expectPool(ctx context.Context, id string, want int) error {
+func (d demo) nodes(ctx context.Context, id string) ([]acksim.Node, error) {
 	reply, err := d.control(ctx, http.MethodGet, "/pools/"+id, "")
+	if err != nil {
+		return nil, err
+	}
+	var pool struct{ Nodes []acksim.Node }
+	err = json.Unmarshal(reply, &pool)
+	return pool.Nodes, err
+}
+
+func (d demo) expectPool(ctx context.Context, id string, want int) error {
+	nodes, err := d.nodes(ctx, id)
 	if err != nil {
 		return err
 	}
-	var pool struct{ Nodes []acksim.Node }
-	if err := json.Unmarshal(reply, &pool); err != nil {
-		return err
-	}
 	ready := 0
-	for _, node := range pool.Nodes {
+	for _, node := range nodes {
 		if node.Phase == acksim.NodeReady {
 			ready++
 		}
 	}
-	if ready != want || len(pool.Nodes) != want {
-		return fmt.Errorf("the simulator's pool has %d nodes, %d of them Ready; want %d", len(pool.Nodes), ready, want)
+	if ready != want || len(nodes) != want {
+		return fmt.Errorf("the simulator's pool has %d nodes, %d of them Ready; want %d", len(nodes), ready, want)
 	}
 	return nil
 }

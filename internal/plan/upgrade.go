@@ -185,12 +185,26 @@ func Upgradable(versions []wire.VersionMetadata, from string) []string {
 func PoolsInDoubt(in ClusterInput) []string {
 	c := newClusterPlanner(in)
 	var ids []string
-	for _, pool := range in.Pools {
+	for _, pool := range c.pools() {
 		if have, behind := c.poolBehind(pool); behind || have == "" && pool.Status.TotalNodes > 0 {
 			ids = append(ids, pool.Info.NodePoolID)
 		}
 	}
 	return ids
+}
+
+// pools are the cluster's pools, with the nodes that their objects know of and ACK's list may not show yet.
+func (c *clusterPlanner) pools() []wire.NodePool {
+	pools := slices.Clone(c.in.Pools)
+	for _, declared := range c.in.Declared {
+		id, nodes := declared.Status.NodePoolID, ptr.Deref(declared.Status.TotalNodes, 0)
+		if i := slices.IndexFunc(pools, func(p wire.NodePool) bool { return p.Info.NodePoolID == id }); i >= 0 {
+			pools[i].Status.TotalNodes = max(pools[i].Status.TotalNodes, nodes)
+		} else if nodes > 0 {
+			pools = append(pools, wire.NodePool{Info: wire.PoolInfo{NodePoolID: id, Name: &declared.Name}, Status: wire.PoolStatus{TotalNodes: nodes}})
+		}
+	}
+	return pools
 }
 
 // poolBehind returns a pool's version, and whether it has nodes of an older minor than the control plane.
@@ -212,7 +226,7 @@ func (c *clusterPlanner) poolBehind(pool wire.NodePool) (string, bool) {
 func (c *clusterPlanner) poolsInTheWay(newMinor bool) *Note {
 	minor := kubeversion.Minor(c.in.Found.Detail.CurrentVersion)
 	var following, left []string
-	for _, pool := range c.in.Pools {
+	for _, pool := range c.pools() {
 		have, behind := c.poolBehind(pool)
 		behind = behind && newMinor
 		name, declared := ptr.Deref(pool.Info.Name, pool.Info.NodePoolID), c.declaration(pool)

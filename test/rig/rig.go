@@ -49,6 +49,8 @@ type Options struct {
 	Sim acksim.Options
 	// Start is the clock's first reading; the default is now.
 	Start time.Time
+	// Namespace is emptied and used in place of a new one. Jitter depends on it, and on Start.
+	Namespace string
 	// Poll defaults to a minute.
 	Poll time.Duration
 	// Timeout bounds a call to ACK in real time. Shorten it for faults that hang.
@@ -128,7 +130,11 @@ func New(t testing.TB, env *testenv.Env, options Options) *Rig {
 	})
 	r.Client = r.watched(func(_ string, _ client.Object, write func() error) error { return write() })
 	r.Restart()
-	r.Namespace = r.AddNamespace()
+	if r.Namespace = options.Namespace; r.Namespace == "" {
+		r.Namespace = r.AddNamespace()
+	} else {
+		r.takeNamespace()
+	}
 	r.SetCredentials(acksim.DefaultKeyID, acksim.DefaultKeySecret)
 	return r
 }

@@ -78,7 +78,7 @@ func (r *Rig) runUntil(limit time.Time, done func() bool) bool {
 	r.T.Helper()
 	for passes, at := 0, r.Clock.Now(); !done(); passes++ {
 		if !r.Step(limit) {
-			r.Clock.SetTime(limit)
+			r.Clock.Step(max(limit.Sub(r.Clock.Now()), 0)) // a slow pass may have gone beyond it
 			return done()
 		}
 		if now := r.Clock.Now(); now.After(at) {

@@ -20,6 +20,7 @@ import (
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/acksim"
+	"poolkeeper.dev/poolkeeper/internal/controller"
 	"poolkeeper.dev/poolkeeper/internal/roll"
 	"poolkeeper.dev/poolkeeper/internal/testenv"
 	"poolkeeper.dev/poolkeeper/test/rig"
@@ -216,4 +217,26 @@ func TestACutKeepsZonesEven(t *testing.T) {
 	r.AwaitReady()
 	left := r.CloudPool("web").Nodes
 	want(r, "both nodes are in one zone", left[0].Zone == left[1].Zone, false)
+}
+
+func TestAnEvictingRollSurvivesARestartAfterEveryPass(t *testing.T) {
+	r, old := withNodes(t, 2)
+	deploy(r, 2, 1, "")
+	keepFloor(r, 2)
+	launched := launches(r)
+	fewestPods := lowest(r, &corev1.PodList{}, client.InNamespace(r.Namespace), serves)
+	r.Apply(rig.RollYAML("once", "web"))
+	before := r.AfterPass
+	r.AfterPass = func(ref controller.Ref) {
+		// A new operator has to read the cluster first, so only the pool's passes end in a restart.
+		if before(ref); ref.Kind == controller.PoolKind && r.Has(v1alpha1.ConditionReady, "once") != nil {
+			r.Clock.Step(time.Second)
+			r.Restart()
+		}
+	}
+	r.AwaitReady()
+	wantPool(r, 2, oneOf(old), 0)
+	want(r, "instances launched", launched(), 2)
+	want(r, "cordoned nodes", cordoned(r), 0)
+	want(r, "the fewest pods that served", fewestPods(), 1)
 }

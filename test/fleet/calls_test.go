@@ -1,0 +1,131 @@
+package fleet_test
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"testing"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"poolkeeper.dev/poolkeeper/internal/acksim"
+	"poolkeeper.dev/poolkeeper/internal/testenv"
+	"poolkeeper.dev/poolkeeper/test/fleet"
+	"poolkeeper.dev/poolkeeper/test/rig"
+)
+
+var env *testenv.Env
+
+func TestMain(m *testing.M) { os.Exit(testenv.Main(m, &env, rig.EnvOptions)) }
+
+// slowRound is the number of intervals in which the slow sweep comes round.
+const slowRound = 60
+
+// observe declares a fleet, and returns its objects.
+func observe(t *testing.T, clusters, pools int) (r *rig.Rig, objects []client.Object) {
+	t.Parallel()
+	r = rig.New(t, env, rig.Options{Start: time.Date(2026, 3, 2, 9, 0, 0, 0, time.UTC)})
+	for i := range clusters {
+		cluster, err := fleet.Cluster(r.Sim, "", fmt.Sprint("c", i))
+		r.Must(err)
+		cluster.Namespace = r.Namespace
+		objects = append(objects, cluster)
+		for n := range pools {
+			pool, err := fleet.Pool(r.Sim, cluster, n)
+			r.Must(err)
+			objects = append(objects, pool)
+		}
+	}
+	for _, object := range objects {
+		r.Must(r.Client.Create(t.Context(), object))
+	}
+	return r, objects
+}
+
+func patch(r *rig.Rig, object client.Object, patch string) {
+	r.Must(r.Client.Patch(r.T.Context(), object, client.RawPatch(types.MergePatchType, []byte(patch))))
+}
+
+// quietCalls returns the calls made during do, which must write nothing anywhere.
+func quietCalls(r *rig.Rig, do func()) []acksim.Call {
+	r.T.Helper()
+	r.Sim.ResetCalls()
+	kubeWrites, events := r.KubeWrites, len(r.Events)
+	do()
+	if writes := r.Sim.Writes(); len(writes) > 0 || r.KubeWrites > kubeWrites || len(r.Events) > events {
+		r.T.Errorf("wrote %v to ACK, %d times to Kubernetes, and the Events %v", rig.Actions(writes), r.KubeWrites-kubeWrites, r.Events[events:])
+	}
+	return r.Sim.Calls()
+}
+
+func TestAClusterOfTwentyPoolsKeepsToItsCallBudgets(t *testing.T) {
+	const pools = 20
+	r, objects := observe(t, 1, pools)
+	within := func(what string, calls []acksim.Call, per int, floor, limit float64) {
+		t.Helper()
+		if got := float64(len(calls)) / float64(per); got < floor || got > limit {
+			t.Errorf("%s: %.3f calls, want %v to %v: %v", what, got, floor, limit, r.Sim.CallCounts())
+		}
+	}
+	r.AwaitReady()
+	r.RunFor(time.Second)
+	within("first sight, per pool", r.Sim.Calls(), pools, 1, 1.5)
+
+	for _, object := range objects {
+		patch(r, object, fleet.Manage)
+	}
+	r.AwaitReady()
+	r.RunFor(2 * r.Poll)
+	within("at rest, per sweep", quietCalls(r, func() { r.RunFor(slowRound * r.Poll) }), slowRound, 2, 2.4)
+	read := map[string]bool{}
+	for _, call := range r.Sim.Calls("DescribeClusterNodePoolDetail") {
+		read[call.PoolID] = true
+	}
+	if counts := r.Sim.CallCounts(); len(read) != pools || counts["DescribeClusterNodes"] == 0 || counts["GetClusterAddonInstance"] == 0 {
+		t.Errorf("a round of the slow sweep read %d pools with %v; want every pool, the nodes and the add-on", len(read), counts)
+	}
+
+	within("restart, per cluster", quietCalls(r, func() { r.Restart(); r.RunFor(time.Second) }), 1, 2, 5)
+	r.Must(r.Has("Ready"))
+	within("after a restart, per sweep", quietCalls(r, func() { r.RunFor(slowRound * r.Poll) }), slowRound, 2, 2.4)
+}
+
+// How even the spread is takes hundreds of clusters to tell, and is tested in internal/inventory.
+func TestClustersThatStartTogetherAreSweptApart(t *testing.T) {
+	const clusters = 8
+	r, _ := observe(t, clusters, 0)
+	r.AwaitReady()
+	r.Restart()
+	r.RunFor(0)
+	quietCalls(r, func() { r.RunFor(r.Poll) })
+
+	var times []time.Time
+	for _, call := range r.Sim.Calls("DescribeClusterDetail") {
+		times = append(times, call.Time)
+	}
+	if len(times) != clusters || len(slices.Compact(slices.Clone(times))) != clusters || times[clusters-1].Sub(times[0]) < r.Poll/2 {
+		t.Errorf("swept at %v, want %d different times over most of an interval", times, clusters)
+	}
+}
+
+func TestAConsoleEditIsNoticedWithinOneInterval(t *testing.T) {
+	r, _ := observe(t, 1, 2)
+	r.AwaitReady()
+	// The worst moment for an edit is just after a sweep.
+	r.Sim.ResetCalls()
+	r.Until(func() error {
+		if len(r.Sim.Calls("DescribeClusterNodePools")) == 0 {
+			return fmt.Errorf("no sweep among %v", r.Sim.CallCounts())
+		}
+		return nil
+	})
+	r.RunFor(0)
+	r.Must(r.Sim.PatchCluster(r.Cluster("c0").Spec.ClusterID, fleet.ConsoleClusterEdit))
+	r.Must(r.Sim.PatchPool(r.Pool("c0-pool-1").Spec.NodePoolID, fleet.ConsolePoolEdit))
+	r.RunFor(r.Poll)
+	if cluster, pool := r.Cluster("c0").Status.PendingChanges, r.Pool("c0-pool-1").Status.PendingChanges; len(cluster) != 1 || len(pool) != 1 {
+		t.Errorf("after one interval the cluster shows %v and the pool %v, want one change each", cluster, pool)
+	}
+}

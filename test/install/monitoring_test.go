@@ -1,0 +1,128 @@
+package install
+
+import (
+	"encoding/json"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/prometheus/client_golang/prometheus"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"poolkeeper.dev/poolkeeper/internal/metrics"
+	"poolkeeper.dev/poolkeeper/internal/testenv"
+)
+
+var (
+	description = regexp.MustCompile(`fqName: "(\w+)".*variableLabels: \{(.*)\}`)
+	metricName  = regexp.MustCompile(`poolkeeper_\w+`)
+	// A label is used in a matcher, or in a "by" list.
+	matcher  = regexp.MustCompile(`(\w+)[=!]~?=?"`)
+	grouping = regexp.MustCompile(`by \(([^)]*)\)`)
+)
+
+// catalogue is a registry that notes the labels of each metric, whether or not it has a sample yet.
+type catalogue struct {
+	prometheus.Registerer
+	labels map[string][]string
+}
+
+func (c catalogue) MustRegister(collectors ...prometheus.Collector) {
+	for _, collector := range collectors {
+		descs := make(chan *prometheus.Desc, 100)
+		collector.Describe(descs)
+		close(descs)
+		for desc := range descs {
+			match := description.FindStringSubmatch(desc.String())
+			name, labels := match[1], strings.FieldsFunc(match[2], func(r rune) bool { return r == ',' || r == ' ' })
+			switch collector.(type) {
+			case prometheus.Histogram, *prometheus.HistogramVec:
+				name, labels = name+"_bucket", append(labels, "le")
+			}
+			c.labels[name] = labels
+		}
+	}
+}
+
+func exported() map[string][]string {
+	c := catalogue{labels: map[string][]string{}}
+	metrics.New(c)
+	c.MustRegister(metrics.Objects{})
+	return c.labels
+}
+
+// expressions collects every "expr" in decoded JSON.
+func expressions(value any) (found []string) {
+	switch value := value.(type) {
+	case []any:
+		for _, item := range value {
+			found = append(found, expressions(item)...)
+		}
+	case map[string]any:
+		if expr, ok := value["expr"].(string); ok {
+			return []string{expr}
+		}
+		for _, item := range value {
+			found = append(found, expressions(item)...)
+		}
+	}
+	return found
+}
+
+func TestAlertsAndDashboardUseOnlyMetricsThatExist(t *testing.T) {
+	text, err := render("default", "{alerts: {enabled: true}, dashboard: {enabled: true}, serviceMonitor: {enabled: true}}")
+	must(t, err)
+	rendered := parse(t, text)
+	var dashboard any
+	must(t, json.Unmarshal([]byte(typed[corev1.ConfigMap](t, rendered, "ConfigMap/poolkeeper-dashboard").Data["poolkeeper.json"]), &dashboard))
+
+	known := exported()
+	for source, document := range map[string]any{"alerts": rendered["PrometheusRule/poolkeeper"].Object, "dashboard": dashboard} {
+		queries := expressions(document)
+		if len(queries) == 0 {
+			t.Errorf("%s: no queries", source)
+		}
+		for _, query := range queries {
+			checkQuery(t, known, query)
+		}
+	}
+
+	endpoints, _, err := unstructured.NestedSlice(rendered["ServiceMonitor/poolkeeper"].Object, "spec", "endpoints")
+	must(t, err)
+	port := typed[corev1.Service](t, rendered, "Service/poolkeeper-metrics").Spec.Ports[0].Name
+	if endpoint := endpoints[0].(map[string]any); endpoint["port"] != port || endpoint["honorLabels"] != true {
+		t.Errorf("the ServiceMonitor has %v; it must scrape the port %s and keep the namespace label", endpoint, port)
+	}
+}
+
+// checkQuery takes every label in a query for one of its metric's, so a query may use only one metric.
+func checkQuery(t *testing.T, known map[string][]string, query string) {
+	t.Helper()
+	names := slices.Compact(metricName.FindAllString(query, -1))
+	if len(names) != 1 || known[names[0]] == nil {
+		t.Errorf("%s: uses %v, want one metric that the manager exports", query, names)
+		return
+	}
+	var labels []string
+	for _, match := range slices.Concat(matcher.FindAllStringSubmatch(query, -1), grouping.FindAllStringSubmatch(query, -1)) {
+		labels = append(labels, strings.Split(match[1], ", ")...)
+	}
+	for _, label := range labels {
+		if !slices.Contains(known[names[0]], label) {
+			t.Errorf("%s: %s has no label %s", query, names[0], label)
+		}
+	}
+}
+
+func TestEveryMetricIsDocumented(t *testing.T) {
+	page, err := os.ReadFile(testenv.Path("docs/monitoring.md"))
+	must(t, err)
+	for name := range exported() {
+		if name = strings.TrimSuffix(name, "_bucket"); !strings.Contains(string(page), "`"+name+"`") {
+			t.Errorf("docs/monitoring.md lacks %s", name)
+		}
+	}
+}

@@ -1,0 +1,101 @@
+package install
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"poolkeeper.dev/poolkeeper/internal/testenv"
+)
+
+// pod is the built manager, run as the installed Deployment says.
+type pod struct {
+	*testenv.Process
+	// ports maps the name of each container port to the loopback address that stands in for it.
+	ports map[string]string
+}
+
+// startPod plays the kubelet. It changes only the listening addresses, and it
+// gives the manager no rights but its ServiceAccount's.
+func startPod(t *testing.T, namespace string) pod {
+	t.Helper()
+	var deployment appsv1.Deployment
+	must(t, env.Client.Get(t.Context(), client.ObjectKey{Namespace: namespace, Name: "poolkeeper"}, &deployment))
+	spec := deployment.Spec.Template.Spec
+	container := spec.Containers[0]
+
+	p := pod{ports: map[string]string{}}
+	var moved []string
+	for _, port := range container.Ports {
+		address, err := testenv.FreeAddress()
+		must(t, err)
+		p.ports[port.Name] = address
+		moved = append(moved, fmt.Sprintf("=:%d", port.ContainerPort), "="+address)
+	}
+	args := []string{"--kubeconfig=" + kubeconfigFor(t, namespace, spec.ServiceAccountName)}
+	for _, arg := range container.Args {
+		args = append(args, strings.NewReplacer(moved...).Replace(arg))
+	}
+
+	downward := map[string]string{"metadata.namespace": namespace, "spec.nodeName": "management-node"}
+	var variables []string
+	for _, v := range container.Env {
+		if v.ValueFrom != nil {
+			v.Value = downward[v.ValueFrom.FieldRef.FieldPath]
+		}
+		variables = append(variables, v.Name+"="+v.Value)
+	}
+
+	p.Process = testenv.StartBinary(t, "manager", variables, args...)
+	for _, probe := range []*corev1.Probe{container.LivenessProbe, container.ReadinessProbe} {
+		testenv.Eventually(t, func() error {
+			_, err := p.get(probe.HTTPGet.Port.String(), probe.HTTPGet.Path)
+			return err
+		})
+	}
+	return p
+}
+
+func kubeconfigFor(t *testing.T, namespace, account string) string {
+	t.Helper()
+	config, err := clientcmd.LoadFromFile(env.Kubeconfig)
+	must(t, err)
+	token := strings.TrimSpace(run(t, "kubectl", "create", "token", account, "--namespace", namespace))
+	config.AuthInfos[config.Contexts[config.CurrentContext].AuthInfo] = &clientcmdapi.AuthInfo{Token: token}
+	path := filepath.Join(t.TempDir(), "kubeconfig")
+	must(t, clientcmd.WriteToFile(*config, path))
+	return path
+}
+
+func (p pod) get(port, path string) (string, error) {
+	response, err := http.Get("http://" + p.ports[port] + path)
+	if err != nil {
+		return "", err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	if err == nil && response.StatusCode != http.StatusOK {
+		err = fmt.Errorf("%s: %s: %s", path, response.Status, body)
+	}
+	return string(body), err
+}
+
+// stop ends the manager as a rollout would, and fails the test if it lacked a right at any time.
+func (p pod) stop(t *testing.T) {
+	t.Helper()
+	must(t, p.Stop())
+	for line := range strings.Lines(p.Logs()) {
+		if strings.Contains(line, "is forbidden") {
+			t.Fatalf("the chart's RBAC falls short: %s", line)
+		}
+	}
+}
