@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 
@@ -17,12 +18,14 @@ type situation struct {
 	healthy bool
 	// hold is why no step may start.
 	hold *Note
+	// updated is when ACK last changed the resource, by its own clock.
+	updated time.Time
 }
 
 // choose picks the step to perform now and accounts for the ones that must wait.
 func (s *session) choose(steps []Step, now situation) {
 	s.plan.Steps = steps
-	s.readBack(steps, now.idle)
+	s.readBack(steps, now)
 	if s.status.Task != nil {
 		s.followTask()
 		return

@@ -112,7 +112,7 @@ func (c *clusterPlanner) decide() {
 	default:
 		steps = c.converge()
 	}
-	c.choose(steps, situation{idle: hold == nil, healthy: !broken(detail.State), hold: hold})
+	c.choose(steps, situation{idle: hold == nil, healthy: !broken(detail.State), hold: hold, updated: wire.ParseTime(detail.Updated)})
 	c.recordUpgrade()
 	if c.status.Task == nil && !c.Deleting() {
 		c.awaitState()

@@ -124,7 +124,9 @@ func (p *poolPlanner) decide() {
 	default:
 		steps = p.converge()
 	}
-	p.choose(steps, situation{idle: poolIdle(state), healthy: p.nodesReady() && !broken(state) && !p.batchOpen(), hold: p.hold()})
+	p.choose(steps, situation{
+		idle: poolIdle(state), healthy: p.nodesReady() && !broken(state) && !p.batchOpen(), hold: p.hold(), updated: wire.ParseTime(p.in.Found.Info.Updated),
+	})
 	p.awaitService()
 }
 

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
@@ -97,6 +99,14 @@ func (p *poolPlanner) removalSteps(victims []wire.Node, n int32) []Step {
 func (p *poolPlanner) shrinksNatively(step Step, removed int32) Step {
 	step.Impact.Removed = removed
 	step.Warning = stillBilled(p.in.Nodes)
+	since := p.Now
+	if synced := meta.FindStatusCondition(p.Stored.Conditions, v1alpha1.ConditionSynced); synced != nil && synced.Status == metav1.ConditionFalse {
+		since = synced.LastTransitionTime.Time
+	}
+	// ACK might pick a serving node in place of one that has no record, so those get time to appear.
+	if !p.native() && p.unlisted() > 0 && p.Now.Sub(since) < joinDeadline {
+		step.hold = &Note{v1alpha1.ReasonWaitingForNodes, "Waiting for new nodes to appear, so that the surplus can be removed by name"}
+	}
 	return step
 }
 

@@ -85,7 +85,7 @@ func (s *session) followTask() {
 func underWay(summary string) string { return "Waiting for ACK to " + summary }
 
 // readBack looks for steps that would repeat the task that just ended.
-func (s *session) readBack(steps []Step, idle bool) {
+func (s *session) readBack(steps []Step, now situation) {
 	task := s.ended
 	if task == nil {
 		return
@@ -98,7 +98,7 @@ func (s *session) readBack(steps []Step, idle bool) {
 		if step.Request.Action != task.Action || len(unmoved) == 0 {
 			continue
 		}
-		if !idle || s.Task.Untracked && s.Now.Sub(task.StartedAt.Time) < untrackedGrace {
+		if !now.idle || s.Task.Untracked && s.Now.Sub(task.StartedAt.Time) < untrackedGrace {
 			s.status.Task = task
 			return
 		}
@@ -108,9 +108,14 @@ func (s *session) readBack(steps []Step, idle bool) {
 			Message: "ACK accepted the change to " + list(paths(unmoved)) + " but did not store it. " +
 				"Set it back, add it to spec.ignoreFields, or declare a new " + s.Noun,
 		}
-		if unmoved[0].Call == "" {
+		earlier, ended := s.setbackFor(step.Key()), wire.ParseTime(s.Task.Updated)
+		switch noEffect := "ACK's task to " + task.Summary + " ended with no effect"; {
+		case unmoved[0].Call == "":
 			// Not a field but an act, such as a deletion, which is worth repeating sooner.
-			setback.Reason, setback.Message = v1alpha1.ReasonTaskFailed, "ACK's task to "+task.Summary+" ended with no effect"
+			setback.Reason, setback.Message = v1alpha1.ReasonTaskFailed, noEffect
+		case (s.Task.Untracked || !ended.IsZero() && now.updated.After(ended)) && (earlier == nil || earlier.TaskEndedAt == nil):
+			// The task may have failed unseen, or someone undid it. One more try tells.
+			setback.Reason, setback.Message = v1alpha1.ReasonCloudUnavailable, noEffect
 		}
 		s.setBack(setback)
 	}

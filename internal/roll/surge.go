@@ -180,7 +180,8 @@ func (d *decider) affordable() []Node {
 	if b.Base.Autoscaled {
 		size = min(b.Count, d.base().Max)
 	}
-	replacements := min(b.Size, ready(d.added())) - b.Replaced
+	// A size that was raised meanwhile has the first claim on the new nodes.
+	replacements := min(min(b.Size, ready(d.added()))-b.Replaced, len(d.Nodes)-d.base().Min-d.base().Desired)
 	spare := ready(d.Nodes) - min(b.Floor, size)
 
 	candidates := among(d.Nodes, b.Nodes)

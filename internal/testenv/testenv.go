@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"testing"
 	"time"
 
@@ -30,6 +31,8 @@ type Options struct {
 	AddToScheme func(*runtime.Scheme) error
 	// NoCRDs leaves out config/crd, for a workload cluster or an install test.
 	NoCRDs bool
+	// NoWatchCache makes writes cheaper, for tests that watch little.
+	NoWatchCache bool
 	// Controllers adds kube-controller-manager and kube-scheduler, which garbage
 	// collection, namespace deletion, Deployments, disruption budgets and
 	// aggregated roles need.
@@ -129,6 +132,7 @@ func newPlane(opts Options) (*envtest.Environment, error) {
 	// The data is thrown away, and tests spend most of their time in these two programs.
 	plane.ControlPlane.Etcd.Configure().Set("unsafe-no-fsync", "true")
 	plane.ControlPlane.APIServer.Configure().Set("enable-priority-and-fairness", "false").Set("profiling", "false")
+	plane.ControlPlane.APIServer.Configure().Set("watch-cache", strconv.FormatBool(!opts.NoWatchCache))
 	if !opts.NoCRDs {
 		plane.CRDDirectoryPaths = []string{Path("config/crd/bases")}
 		plane.ErrorIfCRDPathMissing = true

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"reflect"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -82,8 +83,17 @@ func (r *Rig) watched(around func(verb string, object client.Object, write func(
 			if err != nil {
 				return err
 			}
-			defer func() { r.refresh(objectKey{kind, client.ObjectKeyFromObject(object)}) }()
-			return write()
+			err = write()
+			key := objectKey{kind, client.ObjectKeyFromObject(object)}
+			// The reply to most writes is the object as it is stored, which saves a read.
+			stored := r.cache.stored[key]
+			if err == nil && verb != "delete" && object.GetDeletionTimestamp() == nil && reflect.TypeOf(object) == reflect.TypeOf(stored) {
+				copied, _ := object.DeepCopyObject().(client.Object)
+				r.cache.record(key, copied)
+			} else {
+				r.refresh(key)
+			}
+			return err
 		})
 	}
 	return interceptor.NewClient(r.Env.Client, interceptor.Funcs{

@@ -41,7 +41,7 @@ import (
 )
 
 // EnvOptions starts a control plane that rigs can use.
-var EnvOptions = testenv.Options{AddToScheme: v1alpha1.AddToScheme}
+var EnvOptions = testenv.Options{AddToScheme: v1alpha1.AddToScheme, NoWatchCache: true}
 
 // Options configures a rig. The zero value works.
 type Options struct {

@@ -6,6 +6,7 @@ type Task struct {
 	State        string    `json:"state"`
 	CurrentStage string    `json:"current_stage"`
 	Error        TaskError `json:"error"`
+	Updated      string    `json:"updated"`
 }
 
 // TaskError is why a task failed. Either field may be empty.
