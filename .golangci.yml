@@ -54,7 +54,7 @@ linters:
             - {pkg: github.com/alibabacloud-go, desc: only internal/ack uses the SDK}
             - {pkg: github.com/aliyun, desc: only internal/ack uses the SDK}
         controller:
-          files: ["!$test", "!**/cmd/manager/**", "!**/internal/controller/**"]
+          files: ["!$test", "!**/cmd/manager/**", "!**/internal/controller/**", "!**/test/rig/**"]
           deny:
             - {pkg: poolkeeper.dev/poolkeeper/internal/controller, desc: only the manager runs the reconcilers}
         pure:

@@ -19,7 +19,7 @@ const RollTriggerLabel = Group + "/trigger"
 // TriggerTemplateChange is the RollTriggerLabel of the rolls that updatePolicy.roll OnChange creates.
 const TriggerTemplateChange = "template-change"
 
-// CordonedByAnnotation, on a Node of the workload cluster, names the NodeRoll that cordoned it.
+// CordonedByAnnotation names, on a Node of the workload cluster, the NodeRoll that cordoned it.
 const CordonedByAnnotation = Group + "/cordoned-by"
 
 // NodeRoll replaces the nodes of one pool, once.

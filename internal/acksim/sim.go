@@ -33,7 +33,7 @@ const (
 	DefaultDrainTimeout = 30 * time.Minute
 )
 
-// Instant, as a duration in Options, makes the step end before the next request is served.
+// Instant is a duration for Options that makes the step end before the next request is served.
 const Instant time.Duration = -1
 
 // Options configures a Sim. The zero value works.

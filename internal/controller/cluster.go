@@ -17,21 +17,21 @@ import (
 // clusters reconciles ManagedCluster objects. Their passes are also the sweeps that pools depend on.
 type clusters struct{ operator *Operator }
 
-func (clusters) empty() *v1alpha1.ManagedCluster { return &v1alpha1.ManagedCluster{} }
+func (clusters) Empty() *v1alpha1.ManagedCluster { return &v1alpha1.ManagedCluster{} }
 
-func (clusters) subject(object *v1alpha1.ManagedCluster) plan.Subject {
+func (clusters) Subject(object *v1alpha1.ManagedCluster) plan.Subject {
 	return plan.ClusterSubject(object)
 }
 
-func (clusters) cluster(object *v1alpha1.ManagedCluster) types.NamespacedName {
+func (clusters) Cluster(object *v1alpha1.ManagedCluster) types.NamespacedName {
 	return client.ObjectKeyFromObject(object)
 }
 
-func (clusters) done(*v1alpha1.ManagedCluster) {}
+func (clusters) Done(*v1alpha1.ManagedCluster) {}
 
-func (k clusters) forget(key types.NamespacedName) { k.operator.gatherer.ForgetCluster(key) }
+func (k clusters) Forget(key types.NamespacedName) { k.operator.gatherer.ForgetCluster(key) }
 
-func (k clusters) survey(ctx context.Context, object *v1alpha1.ManagedCluster, exact bool) (survey[*v1alpha1.ManagedCluster], error) {
+func (k clusters) Survey(ctx context.Context, object *v1alpha1.ManagedCluster, exact bool) (survey[*v1alpha1.ManagedCluster], error) {
 	o := k.operator
 	found, err := o.gatherer.Cluster(ctx, object, exact)
 	if found != nil && (found.AllPools || len(found.ChangedPools) > 0) {

@@ -14,21 +14,21 @@ import (
 // pools reconciles NodePool objects. Nothing else writes to a pool.
 type pools struct{ operator *Operator }
 
-func (pools) empty() *v1alpha1.NodePool { return &v1alpha1.NodePool{} }
+func (pools) Empty() *v1alpha1.NodePool { return &v1alpha1.NodePool{} }
 
-func (pools) subject(object *v1alpha1.NodePool) plan.Subject { return plan.PoolSubject(object) }
+func (pools) Subject(object *v1alpha1.NodePool) plan.Subject { return plan.PoolSubject(object) }
 
-func (pools) cluster(object *v1alpha1.NodePool) types.NamespacedName { return object.ClusterKey() }
+func (pools) Cluster(object *v1alpha1.NodePool) types.NamespacedName { return object.ClusterKey() }
 
-func (k pools) done(object *v1alpha1.NodePool) {
+func (k pools) Done(object *v1alpha1.NodePool) {
 	if task := object.Status.Task; task == nil || task.Action != wire.ActionUpgradePool {
 		k.operator.gatherer.YieldUpgradeTurn(client.ObjectKeyFromObject(object))
 	}
 }
 
-func (k pools) forget(key types.NamespacedName) { k.operator.gatherer.ForgetPool(key) }
+func (k pools) Forget(key types.NamespacedName) { k.operator.gatherer.ForgetPool(key) }
 
-func (k pools) survey(ctx context.Context, object *v1alpha1.NodePool, exact bool) (survey[*v1alpha1.NodePool], error) {
+func (k pools) Survey(ctx context.Context, object *v1alpha1.NodePool, exact bool) (survey[*v1alpha1.NodePool], error) {
 	found, err := k.operator.gatherer.Pool(ctx, object, exact)
 	if err != nil {
 		return survey[*v1alpha1.NodePool]{}, err

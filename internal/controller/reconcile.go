@@ -28,14 +28,14 @@ var errStale = errors.New("the object changed during the pass")
 
 // kind is what differs between reconciling a cluster and a pool.
 type kind[O client.Object] interface {
-	empty() O
-	subject(O) plan.Subject
-	// cluster names the cluster whose account the object's calls go to.
-	cluster(O) types.NamespacedName
-	survey(ctx context.Context, object O, exact bool) (survey[O], error)
-	// done runs after every pass, and forget once the object is gone.
-	done(O)
-	forget(types.NamespacedName)
+	Empty() O
+	Subject(O) plan.Subject
+	// Cluster names the cluster whose account the object's calls go to.
+	Cluster(O) types.NamespacedName
+	Survey(ctx context.Context, object O, exact bool) (survey[O], error)
+	// Done runs after every pass, and Forget once the object is gone.
+	Done(O)
+	Forget(types.NamespacedName)
 }
 
 // survey is the result of a pass's reads.
@@ -66,7 +66,7 @@ func reconcile[O client.Object](ctx context.Context, o *Operator, k kind[O], ref
 	after, err := p.run(ctx)
 	switch {
 	case apierrors.IsNotFound(err):
-		k.forget(ref.NamespacedName)
+		k.Forget(ref.NamespacedName)
 		o.forget(ref)
 		return 0, nil
 	case apierrors.IsConflict(err) || errors.Is(err, errStale):
@@ -85,13 +85,13 @@ func (p *pass[O]) run(ctx context.Context) (time.Duration, error) {
 	if p.Clock.Now().Before(p.recall(p.ref).urgentUntil) {
 		ctx = ack.Urgent(ctx)
 	} else {
-		leave, entered := p.lanes.enter(p.laneOf(p.ref.Kind, p.cluster(p.object)), p.ref, p.Wake)
+		leave, entered := p.lanes.enter(p.laneOf(p.ref.Kind, p.Cluster(p.object)), p.ref, p.Wake)
 		if !entered {
 			return maxParked, nil
 		}
 		defer leave()
 	}
-	defer func() { p.done(p.object) }()
+	defer func() { p.Done(p.object) }()
 	if err := p.setFinalizer(ctx, true); err != nil {
 		return 0, err
 	}
@@ -115,7 +115,7 @@ func (p *pass[O]) run(ctx context.Context) (time.Duration, error) {
 }
 
 func (p *pass[O]) decide(ctx context.Context, exact bool) (found survey[O], decision plan.Plan, next O, err error) {
-	if found, err = p.survey(ctx, p.object, exact); err != nil {
+	if found, err = p.Survey(ctx, p.object, exact); err != nil {
 		return found, decision, next, err
 	}
 	if obstacle := found.input.Obstacle; obstacle != nil {
@@ -133,7 +133,7 @@ func (p *pass[O]) commitTo(ctx context.Context, found survey[O], decision plan.P
 	if err := p.save(ctx, found, decision, next, true); err != nil || p.object.GetResourceVersion() != planned {
 		return err
 	}
-	live := p.empty()
+	live := p.Empty()
 	if err := p.Live.Get(ctx, p.ref.NamespacedName, live); err != nil {
 		return err
 	}
@@ -153,7 +153,7 @@ func (p *pass[O]) act(ctx context.Context, found survey[O], decision plan.Plan) 
 	now := p.Clock.Now()
 	p.note(p.ref, func(m *memo) {
 		tried := map[string]time.Time{step.Key(): now}
-		if len(p.subject(p.object).Stored.Setbacks) > 0 {
+		if len(p.Subject(p.object).Stored.Setbacks) > 0 {
 			maps.Copy(tried, m.tried)
 			tried[step.Key()] = now
 		}

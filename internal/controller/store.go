@@ -17,13 +17,13 @@ import (
 
 // fetch reads the object, past the cache if that has yet to show our last write.
 func (p *pass[O]) fetch(ctx context.Context) error {
-	p.object = p.empty()
+	p.object = p.Empty()
 	if err := p.Client.Get(ctx, p.ref.NamespacedName, p.object); err != nil {
 		return err
 	}
 	order, err := resourceversion.CompareResourceVersion(p.object.GetResourceVersion(), p.recall(p.ref).written)
 	if err == nil && order < 0 {
-		p.object = p.empty()
+		p.object = p.Empty()
 		return p.Live.Get(ctx, p.ref.NamespacedName, p.object)
 	}
 	return nil
@@ -74,7 +74,7 @@ func (p *pass[O]) finish(ctx context.Context, decision plan.Plan) error {
 		return err
 	}
 	p.tell(ctx, decision.Events...)
-	logFinished(ctx, p.subject(p.object))
+	logFinished(ctx, p.Subject(p.object))
 	return nil
 }
 
@@ -105,7 +105,7 @@ func (p *pass[O]) save(ctx context.Context, found survey[O], decision plan.Plan,
 		found.follow(ctx)
 	}
 	p.tell(ctx, decision.Events...)
-	p.reportTransitions(ctx, p.subject(before).Stored, p.subject(next).Stored, found.input.Task)
+	p.reportTransitions(ctx, p.Subject(before).Stored, p.Subject(next).Stored, found.input.Task)
 	return nil
 }
 

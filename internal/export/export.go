@@ -76,7 +76,9 @@ func Manifests(ctx context.Context, clusters []Cluster, region []wire.Cluster, o
 	var result Result
 	var scripted []string
 	names, observe := objectNames(clusters, region), v1alpha1.Policy{Mode: v1alpha1.ModeObserve}
-	meta := func(id string) metav1.ObjectMeta { return metav1.ObjectMeta{Name: names[id], Namespace: options.Namespace} }
+	meta := func(id string) metav1.ObjectMeta {
+		return metav1.ObjectMeta{Name: names[id], Namespace: options.Namespace}
+	}
 	for _, cluster := range clusters {
 		detail := cluster.Detail
 		if !plan.InService(detail.State) {

@@ -86,7 +86,9 @@ func ExportPool(found wire.NodePool, withUserData bool) v1alpha1.PoolSettings {
 }
 
 // HasCustomImage reports whether the pool's image is the user's own, which ACK never moves.
-func HasCustomImage(found wire.NodePool) bool { return valueOf(found.ScalingGroup.ImageType) == "Custom" }
+func HasCustomImage(found wire.NodePool) bool {
+	return valueOf(found.ScalingGroup.ImageType) == "Custom"
+}
 
 // tidied rewrites a list in one of the forms that are compared.
 func tidied[T any](items []T, normal func(any) any) []T {

@@ -64,7 +64,7 @@ func (p *pass) run(ctx context.Context, targets []ref) ([]Object, error) {
 		})
 	}
 	err := group.Wait()
-	return slices.Concat(append(planned, strayRolls)...), err
+	return append(slices.Concat(planned...), strayRolls...), err
 }
 
 // planFamily plans a cluster and the members that are its pools. It reports on the cluster if that is a member too.

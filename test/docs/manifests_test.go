@@ -38,7 +38,7 @@ func TestManifestsAreAccepted(t *testing.T) {
 		}
 		return errors.Join(errs...)
 	}, map[string]string{
-		"```yaml\n" + roll + "}\n---\n" + roll + ", pased: true}\n```":            "spec.pased",
+		"```yaml\n" + roll + "}\n---\n" + roll + ", halted: true}\n```":           "spec.halted",
 		"```sh\nkubectl apply -f - <<'END'\n" + roll + ", scope: Some}\nEND\n```": "spec.scope",
 		"```yaml\nspec: {mode: Watch}\n```":                                       "spec.mode",
 		"```yaml\n# NodePool\nspec: {regionID: cn-hangzhou}\n```":                 "spec.regionID",

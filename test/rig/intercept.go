@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 )
 
-// ErrCrash, returned by Rig.Intercept, stops the operator at that point.
+// ErrCrash stops the operator at the point for which Rig.Intercept returns it.
 var ErrCrash = errors.New("the process crashed")
 
 // Point is a moment at which the operator can be stopped.
