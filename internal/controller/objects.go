@@ -125,7 +125,7 @@ func (o objects) matching(ctx context.Context, options ...client.ListOption) ([]
 
 func (o objects) CRDs(ctx context.Context) plan.CRDState {
 	state := plan.CRDState{Intact: true}
-	for _, plural := range []string{"managedclusters", "nodepools"} {
+	for _, plural := range []string{"managedclusters", "nodepools", "noderolls"} {
 		crd := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition"}}
 		switch err := o.live.Get(ctx, types.NamespacedName{Name: plural + "." + v1alpha1.Group}, crd); {
 		case apierrors.IsNotFound(err) || err == nil && crd.DeletionTimestamp != nil:

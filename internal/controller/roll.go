@@ -61,7 +61,7 @@ func (o *Operator) noticeRoll(ctx context.Context, old, current *v1alpha1.NodeRo
 		!maps.Equal(peoplesAnnotations(old.Annotations), peoplesAnnotations(current.Annotations)) {
 		o.Wake(Ref{PoolKind, current.PoolKey()})
 	}
-	outOfQueue := func(r *v1alpha1.NodeRoll) bool { return r.Status.Phase.Finished() || roll.AwaitsWindow(r) }
+	outOfQueue := func(r *v1alpha1.NodeRoll) bool { return r.Status.Phase.Finished() || roll.StandsAside(r) }
 	if old == nil || !deleted && (outOfQueue(old) || !outOfQueue(current)) {
 		return
 	}

@@ -25,7 +25,7 @@ import (
 // +kubebuilder:rbac:groups=ack.poolkeeper.dev,resources=managedclusters/status;nodepools/status,verbs=patch
 // +kubebuilder:rbac:groups="",resources=secrets,verbs=get;list;watch;create;update;delete
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
-// +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,verbs=get,resourceNames=managedclusters.ack.poolkeeper.dev;nodepools.ack.poolkeeper.dev
+// +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,verbs=get,resourceNames=managedclusters.ack.poolkeeper.dev;nodepools.ack.poolkeeper.dev;noderolls.ack.poolkeeper.dev
 
 // workers is generous because workers mostly wait on ACK, and lanes keep one account from taking them all.
 const workers = 256

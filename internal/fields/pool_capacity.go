@@ -51,9 +51,6 @@ func WantedInstances(s v1alpha1.PoolSettings, ignore []string, found *wire.NodeP
 // ChoosesInstances reports whether a path decides what a pool launches.
 func ChoosesInstances(path string) bool { return path == pathTypes || path == pathPatterns }
 
-// SizesDataDisks reports whether a path holds the data disks' sizes.
-func SizesDataDisks(path string) bool { return path == pathDataDisks }
-
 // FoundTaints are those that ACK puts on a pool's nodes.
 func FoundTaints(found wire.NodePool) []v1alpha1.Taint {
 	return foundPool(found).KubernetesConfig.Taints

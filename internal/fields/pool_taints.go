@@ -56,3 +56,25 @@ func (c *poolComparison) reachesNodes(withTaints bool) bool {
 	}
 	return len(c.withheldAmong(c.found.KubernetesConfig.Taints)) == 0
 }
+
+// droppedKeys are the labels and taints that the changes take from a pool that has nodes.
+func (c *poolComparison) droppedKeys(changes []Change) []string {
+	if c.cloud.Status.TotalNodes == 0 {
+		return nil
+	}
+	found, after := c.found.KubernetesConfig, c.after().KubernetesConfig
+	var dropped []string
+	for key := range found.Labels {
+		if _, kept := after.Labels[key]; !kept && touches(changes, pathLabels) {
+			dropped = append(dropped, key)
+		}
+	}
+	for _, taint := range found.Taints {
+		kept := slices.ContainsFunc(after.Taints, func(t v1alpha1.Taint) bool { return t.Key == taint.Key && t.Effect == taint.Effect })
+		if !kept && touches(changes, pathTaints) {
+			dropped = append(dropped, taint.Key)
+		}
+	}
+	slices.Sort(dropped)
+	return dropped
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"reflect"
 	"slices"
+	"strings"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
@@ -116,6 +117,8 @@ func (c *poolComparison) modify(pool wire.PoolRef, changes []Change) Write {
 		if !*change.UpdateNodes && c.policy.UpdateNodes == nil {
 			write.Caveat = "The labels and taints reach new nodes only, because a NoExecute taint would evict the pods on existing ones. " +
 				"Roll the pool, or set spec.updatePolicy.updateNodes to true for the next edit"
+		} else if dropped := c.droppedKeys(changes); *change.UpdateNodes && len(dropped) > 0 {
+			write.Caveat = "ACK may leave removed labels and taints on existing nodes (" + strings.Join(dropped, ", ") + "). Check them, or roll the pool"
 		}
 	}
 	write.Request = wire.ModifyPool(pool, change)

@@ -41,8 +41,7 @@ func (g *Gatherer) readCapacity(ctx context.Context, p *Pool) error {
 	if p.Pool.Spec.Headroom == nil && p.Pool.Spec.DiskSizes == nil && !plan.Limited(p.PoolInput) {
 		return nil
 	}
-	v, _ := g.view(p.Cluster)
-	sizes, err := v.client.InstanceTypes(ctx, plan.InstanceTypesAtStake(p.PoolInput))
+	sizes, err := p.client.InstanceTypes(ctx, plan.InstanceTypesAtStake(p.PoolInput))
 	p.Sizes, p.SizesTrouble = capacity.Sizes{}, wire.AsError(err)
 	for _, size := range sizes {
 		p.Sizes[size.ID] = size

@@ -31,6 +31,8 @@ func (g *Gatherer) readHeadroom(ctx context.Context, p *Pool) {
 	memo, cluster := g.headroom[key], g.views[p.Pool.ClusterKey()]
 	g.mu.Unlock()
 	switch {
+	case p.Cloud != nil:
+		cluster.cloud = p.Cloud // the view may have moved since the pool was read
 	case cluster.gone:
 		p.Headroom.Read = true
 		return

@@ -8,6 +8,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/ack"
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
 	"poolkeeper.dev/poolkeeper/internal/fields"
 	"poolkeeper.dev/poolkeeper/internal/inventory"
@@ -27,6 +28,8 @@ type Pool struct {
 	Placeholders *workload.Client
 
 	subject plan.Subject
+	// client is the cluster's as this pass found it, even before the cluster exists.
+	client *ack.Client
 }
 
 // Pool gathers for one pool, reading no more than its state calls for. Exact reads everything now.
@@ -47,6 +50,9 @@ func (g *Gatherer) completePool(ctx context.Context, p *Pool, exact bool) error 
 	var err error
 	if p.Rolls, err = g.Objects.Rolls(ctx, keyOf(subject), true); err != nil {
 		return fmt.Errorf("listing the pool's rolls: %w", err)
+	}
+	if !subject.Deleting() && slices.ContainsFunc(p.Rolls, func(r *v1alpha1.NodeRoll) bool { return r.DeletionTimestamp != nil }) {
+		p.CRDs = g.Objects.CRDs(ctx)
 	}
 	if leavesQuietly(subject, p.Input) {
 		return nil
@@ -111,6 +117,7 @@ func (g *Gatherer) reachCluster(p *Pool) *plan.Obstacle {
 	}
 
 	v, seen := g.view(p.Cluster)
+	p.client = v.client
 	mayExist := p.subject.ID() != "" || p.subject.Stored.CreateIntent != nil
 	notYet := &plan.Obstacle{Note: plan.Note{Reason: v1alpha1.ReasonWaitingForCluster, Message: "Waiting for the cluster " + key.Name}}
 	switch {

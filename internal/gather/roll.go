@@ -65,7 +65,9 @@ func (g *Gatherer) readRollAhead(ctx context.Context, p *Pool, own *v1alpha1.Nod
 			if err != nil {
 				return fmt.Errorf("listing the rolls of %s: %w", key, err)
 			}
-			others = append(others, rolls...)
+			if current, active := roll.Current(roll.Queue(rolls)); active {
+				others = append(others, current.Roll)
+			}
 		}
 	}
 	if ahead := roll.Ahead(own, others); ahead != nil && ahead.Namespace == own.Namespace {

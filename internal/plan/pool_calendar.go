@@ -65,20 +65,40 @@ func (p *poolPlanner) readCalendar() {
 	}
 	// An override that cannot be read may have been meant to keep the nodes.
 	if p.refusal = p.shutdownRefusal(); p.refusal != "" || p.badOverride != nil {
-		p.sizing.Calendar.CancelShutdown()
+		p.sizing.Calendar.CancelEmptying()
+	}
+	if p.refusal == v1alpha1.RefusedSubscription {
+		p.sizing.Calendar.CancelSizes()
 	}
 	p.sizing.Usual = p.usualSize()
 	p.sized = p.sizing.At(p.Now)
+	if p.mayOnlyGrow() {
+		present := countOf(p.presentSize())
+		p.sized.DesiredSize = atLeast(p.sized.DesiredSize, present.DesiredSize)
+		p.sized.MinInstances, p.sized.MaxInstances = atLeast(p.sized.MinInstances, present.MinInstances), atLeast(p.sized.MaxInstances, present.MaxInstances)
+	}
+}
+
+// mayOnlyGrow reports whether a temporary size has ended by a slip or a deletion, which must not cost a peak its nodes.
+func (p *poolPlanner) mayOnlyGrow() bool {
+	return p.before != nil && !p.temporary() && (len(p.sizing.Calendar.Problems) > 0 || p.badOverride != nil || p.Deleting())
+}
+
+func atLeast(value, floor *int32) *int32 {
+	if value != nil && floor != nil && *floor > *value {
+		return floor
+	}
+	return value
 }
 
 func (p *poolPlanner) shutdownRefusal() v1alpha1.ShutdownRefusal {
 	prepaid := func(chargeType *string) bool { return ptr.Deref(chargeType, "") == "PrePaid" }
-	switch {
-	case !p.sizing.Calendar.ShutsDown():
+	switch calendar := p.sizing.Calendar; {
+	case !calendar.Resizes():
 	case prepaid(p.spec.ScalingGroup.InstanceChargeType) || p.in.Found != nil && prepaid(p.in.Found.ScalingGroup.InstanceChargeType) ||
 		slices.ContainsFunc(p.in.Nodes, func(n wire.Node) bool { return n.Subscription() || n.Attached() }):
 		return v1alpha1.RefusedSubscription
-	case p.in.OperatorNode != "" && slices.ContainsFunc(p.in.Nodes, func(n wire.Node) bool { return n.NodeName == p.in.OperatorNode }):
+	case calendar.Empties() && p.in.OperatorNode != "" && slices.ContainsFunc(p.in.Nodes, func(n wire.Node) bool { return n.NodeName == p.in.OperatorNode }):
 		return v1alpha1.RefusedOperatorPool
 	case p.in.Found != nil && !p.in.NodesRead && p.next.Schedule != nil:
 		return p.next.Schedule.ShutdownRefused
@@ -103,8 +123,12 @@ func (p *poolPlanner) presentSize() fields.Size {
 	return size
 }
 
+// countOf keeps the numbers that have a meaning in the size's mode. A fixed pool's bounds are mostly zero.
 func countOf(size fields.Size) v1alpha1.NodeCount {
-	return v1alpha1.NodeCount{DesiredSize: size.Desired, MinInstances: size.Min, MaxInstances: size.Max}
+	if autoscaled(size) {
+		return v1alpha1.NodeCount{MinInstances: cmp.Or(size.Min, new(int32(0))), MaxInstances: cmp.Or(size.Max, new(int32(0)))}
+	}
+	return v1alpha1.NodeCount{DesiredSize: size.Desired}
 }
 
 func sizeOf(count v1alpha1.NodeCount) fields.Size {
@@ -115,12 +139,7 @@ func sizeOf(count v1alpha1.NodeCount) fields.Size {
 func (p *poolPlanner) usualSize() schedule.Usual {
 	declared := p.declaredSize()
 	size := p.presentSize().With(sizeOf(ptr.Deref(p.before, v1alpha1.NodeCount{}))).With(declared)
-	usual := schedule.Usual{Autoscaled: autoscaled(size), SizeInForce: v1alpha1.SizeInForce{Source: v1alpha1.SizeFromCloud}}
-	if usual.Autoscaled {
-		usual.MinInstances, usual.MaxInstances = cmp.Or(size.Min, new(int32(0))), cmp.Or(size.Max, new(int32(0)))
-	} else {
-		usual.DesiredSize = size.Desired
-	}
+	usual := schedule.Usual{Autoscaled: autoscaled(size), SizeInForce: v1alpha1.SizeInForce{Source: v1alpha1.SizeFromCloud, NodeCount: countOf(size)}}
 	if usual.Autoscaled && (declared.Min != nil || declared.Max != nil) || !usual.Autoscaled && declared.Desired != nil {
 		usual.Source = v1alpha1.SizeFromSpec
 	}
@@ -137,6 +156,9 @@ func (p *poolPlanner) shutDown() bool { return p.sized.Source == v1alpha1.SizeFr
 
 // followCalendar reports the calendar of a pool that is ours or is to be created, and wakes it for the next change.
 func (p *poolPlanner) followCalendar() {
+	if p.spec.Mode == v1alpha1.ModeObserve {
+		p.keep(v1alpha1.UsualSizeAnnotation, "") // others size the pool now, so the record would go stale
+	}
 	if p.spec.Mode == v1alpha1.ModeObserve || p.Deleting() {
 		p.next.Schedule = nil
 		return
@@ -148,18 +170,18 @@ func (p *poolPlanner) followCalendar() {
 		p.block(v1alpha1.ReasonInvalidSchedule, "%v", p.badOverride)
 	}
 	if p.refusal != "" {
-		why := "it has subscription or attached instances, which would be billed all the same"
+		what, why := "sizes", "it has subscription or attached instances, which would be billed all the same"
 		if p.refusal == v1alpha1.RefusedOperatorPool {
-			why = "the operator runs on it, and could not bring it back"
+			what, why = "sizes of 0", "the operator runs on it, and could not bring it back"
 		}
-		p.block(v1alpha1.ReasonInvalidSchedule, "schedule.shutdownHours is refused for this pool, because %s. Set shutdownHours: [] on the pool", why)
+		p.block(v1alpha1.ReasonInvalidSchedule, "schedule.shutdownHours and %s are refused for this pool, because %s. Set them to [] on the pool", what, why)
 	}
 	if p.next.Schedule = nil; calendar.Empty() && !p.temporary() && p.refusal == "" {
 		return
 	}
 	next := p.sizing.Next(p.Now)
 	p.next.Schedule = &v1alpha1.ScheduleStatus{SizeInForce: p.sized, Next: next, DisruptionHold: calendar.Hold(p.Now), ShutdownRefused: p.refusal}
-	if stored := p.in.Pool.Status.Schedule; calendar.ShutsDown() && !p.in.NodesRead && (stored == nil || !equality.Semantic.DeepEqual(stored.Next, next)) {
+	if stored := p.in.Pool.Status.Schedule; calendar.Resizes() && !p.in.NodesRead && (stored == nil || !equality.Semantic.DeepEqual(stored.Next, next)) {
 		p.readAfresh() // a refusal shows only in the nodes
 	}
 	if next != nil {
@@ -174,6 +196,7 @@ func (p *poolPlanner) followCalendar() {
 // recordUsualSize notes the size before the first write of a temporary one, and keeps it until the pool is back.
 func (p *poolPlanner) recordUsualSize() {
 	switch found := p.in.Found; {
+	case p.paused || p.mayOnlyGrow():
 	case p.temporary() && p.before == nil && (found == nil || p.Fresh):
 		text, _ := json.Marshal(countOf(p.presentSize())) // plain values always encode
 		p.keep(v1alpha1.UsualSizeAnnotation, string(text))

@@ -170,7 +170,7 @@ func (p *poolPlanner) fitPool() {
 func (p *poolPlanner) withoutRefused(changes []fields.Change) []fields.Change {
 	var groups []string
 	for _, change := range changes {
-		if p.typesRefused && fields.ChoosesInstances(change.Path) || p.disksUnsized && fields.SizesDataDisks(change.Path) {
+		if p.typesRefused && fields.ChoosesInstances(change.Path) || p.disksUnsized && change.Effect == fields.EffectNewNodes {
 			groups = append(groups, change.Group)
 		}
 	}

@@ -27,6 +27,9 @@ func (p *poolPlanner) deletionSteps() []Step {
 	case p.clusterProtected() && p.Policy.DeletionPolicy == "" && state != stateDeleting:
 		p.block(v1alpha1.ReasonDeletionProtected, "The cluster has deletion protection, so its pools are deleted only when asked explicitly. "+
 			"Set spec.deletionPolicy to Delete to remove the pool and its nodes, or to Orphan to keep them")
+		if p.imposed() {
+			return p.resizeSteps(p.sizeChanges(sizeOf(p.sized.NodeCount))) // or shutdown hours would never end
+		}
 		return nil
 	case found.Info.IsDefault && p.goesWithCluster():
 		p.plan.Finished = true

@@ -50,7 +50,7 @@ type limiting struct {
 	// sizeAllowed stands in for a size that was refused, which refusedSize shows.
 	sizeAllowed *fields.Size
 	refusedSize *fields.Change
-	// typesRefused keeps the instance types as they are, and disksUnsized the data disks.
+	// typesRefused keeps the instance types as they are, and disksUnsized the whole template.
 	typesRefused, disksUnsized bool
 	// surgeHold keeps a roll from opening a batch.
 	surgeHold *roll.Trouble

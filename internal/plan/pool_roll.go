@@ -103,7 +103,11 @@ func (p *poolPlanner) rollInput(entry roll.Entry) roll.Input {
 	case p.paused:
 		in.Brake = "the pool or its cluster has the annotation " + v1alpha1.PausedAnnotation
 	}
-	switch {
+	switch cancelled := entry.Progress.Batch != nil && !entry.Roll.DeletionTimestamp.IsZero(); {
+	case cancelled && p.CRDs.Leaving:
+		in.Cancel, in.Abandon = "a CRD is being deleted", true
+	case cancelled && !p.CRDs.Intact:
+		in.Brake = "the operator cannot read its own CRDs"
 	case p.Released():
 		in.Cancel = "the pool was released"
 	case p.Deleting():
@@ -124,7 +128,7 @@ func (p *poolPlanner) describePool(in *roll.Input) {
 	in.InForce = p.sizeInForce()
 	in.Subscription = ptr.Deref(found.ScalingGroup.InstanceChargeType, "") == "PrePaid"
 	in.Busy = in.Busy || !p.Fresh || p.busy()
-	in.Editing = p.editing()
+	in.Editing = len(p.edits()) > 0
 	in.NoAccess, in.Behind, in.Hold = p.in.NoAccess, p.in.RollAhead, p.batchHold(in.Roll)
 	in.Superseded = slices.ContainsFunc(p.queue, func(other roll.Entry) bool { return other.Roll != in.Roll && other.Wants() })
 	if !in.Busy {
@@ -149,11 +153,11 @@ func sizePath(path string) bool {
 	return slices.Contains([]string{fields.PathDesiredSize, fields.PathMinInstances, fields.PathMaxInstances}, path)
 }
 
-// editing reports whether an edit that calls for new nodes can still be expected to reach the cloud.
-func (p *poolPlanner) editing() bool {
-	return slices.ContainsFunc(p.differing, func(c fields.Change) bool {
-		return c.Effect == fields.EffectNewNodes && roll.Triggers(p.spec.UpdatePolicy, c.Path) &&
-			!slices.ContainsFunc(p.status.Setbacks, func(b v1alpha1.Setback) bool {
+// edits are the changes that call for new nodes and can still be expected to reach the cloud.
+func (p *poolPlanner) edits() []fields.Change {
+	return slices.DeleteFunc(slices.Clone(p.differing), func(c fields.Change) bool {
+		return c.Effect != fields.EffectNewNodes || !roll.Triggers(p.spec.UpdatePolicy, c.Path) ||
+			slices.ContainsFunc(p.status.Setbacks, func(b v1alpha1.Setback) bool {
 				return b.Reason == v1alpha1.ReasonNotStored && carries(b.Sent, c)
 			})
 	})
@@ -164,14 +168,20 @@ func (p *poolPlanner) batchHold(r *v1alpha1.NodeRoll) *roll.Trouble {
 	if hold := p.disruptionHold(p.sizing.Calendar); hold != nil {
 		return &roll.Trouble{Reason: hold.Reason, Message: hold.Message}
 	}
-	if roll.AwaitsWindow(r) {
+	if p.surgeHold != nil {
+		return p.surgeHold
+	}
+	if p.typesRefused || p.disksUnsized || slices.ContainsFunc(p.edits(), p.stuck) {
+		return &roll.Trouble{Reason: roll.ReasonWaiting, Message: "an edit of the pool's template cannot be applied; mend or revert it", Lasting: true}
+	}
+	if roll.StandsAside(r) {
 		// It rejoins the queue first, so that the rolls which waited for the same window see each other.
 		return &roll.Trouble{Reason: roll.ReasonWaiting, Message: "about to go on"}
 	}
 	if hold := p.clusterHold(); hold != nil {
 		return &roll.Trouble{Reason: roll.ReasonWaiting, Message: hold.Message}
 	}
-	return p.surgeHold
+	return nil
 }
 
 // unsettled says what has to happen before the pool's nodes show what is left to replace.
@@ -180,7 +190,7 @@ func (p *poolPlanner) unsettled() string {
 	switch {
 	case broken(p.status.State):
 		return fmt.Sprintf("ACK reports the pool as %q", p.status.State)
-	case p.editing():
+	case len(p.edits()) > 0:
 		return "the pool's template has yet to reach the cloud"
 	case slices.ContainsFunc(p.differing, func(c fields.Change) bool { return c.Call == fields.Resize }):
 		return "the pool is being resized"

@@ -125,7 +125,7 @@ func (p *poolPlanner) boundsSteps(target fields.Size, changes []fields.Change) [
 	if present <= ceiling {
 		return []Step{last}
 	}
-	if p.sizeInForce().Max == nil && !autoscaled(found) {
+	if p.declaredSize().Max == nil && !autoscaled(found) && !p.shutDown() {
 		p.block(v1alpha1.ReasonInvalidSpec, "Turning autoscaling on would remove nodes, because the pool has %d and its stored maximum is %d. "+
 			"Set autoScaling.maxInstances", present, ceiling)
 		return nil

@@ -31,12 +31,13 @@ func (p *poolPlanner) runTasks() []Step {
 	slices.SortStableFunc(due, func(a, b schedule.Run) int { return falseFirst(!runs.Begun(a), !runs.Begun(b)) })
 
 	var steps []Step
-	if len(due) > 0 {
+	for _, run := range due {
 		p.lookAgain(p.Poll)
-		steps = p.advance(due[0], runs)
-	}
-	if len(due) > 1 && runs[due[0].Name].Ran.Equal(due[0].At) {
-		p.lookAgain(minFollow)
+		// One that ACK keeps refusing does not hold up the others.
+		busy := p.taskRoll != nil || len(steps) > 0 && (run.Action == v1alpha1.TaskUpdateImage || !p.stuck(steps[0].Changes[0]))
+		if !busy {
+			steps = append(steps, p.advance(run, runs)...)
+		}
 	}
 	p.keep(v1alpha1.TaskRunsAnnotation, runs.String())
 	for _, task := range calendar.Tasks() {
@@ -66,7 +67,7 @@ func (p *poolPlanner) advance(run schedule.Run, runs schedule.Runs) []Step {
 	case slices.ContainsFunc(p.queue, func(e roll.Entry) bool { return e.Roll.Name == made.Name }):
 		runs.Done(run)
 		return nil
-	case p.paused || slices.ContainsFunc(p.queue, roll.Entry.Wants):
+	case p.paused || slices.ContainsFunc(p.queue, func(e roll.Entry) bool { return e.Wants() && e.Unfinished() }):
 		return nil
 	case !p.Fresh || p.status.Task != nil:
 		p.readAfresh()
@@ -77,7 +78,7 @@ func (p *poolPlanner) advance(run schedule.Run, runs schedule.Runs) []Step {
 			p.reportImagesTrouble(run)
 			return nil
 		}
-		if steps := p.imageSteps(); len(steps) > 0 {
+		if steps := p.imageSteps(run); len(steps) > 0 {
 			runs.Begin(run)
 			p.taskWrites = true
 			return steps
@@ -102,11 +103,15 @@ func (p *poolPlanner) reportImagesTrouble(run schedule.Run) {
 }
 
 // imageSteps come from a diff of their own, since the spec does not declare the image. A custom one has no successor.
-func (p *poolPlanner) imageSteps() []Step {
+func (p *poolPlanner) imageSteps(run schedule.Run) []Step {
 	found := *p.in.Found
 	imageType := cmp.Or(ptr.Deref(found.ScalingGroup.ImageType, ""), ptr.Deref(found.ScalingGroup.Platform, ""))
 	i := slices.IndexFunc(p.in.Images, func(image wire.Image) bool { return image.ImageType == imageType })
-	if i < 0 || fields.HasCustomImage(found) {
+	if fields.HasCustomImage(found) {
+		return nil
+	}
+	if i < 0 {
+		p.tell(true, "NoImageOffered", "The task %s found no image of the type %s for %s", run.Name, imageType, p.in.ControlPlane.CurrentVersion)
 		return nil
 	}
 	var want fields.PoolWant

@@ -106,8 +106,12 @@ func (s *session) dropSolvedSetbacks(steps []Step, healthy bool) {
 
 // suspect reports whether a change was part of a write that did not work, and so should travel alone.
 func (s *session) suspect(change fields.Change) bool {
-	return s.ended != nil && carries(s.ended.Sent, change) ||
-		slices.ContainsFunc(s.status.Setbacks, func(b v1alpha1.Setback) bool { return !passes(b) && carries(b.Sent, change) })
+	return s.ended != nil && carries(s.ended.Sent, change) || s.stuck(change)
+}
+
+// stuck reports whether a change has failed in a way that does not pass by itself.
+func (s *session) stuck(change fields.Change) bool {
+	return slices.ContainsFunc(s.status.Setbacks, func(b v1alpha1.Setback) bool { return !passes(b) && carries(b.Sent, change) })
 }
 
 // taskFailure is the account of the latest failed task, if one is on record.

@@ -57,14 +57,14 @@ func Current(queue []Entry) (Entry, bool) {
 }
 
 // Ahead returns the roll that goes before this one, given those of the cluster's other pools. A failed roll
-// has left the queue. One that waits for a window, or for its own pool before it has started, keeps nobody waiting.
+// has left the queue. One that stands aside, or waits for its own pool before it has started, keeps nobody waiting.
 func Ahead(own *v1alpha1.NodeRoll, others []*v1alpha1.NodeRoll) *v1alpha1.NodeRoll {
 	for _, entry := range Queue(append(slices.Clip(others), own)) {
 		phase := entry.Roll.Status.Phase
 		switch {
 		case entry.Roll == own:
 			return nil
-		case entry.Progress.Batch == nil && AwaitsWindow(entry.Roll):
+		case entry.Progress.Batch == nil && StandsAside(entry.Roll):
 		case entry.Wants() && entry.Progress.Outcome == nil && (entry.Progress.Started() || phase == "" || phase == v1alpha1.RollQueued):
 			return entry.Roll
 		}
@@ -72,8 +72,9 @@ func Ahead(own *v1alpha1.NodeRoll, others []*v1alpha1.NodeRoll) *v1alpha1.NodeRo
 	return nil
 }
 
-// AwaitsWindow reports whether the roll's status says that the calendar holds it back.
-func AwaitsWindow(roll *v1alpha1.NodeRoll) bool {
+// StandsAside reports whether the roll's status says that it waits for the calendar or for a person.
+func StandsAside(roll *v1alpha1.NodeRoll) bool {
 	ready := meta.FindStatusCondition(roll.Status.Conditions, v1alpha1.ConditionReady)
-	return ready != nil && ready.Reason == v1alpha1.ReasonWaitingForWindow
+	return ready != nil && ready.Reason == v1alpha1.ReasonWaitingForWindow ||
+		meta.IsStatusConditionTrue(roll.Status.Conditions, v1alpha1.ConditionStalled)
 }

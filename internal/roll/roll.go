@@ -198,10 +198,10 @@ func (d *decider) report(trouble *Trouble) {
 
 func (d *decider) waitsForTurn() bool {
 	switch {
-	case d.Behind != "":
-		d.say(v1alpha1.RollQueued, ReasonQueued, "the roll "+d.Behind+" goes first; a cluster runs one roll at a time")
 	case d.Hold != nil:
 		d.report(d.Hold)
+	case d.Behind != "":
+		d.say(v1alpha1.RollQueued, ReasonQueued, "the roll "+d.Behind+" goes first; a cluster runs one roll at a time")
 	case d.Unsettled != "":
 		d.say(v1alpha1.RollWaiting, ReasonWaiting, d.Unsettled)
 	case d.Busy:

@@ -4,6 +4,7 @@ package schedule
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
@@ -91,11 +92,21 @@ func (c *Calendar) Empty() bool {
 	return len(c.Problems)+len(c.shutdown)+len(c.sizes)+len(c.tasks)+len(c.disruption)+len(c.freezes) == 0
 }
 
-// ShutsDown reports whether the calendar has shutdown hours.
-func (c *Calendar) ShutsDown() bool { return len(c.shutdown) > 0 }
+// Resizes reports whether the calendar has shutdown hours or sizes.
+func (c *Calendar) Resizes() bool { return len(c.shutdown)+len(c.sizes) > 0 }
 
-// CancelShutdown drops the shutdown hours, for a pool that must keep its nodes.
-func (c *Calendar) CancelShutdown() { c.shutdown = nil }
+// Empties reports whether the calendar ever leaves a pool with no nodes.
+func (c *Calendar) Empties() bool {
+	return len(c.shutdown) > 0 || slices.ContainsFunc(c.sizes, scheduledSize.empties)
+}
+
+// CancelEmptying drops whatever does, for a pool that must keep some.
+func (c *Calendar) CancelEmptying() {
+	c.shutdown, c.sizes = nil, slices.DeleteFunc(c.sizes, scheduledSize.empties)
+}
+
+// CancelSizes drops the scheduled sizes.
+func (c *Calendar) CancelSizes() { c.sizes = nil }
 
 func problem(path string, err error) fields.Problem {
 	return fields.Problem{Path: path, Message: path + ": " + err.Error()}

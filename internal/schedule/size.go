@@ -21,6 +21,10 @@ type scheduledSize struct {
 	count   v1alpha1.NodeCount
 }
 
+func (s scheduledSize) empties() bool {
+	return ptr.Deref(s.count.DesiredSize, 1) == 0 || ptr.Deref(s.count.MaxInstances, 1) == 0
+}
+
 func (c *Calendar) readSizes(from source) {
 	var taken windows
 	for i, entry := range from.Sizes {

@@ -153,10 +153,14 @@ func placeholderContainer(set capacity.Placeholders) corev1.Container {
 
 func placeholdersOf(d *appsv1.Deployment) capacity.Placeholders {
 	pod := d.Spec.Template.Spec
+	var ready int32
+	if d.Status.ObservedGeneration == d.Generation && d.Status.UpdatedReplicas == d.Status.Replicas { // else it counts pods of another size
+		ready = d.Status.ReadyReplicas
+	}
 	return capacity.Placeholders{
 		Blocks: capacity.Blocks{Slot: d.Labels[slotLabel], Count: ptr.Deref(d.Spec.Replicas, 0), Each: requestsOf(&corev1.Pod{Spec: pod})},
 		Owner:  d.Labels[capacity.OwnerLabel], NodePoolID: pod.NodeSelector[PoolLabel], Image: d.Annotations[imageAnnotation],
-		Tolerations: pod.Tolerations, Ready: d.Status.ReadyReplicas,
+		Tolerations: pod.Tolerations, Ready: ready,
 	}
 }
 

@@ -55,8 +55,10 @@ func TestARollFinishesItsBatchWhenTheWindowClosesAndThenLetsOthersGo(t *testing.
 	s.expect("replaced", s.Roll("slow").Status.ReplacedNodes, 1)
 	s.expectNodes("web", 2)
 
-	s.Apply(rig.RollYAML("other", "api", "drain: ACK"))
-	s.AwaitReady("other")
+	queued := rig.RollYAML("queued", "web", "drain: ACK")
+	s.Apply(queued, rig.RollYAML("unrelated", "api", "drain: ACK"))
+	s.AwaitReady("unrelated")
+	s.Delete(queued)
 	calls := len(s.Sim.Calls())
 	s.runTo(march(11, 0, 0))
 	if made := len(s.Sim.Calls()) - calls; made > 4*7*3 {
@@ -117,4 +119,27 @@ func TestAnImageUpdateRollsOnlyIfAskedAndIsRefusedForADeclaredImage(t *testing.T
 	s.Sim.OfferImage("", "m-new")
 	s.expect("writes", s.diary(s.Writes(func() { s.runTo(march(4, 0, 0)) })), `Tue 02 02:00 CET web image "m-new"`)
 	s.expect("rolls and outdated nodes", []any{s.rolls(), *s.Pool("web").Status.OutdatedNodes}, []any{0, 2})
+}
+
+func TestNeitherAFailedRollNorARefusedImageStopsLaterTasks(t *testing.T) {
+	s := newSite(t, rig.Options{})
+	s.start(fixed("web", 1, ackDrains, `schedule: {timeZone: Europe/Berlin, tasks: [
+		{name: patch, cron: "0 1 2 * *", action: UpdateImage}, {name: renew, cron: "0 2 * * *", action: Roll}]}`))
+	s.Sim.FailJoins(acksim.JoinFailure{})
+	s.skipTo(march(1, 23, 0))
+	s.Apply(rig.RollYAML("failed", "web", "{drain: ACK, gracePeriod: 1m}"))
+	s.AwaitStalled("failed", "NewNodesNotReady")
+	s.Sim.AllowJoins()
+	s.Sim.OfferImage("", "m-new")
+	stop := s.Sim.Inject(acksim.Fault{Action: "ModifyClusterNodePool", Status: 400, Code: "InvalidImageId"})
+	s.runTo(march(2, 2, 1))
+	stop()
+	s.expect("rolls", s.rolls(), 2)
+}
+
+func TestAnImageUpdateThatFindsNoImageSaysSo(t *testing.T) {
+	s := newSite(t, rig.Options{})
+	s.start(fixed("web", 0, "scalingGroup: {imageType: CentOS}", `schedule: {timeZone: Europe/Berlin, tasks: [{name: patch, cron: "0 2 * * *", action: UpdateImage}]}`))
+	s.runTo(march(2, 3, 0))
+	s.expect("Events", s.events("NoImageOffered"), 1)
 }

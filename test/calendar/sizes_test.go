@@ -144,3 +144,70 @@ func TestALimitRefusesAPeakButNeverTheReturnFromShutdown(t *testing.T) {
 	s.runTo(march(8, 8, 0))
 	s.expectNodes("web", 3)
 }
+
+const tuesdayPeak = `schedule: {timeZone: Europe/Berlin, sizes: [{windows: ["Tue:09:00-Tue:18:00"], desiredSize: 4}]}`
+
+func TestASlipInTheScheduleDoesNotEndAPeak(t *testing.T) {
+	s := newSite(t, rig.Options{})
+	s.start(fixed("web", 1, tuesdayPeak))
+	s.runTo(march(2, 10, 0))
+	s.Apply(fixed("web", 1, tuesdayPeak, "schedule: {timeZone: Europe/Belrin}"))
+	s.expect("writes", s.diary(s.Writes(func() { s.runTo(march(2, 20, 0)) })), "")
+	s.start(fixed("web", 1, tuesdayPeak))
+	s.expectNodes("web", 1)
+}
+
+func TestARecordedSizeNeverOutlivesItsMeaning(t *testing.T) {
+	const grown = `{"scaling_group": {"desired_size": 6}}`
+	for name, meddle := range map[string]func(site){
+		"autoscaling is turned on": func(s site) {
+			s.runTo(march(2, 10, 0))
+			s.Must(s.Sim.PatchPool(s.CloudPool("web").ID, `{"auto_scaling": {"enable": true, "min_instances": 6, "max_instances": 9}}`))
+		},
+		"the pool is observed for a while": func(s site) {
+			s.runTo(march(2, 10, 0))
+			s.start(rig.PoolYAML("web", tuesdayPeak, "mode: Observe"))
+			s.Must(s.Sim.PatchPool(s.CloudPool("web").ID, grown))
+			s.runTo(march(3, 0, 0))
+			s.Apply(rig.PoolYAML("web", tuesdayPeak))
+		},
+		"the peak passes during a pause": func(s site) {
+			s.Annotate(s.Pool("web"), v1alpha1.PausedAnnotation, "true")
+			s.runTo(march(2, 10, 0))
+			s.Must(s.Sim.PatchPool(s.CloudPool("web").ID, grown))
+			s.runTo(march(3, 0, 0))
+			s.Annotate(s.Pool("web"), v1alpha1.PausedAnnotation, "")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t, rig.Options{})
+			s.start(rig.PoolYAML("web", tuesdayPeak))
+			meddle(s)
+			s.runTo(march(4, 0, 0))
+			s.expectNodes("web", 6)
+		})
+	}
+}
+
+func TestScheduledSizesBuyNoSubscriptionAndDoNotEmptyTheOperatorsPool(t *testing.T) {
+	var ownNode string
+	s := newSite(t, rig.Options{Tune: func(o *controller.Options) { o.OwnNode = ownNode }})
+	s.start(fixed("system", 1), fixed("prepaid", 1, "scalingGroup: {instanceChargeType: PrePaid, period: 1}"))
+	ownNode = s.CloudPool("system").Nodes[0].Name
+	s.Restart()
+	s.cluster(`schedule: {timeZone: Europe/Berlin, sizes: [{windows: ["Tue:09:00-Tue:18:00"], desiredSize: 0}, {windows: ["Wed:09:00-Thu:18:00"], desiredSize: 2}]}`)
+	s.expect("writes", s.diary(s.Writes(func() { s.runTo(march(4, 0, 0)) })), "Wed 03 09:00 CET system size 2")
+	s.AwaitStalled("system", v1alpha1.ReasonInvalidSchedule, "sizes of 0")
+	s.AwaitStalled("prepaid", v1alpha1.ReasonInvalidSchedule, "sizes are refused")
+}
+
+func TestAProtectedPoolThatIsPrunedDuringShutdownHoursComesBack(t *testing.T) {
+	s := newSite(t, rig.Options{})
+	s.Must(s.Sim.PatchCluster(s.clusterID, `{"deletion_protection": true}`))
+	s.start(fixed("web", 2, weekends))
+	s.runTo(march(6, 12, 0))
+	s.Delete(fixed("web", 2))
+	s.runTo(march(8, 8, 0))
+	s.AwaitStalled("web", v1alpha1.ReasonDeletionProtected)
+	s.expectNodes("web", 2)
+}

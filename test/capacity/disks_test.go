@@ -59,3 +59,18 @@ func TestADiskSizeThatCannotBeWorkedOutIsNamedAndNothingIsCreated(t *testing.T) 
 	s.Delete(fixed("web", 1))
 	s.AwaitGone("web")
 }
+
+func TestAnEditMadeWhileDisksCannotBeSizedStillOutdatesTheNodes(t *testing.T) {
+	s := newSite(t, "")
+	s.Apply(fixed("web", 1, perVCPU...))
+	s.AwaitReady()
+	s.Sim.Inject(deny("DescribeInstanceTypes"))
+	s.Restart()
+	s.Apply(fixed("web", 1, append(perVCPU, "kubernetesConfig: {userData: echo}")...))
+	s.RunFor(3 * s.Poll)
+	s.Sim.ClearFaults()
+	s.AwaitReady()
+	if outdated := *s.Pool("web").Status.OutdatedNodes; outdated != 1 {
+		t.Errorf("%d nodes are outdated", outdated)
+	}
+}

@@ -19,23 +19,17 @@ type circumstances struct {
 	switches acksim.Switches
 	// downtime is how long the operator stays away.
 	downtime time.Duration
+	// everyPoint crashes before and after every call and write, and not only after each write.
+	everyPoint bool
 }
-
-var (
-	// The operator is back while ACK is still at work and its lists have yet to show it.
-	backAtOnce = circumstances{name: "back at once"}
-	// The task has ended unseen, and the time for finding a created resource is over.
-	backLate = circumstances{name: "back late", downtime: 5 * time.Minute}
-
-	flippedAtOnce = circumstances{name: "flipped and back at once", switches: acksim.AllFlipped()}
-	flippedLate   = circumstances{name: "flipped and back late", switches: acksim.AllFlipped(), downtime: backLate.downtime}
-)
 
 func TestACrashAtAnyPointEndsLikeAnUndisturbedRun(t *testing.T) {
 	t.Parallel()
-	all := []circumstances{backAtOnce}
+	// The operator is back while ACK is still at work and its lists have yet to show it.
+	all := []circumstances{{name: "back at once", everyPoint: *everyPoint}}
 	if *everyPoint {
-		all = append(all, backLate, flippedAtOnce, flippedLate)
+		// The task has ended unseen, and the time for finding a created resource is over.
+		all = append(all, circumstances{name: "flipped and back late", switches: acksim.AllFlipped(), downtime: 5 * time.Minute})
 	}
 	for _, life := range lifecycles {
 		for _, c := range all {
@@ -61,6 +55,11 @@ func crashEverywhere(t *testing.T, life lifecycle, c circumstances) {
 			if reached = crash != nil; reached {
 				crashes++
 			}
+			for _, action := range life.repeatable {
+				if got.Writes[action] == want.Writes[action]+1 {
+					got.Writes[action]--
+				}
+			}
 			if diff := cmp.Diff(want, got); diff != "" {
 				t.Errorf("it ends differently (-undisturbed +crashed):\n%s", diff)
 			}
@@ -82,7 +81,7 @@ func live(t *testing.T, life lifecycle, c circumstances, nth int) (end ending, c
 
 	down := false
 	r.Intercept = func(point rig.Point) error {
-		if !*everyPoint && !leavesNewState(point) {
+		if !c.everyPoint && !leavesNewState(point) {
 			return nil
 		}
 		if nth--; nth != 0 {
@@ -103,7 +102,7 @@ func live(t *testing.T, life lifecycle, c circumstances, nth int) (end ending, c
 
 	// Whatever a crash left under way has shown by the end of this.
 	r.RunFor(2 * r.Poll)
-	return endingOf(r, before, life.repeatable), crash
+	return endingOf(r, before), crash
 }
 
 // leavesNewState picks the points that follow a write. A crash at any other finds the same

@@ -25,8 +25,8 @@ type ending struct {
 
 var incidental = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.+Z]+|[0-9a-f]{16,}|127\.0\.0\.1:\d+`)
 
-// endingOf sums up a rig. Before are the nodes that it started with, and repeatable the actions not to count.
-func endingOf(r *rig.Rig, before []acksim.Node, repeatable []string) ending {
+// endingOf sums up a rig. Before are the nodes that it started with.
+func endingOf(r *rig.Rig, before []acksim.Node) ending {
 	end := ending{Writes: map[string]int{}, Unreleased: len(r.Sim.Unreleased())}
 	add := func(to *[]string, facts ...any) {
 		text := strings.ReplaceAll(strings.TrimSpace(fmt.Sprintln(facts...)), r.Namespace, "*")
@@ -43,7 +43,7 @@ func endingOf(r *rig.Rig, before []acksim.Node, repeatable []string) ending {
 		add(&end.Nodes, original, node.Phase, node.InstanceType.ID, node.ImageID, node.KubeletVersion, node.Labels, node.Taints, node.Reimaged)
 	}
 	for _, call := range r.Sim.Writes() {
-		if call.Accepted && !slices.Contains(repeatable, call.Action) {
+		if call.Accepted {
 			end.Writes[call.Action]++
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	kstatus "github.com/fluxcd/cli-utils/pkg/kstatus/status"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -129,4 +130,47 @@ func TestAnUnknownInstanceTypeFailsItsGenerationOnly(t *testing.T) {
 	}
 	r.Apply(rig.PoolYAML("web", "scalingGroup: {desiredSize: 2, instanceTypes: [ecs.g7.large]}"))
 	web.expectProgressTo(r, "Healthy")
+}
+
+func TestFollowingPoolsProgressThroughEachMinor(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t, env, rig.Options{Sim: acksim.Options{CreateAnyVersion: true}})
+	r.Apply(rig.ClusterYAML("prod", `kubernetesVersion: "1.31"`), rig.PoolYAML("web", "{kubernetesVersion: Cluster, scalingGroup: {desiredSize: 1}}"))
+	r.AwaitReady()
+	r.Apply(rig.ClusterYAML("prod", `kubernetesVersion: "1.34"`))
+	prod.expectProgressTo(r, "Healthy")
+	web.expectProgressTo(r, "Healthy")
+	if version := r.CloudPool("web").Nodes[0].KubeletVersion; !strings.HasPrefix(version, "1.34.") {
+		t.Errorf("the pool is Healthy on %s", version)
+	}
+}
+
+func TestARollProgressesUntilItCompletesOrFails(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		obstruct         func(*rig.Rig)
+		verdict, message string
+	}{
+		"unhindered":       {func(*rig.Rig) {}, "Healthy", "2 nodes replaced"},
+		"nodes never join": {func(r *rig.Rig) { r.Sim.FailJoins(acksim.JoinFailure{Message: "no kubelet"}) }, "Degraded", "no kubelet"},
+		"a drain is blocked": {func(r *rig.Rig) {
+			for _, node := range r.CloudPool("web").Nodes {
+				r.Must(r.Sim.BlockDrain(node.InstanceID, true))
+			}
+		}, "Degraded", "replaced no node"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := rig.New(t, env, rig.Options{Sim: acksim.Options{DrainTimeout: time.Minute}})
+			r.ObserveCluster("prod", "")
+			r.Apply(rig.PoolYAML("web", "scalingGroup: {desiredSize: 2}"))
+			r.AwaitReady()
+			c.obstruct(r)
+			r.Apply(rig.RollYAML("once", "web", "{drain: ACK, gracePeriod: 1m, drainTimeout: 1m}"))
+			if message := (subject{"NodeRoll", "once"}).expectProgressTo(r, c.verdict); !strings.Contains(message, c.message) {
+				t.Errorf("the message is %q, want %q in it", message, c.message)
+			}
+			web.expect(r, c.verdict)
+		})
+	}
 }

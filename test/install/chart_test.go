@@ -163,3 +163,13 @@ func TestExamplesGiveTheChartValuesThatItAccepts(t *testing.T) {
 		}
 	}
 }
+
+func TestKustomizeInstallsTheCRDs(t *testing.T) {
+	crds := testenv.Path("config/crd")
+	applied := run(t, "kubectl", "apply", "--server-side", "--kustomize", crds)
+	t.Cleanup(func() { run(t, "kubectl", "delete", "--kustomize", crds) })
+	run(t, "kubectl", "wait", "--for=condition=Established", "crds", "--all")
+	if count := strings.Count(applied, "serverside-applied"); count != 3 {
+		t.Errorf("applied:\n%s", applied)
+	}
+}

@@ -120,6 +120,10 @@ func TestAReleaseIsInstalledUsedUpgradedAndRemovedWithoutLoss(t *testing.T) {
 	awaitOutput(t, "NodePool/web", true, func() (string, error) { return env.Kubectl("events", "--namespace", s.team) })
 	awaitOutput(t, `poolkeeper_nodepool_nodes{name="spare",namespace="`+s.team+`",state="ready"} 1`, true, scrape)
 
+	// The operator creates this roll itself, with the chart's rights.
+	s.applyAndWait(rig.PoolYAML("spare", "{scalingGroup: {desiredSize: 1, imageID: m-new}, updatePolicy: {roll: OnChange, rollSettings: {drain: ACK}}}"))
+	awaitOutput(t, "Completed", true, func() (string, error) { return env.Kubectl("get", "ackroll", "--namespace", s.team) })
+
 	s.kubectl("delete", "acknp", "spare", "--timeout", testenv.Timeout.String())
 	s.expectNodes(map[string]int{"web": 3})
 	awaitOutput(t, `name="spare"`, false, scrape)

@@ -148,12 +148,16 @@ func TestBadInputIsRefusedByFileObjectAndFieldBeforeAnyCall(t *testing.T) {
 // expectPlanIsKept checks that the operator makes the writes that plan printed, each object's in order.
 func (d desk) expectPlanIsKept(manifests ...string) {
 	d.T.Helper()
+	d.expectWrites(d.plan("-o json", manifests...), func() { d.Apply(manifests...) })
+}
+
+func (d desk) expectWrites(r result, change func()) {
+	d.T.Helper()
 	var report preview.Report
-	r := d.plan("-o json", manifests...)
 	d.Must(json.Unmarshal([]byte(r.stdout), &report))
 	seen := len(d.Events)
 	writes := d.Writes(func() {
-		d.Apply(manifests...)
+		change()
 		d.AwaitReady()
 		d.RunFor(3 * d.Poll)
 	})
@@ -177,6 +181,19 @@ func (d desk) expectPlanIsKept(manifests ...string) {
 	}
 }
 
+func randomClusterEdits(random *rand.Rand) []string {
+	var edits []string
+	for _, format := range []string{
+		"name: prod-%d", "tags: {team: t%d}", "resourceGroupID: rg-%d", "extraSANs: [api%d.example.com]", "securityGroupID: sg-%d",
+		"addons: [{name: ingress, config: {replicas: %d}}]", "{controlPlaneLogComponents: [apiserver], controlPlaneLogTTL: 1%d}",
+	} {
+		if random.IntN(3) == 0 {
+			edits = append(edits, fmt.Sprintf(format, random.IntN(3)))
+		}
+	}
+	return edits
+}
+
 func TestTheWritesThatPlanPrintsAreTheWritesThatTheOperatorMakes(t *testing.T) {
 	t.Parallel()
 	for seed := range uint64(8) {
@@ -185,11 +202,15 @@ func TestTheWritesThatPlanPrintsAreTheWritesThatTheOperatorMakes(t *testing.T) {
 			switches.SizeKeptAfterAutoscaling = false // it makes a planned call needless; see docs/plugin.md
 			d := newDesk(t, rig.Options{Sim: acksim.Options{Switches: switches, TaskDuration: acksim.Instant, JoinDelay: acksim.Instant}})
 			random := rand.New(rand.NewPCG(seed, 2))
-			d.ObserveCluster("prod", catalog.ClusterBody)
+			id := d.ObserveCluster("prod", catalog.ClusterBody)
+			d.Apply(rig.AdoptedClusterYAML("prod", id))
 			d.AwaitReady()
-			for range 4 {
-				d.expectPlanIsKept(rig.PoolYAML("web", catalog.RandomPool(random)...))
+			var cluster, pool string
+			for range 3 {
+				cluster, pool = rig.AdoptedClusterYAML("prod", id, randomClusterEdits(random)...), rig.PoolYAML("web", catalog.RandomPool(random)...)
+				d.expectPlanIsKept(cluster, pool)
 			}
+			d.expectWrites(d.plan("-o json --base="+d.file("before.yaml", cluster, pool), cluster), func() { d.Delete(pool) })
 		})
 	}
 }

@@ -239,3 +239,15 @@ func TestValuesFromRealManifestsAreCreatedInOneCallAndRest(t *testing.T) {
 		s.expectCalls(s.Writes(apply))
 	})
 }
+
+func TestRemovingALabelWarnsThatNodesMayKeepIt(t *testing.T) {
+	s := newSite(t, acksim.Switches{})
+	s.settle("kubernetesConfig: {labels: {a: b}}")
+	warned := func() bool {
+		return slices.ContainsFunc(s.Events, func(e rig.Event) bool { return strings.Contains(e.Message, "on existing nodes (a)") })
+	}
+	s.settle("kubernetesConfig: {labels: {a: c, d: e}}")
+	s.expect("warned of an edit that removes nothing", warned(), false)
+	s.settle("kubernetesConfig: {labels: {d: e}}")
+	s.expect("warned", warned(), true)
+}

@@ -160,7 +160,10 @@ func TestEachPoolFieldConvergesInOneWriteAndRests(t *testing.T) {
 }
 
 func TestEachCreateOnlyFieldIsNamedAndHoldsNothingBack(t *testing.T) {
-	s := newSite(t, acksim.Switches{})
+	eitherWay(t, editEachCreateOnlyField)
+}
+
+func editEachCreateOnlyField(s site) {
 	var created []string
 	for _, f := range catalog.CreateOnly {
 		created = append(created, catalog.Overlay(f.Path, f.First))

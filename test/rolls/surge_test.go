@@ -1,6 +1,7 @@
 package rolls
 
 import (
+	"errors"
 	"strings"
 	"testing"
 	"time"
@@ -8,6 +9,7 @@ import (
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/acksim"
 	"poolkeeper.dev/poolkeeper/internal/roll"
+	"poolkeeper.dev/poolkeeper/internal/testenv"
 	"poolkeeper.dev/poolkeeper/test/rig"
 )
 
@@ -234,4 +236,37 @@ func TestAReleasedPoolGivesBackItsSurgeFirst(t *testing.T) {
 	r.AwaitStalled("once", roll.ReasonCancelled, "released")
 	r.Await("web", v1alpha1.ConditionReady, v1alpha1.ReasonReleased)
 	wantPool(r, 4, oneOf(old), 4)
+}
+
+func TestARollWhoseTemplateIsRefusedStallsAndLetsOthersGo(t *testing.T) {
+	r := newRig(t)
+	start(r, web(4), rig.PoolYAML("api", "scalingGroup: {desiredSize: 1}"))
+	r.Apply(once())
+	r.Await("once", v1alpha1.ConditionReconciling, roll.ReasonRemoving)
+	r.Apply(web(4, "scalingGroup: {instanceTypes: [ecs.none.large]}"), rig.RollYAML("other", "api", ackDrains))
+	r.AwaitStalled("once", roll.ReasonWaiting, "mend or revert")
+	r.AwaitReady("other")
+	r.Apply(web(4))
+	r.AwaitReady()
+}
+
+func TestARollThatGoesWithItsCRDRemovesNoNode(t *testing.T) {
+	t.Parallel()
+	own := testenv.New(t, rig.EnvOptions)
+	r := rig.New(t, own, rig.Options{})
+	start(r, web(2))
+	r.Apply(rig.PoolYAML("web"), once())
+	awaitNodes(r, 3)
+	_, err := own.Kubectl("delete", "--wait=false", "crd", "noderolls."+v1alpha1.Group)
+	r.Must(err)
+	testenv.Eventually(t, func() error {
+		if r.Resync(); r.Roll("once").DeletionTimestamp == nil {
+			return errors.New("the roll is not being deleted yet")
+		}
+		return nil
+	})
+	wantNoWrites(r, func() {
+		r.AwaitGone("once")
+		r.RunFor(3 * r.Poll)
+	})
 }

@@ -73,18 +73,19 @@ func TestAMistypedRollOnIsNamed(t *testing.T) {
 }
 
 func TestANewerImageOrAnUpgradedOperatorStartsNoRoll(t *testing.T) {
-	r := newRig(t)
-	start(r, web(2, onChange))
-	wantNoWrites(r, func() {
-		r.Sim.OfferImage("", "m-newer")
-		r.Restart()
-		r.AssertAtRest()
-		r.Annotate(r.Pool("web"), v1alpha1.TemplateAnnotation, `{"version": 0, "revision": 7, "declared": {"scalingGroup.systemDiskSize": "other"}}`)
-		r.Restart()
-		r.AssertAtRest()
+	eitherWay(t, func(r *rig.Rig) {
+		start(r, web(2, onChange))
+		wantNoWrites(r, func() {
+			r.Sim.OfferImage("", "m-newer")
+			r.Restart()
+			r.AssertAtRest()
+			r.Annotate(r.Pool("web"), v1alpha1.TemplateAnnotation, `{"version": 0, "revision": 7, "declared": {"scalingGroup.systemDiskSize": "other"}}`)
+			r.Restart()
+			r.AssertAtRest()
+		})
+		want(r, "rolls", len(allRolls(r)), 0)
+		wantOutdated(r, 0)
 	})
-	want(r, "rolls", len(allRolls(r)), 0)
-	wantOutdated(r, 0)
 }
 
 func TestAdoptionAndDriftStartNoRoll(t *testing.T) {

@@ -1,6 +1,7 @@
 package safety
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/acksim"
+	"poolkeeper.dev/poolkeeper/internal/controller"
 	"poolkeeper.dev/poolkeeper/internal/testenv"
 	"poolkeeper.dev/poolkeeper/test/rig"
 )
@@ -223,4 +225,33 @@ func TestInstancesThatKeepBeingBilledAreNamed(t *testing.T) {
 	for _, node := range r.Sim.Unreleased() {
 		wantEvent(r, "InstancesStillBilled", node.InstanceID)
 	}
+}
+
+// withoutCRDs is a reader that may be denied the CRDs.
+type withoutCRDs struct {
+	client.Reader
+	denied *bool
+}
+
+func (w withoutCRDs) Get(ctx context.Context, key client.ObjectKey, object client.Object, options ...client.GetOption) error {
+	if *w.denied && object.GetObjectKind().GroupVersionKind().Kind == "CustomResourceDefinition" {
+		return errors.New("forbidden")
+	}
+	return w.Reader.Get(ctx, key, object, options...)
+}
+
+func TestNothingIsDeletedWhileTheCRDsCannotBeRead(t *testing.T) {
+	t.Parallel()
+	denied := true
+	r := rig.New(t, env, rig.Options{Tune: func(o *controller.Options) { o.Live = withoutCRDs{o.Live, &denied} }})
+	r.Apply(rig.ClusterYAML("prod"), sized("web", 2))
+	r.AwaitReady()
+	wantWrites(r, func() {
+		r.Delete(rig.ClusterYAML("prod"), sized("web", 2))
+		r.AwaitStalled("web", v1alpha1.ReasonCRDUnreadable)
+		r.RunFor(5 * r.Poll)
+	})
+	denied = false
+	r.AwaitGone()
+	wantEqual(r, "clusters", len(r.Sim.Clusters()), 0)
 }
