@@ -111,6 +111,7 @@ rules:
     resourceNames:
     - managedclusters.ack.poolkeeper.dev
     - nodepools.ack.poolkeeper.dev
+    - noderolls.ack.poolkeeper.dev
     resources:
     - customresourcedefinitions
     verbs:

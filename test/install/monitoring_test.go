@@ -17,7 +17,7 @@ import (
 )
 
 var (
-	description = regexp.MustCompile(`fqName: "(\w+)".*variableLabels: \{(.*)\}`)
+	description = regexp.MustCompile(`fqName: "(\w+)".*variableLabels: \{([^}]*)\}`)
 	metricName  = regexp.MustCompile(`poolkeeper_\w+`)
 	// A label is used in a matcher, or in a "by" list.
 	matcher  = regexp.MustCompile(`(\w+)[=!]~?=?"`)
@@ -37,7 +37,7 @@ func (c catalogue) MustRegister(collectors ...prometheus.Collector) {
 		close(descs)
 		for desc := range descs {
 			match := description.FindStringSubmatch(desc.String())
-			name, labels := match[1], strings.FieldsFunc(match[2], func(r rune) bool { return r == ',' || r == ' ' })
+			name, labels := match[1], strings.Split(match[2], ",")
 			switch collector.(type) {
 			case prometheus.Histogram, *prometheus.HistogramVec:
 				name, labels = name+"_bucket", append(labels, "le")

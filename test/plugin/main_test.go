@@ -137,7 +137,9 @@ func web(size string, overlays ...string) string {
 func (d desk) start(pools ...string) string {
 	d.T.Helper()
 	cluster := rig.AdoptedClusterYAML("prod", d.ObserveCluster("prod", `{"name": "prod"}`), "mode: Observe")
-	d.Apply(pools...)
-	d.AwaitReady()
+	for _, pool := range pools { // in turn, so that the ids repeat from run to run
+		d.Apply(pool)
+		d.AwaitReady()
+	}
 	return cluster
 }

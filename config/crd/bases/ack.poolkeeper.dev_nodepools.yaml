@@ -2752,8 +2752,8 @@ spec:
                     - source
                     type: object
                   shutdownRefused:
-                    description: 'Why shutdown hours do not apply to the pool: Subscription
-                      or OperatorPool.'
+                    description: 'Why shutdown hours or sizes do not apply to the
+                      pool: Subscription or OperatorPool.'
                     type: string
                   source:
                     description: Override, ShutdownHours, Sizes, Spec or, when the
