@@ -117,6 +117,7 @@ func (c *clusterPlanner) decide() {
 	if c.status.Task == nil && !c.Deleting() {
 		c.awaitState()
 	}
+	c.awaitUnseenTask()
 	c.reportAccess()
 }
 

@@ -128,6 +128,7 @@ func (p *poolPlanner) decide() {
 		idle: poolIdle(state), healthy: p.nodesReady() && !broken(state) && !p.batchOpen(), hold: p.hold(), updated: wire.ParseTime(p.in.Found.Info.Updated),
 	})
 	p.awaitService()
+	p.awaitUnseenTask()
 }
 
 func (p *poolPlanner) ref() wire.PoolRef {

@@ -16,6 +16,7 @@ const (
 	stateActive    = "active"
 	stateRunning   = "running"
 	stateFailed    = "failed"
+	stateUpdating  = "updating"
 	stateUpgrading = "upgrading"
 	stateDeleting  = "deleting"
 	stateDeleted   = "deleted"
@@ -72,4 +73,13 @@ func (s *session) awaitState() bool {
 		return true
 	}
 	return false
+}
+
+// awaitUnseenTask delays Ready while ACK applies a change: after a lost reply the new values may show before
+// the task ends. What is Ready already stays so, since the work is then someone else's.
+func (s *session) awaitUnseenTask() {
+	changing := s.status.State == stateUpdating || s.status.State == stateUpgrading
+	if changing && s.Managing() && !s.Settled() && !s.Deleting() && len(s.plan.Waits) == 0 {
+		s.watch(v1alpha1.ReasonBusy, "Waiting for the %s to leave the state %q", s.Noun, s.status.State)
+	}
 }

@@ -197,6 +197,27 @@ func TestAWriteWithNoTaskIsFollowedOnTheResource(t *testing.T) {
 	}
 }
 
+func TestALostReplyDoesNotMakeReadyWhileACKIsAtWork(t *testing.T) {
+	for name, edit := range map[string]struct{ action, manifest string }{
+		"labels":       {modifyPool, sized("web", 2, "kubernetesConfig: {labels: {tier: web}}")},
+		"kubelet":      {"ModifyNodePoolNodeConfig", sized("web", 2, "nodeConfig: {kubeletConfiguration: {maxPods: 64}}")},
+		"size cut":     {"RemoveNodePoolNodes", sized("web", 1)},
+		"cluster name": {"ModifyCluster", rig.ClusterYAML("prod", "name: renamed")},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := rig.New(t, env, rig.Options{Sim: acksim.Options{TaskDuration: time.Minute, Switches: acksim.Switches{ChangesShowAtOnce: true}}})
+			r.Apply(rig.ClusterYAML("prod"), sized("web", 2))
+			r.AwaitReady()
+			r.Sim.Inject(acksim.Fault{Action: edit.action, Kind: acksim.FaultLostReply, Count: 1})
+			wantWrites(r, func() { r.Apply(edit.manifest); r.AwaitReady() }, edit.action)
+			wantEqual(r, "the pool's state", r.CloudPool("web").State, "active")
+			wantEqual(r, "the cluster's state", r.Sim.Clusters()[0].State, "running")
+			r.AssertAtRest()
+		})
+	}
+}
+
 func TestReadyHoldsThroughARestartUnderThrottling(t *testing.T) {
 	r := newRig(t)
 	cluster := r.ObserveCluster("prod", "")
