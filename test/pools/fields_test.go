@@ -137,12 +137,17 @@ func TestEachPoolFieldConvergesInOneWriteAndRests(t *testing.T) {
 				}
 				for i, f := range group.Fields {
 					overlays[i+1] = catalog.Overlay(f.Path, f.Second)
-					if f.Path == catalog.Unstored || slices.Contains(disputed, f.Path) && !strings.HasSuffix(s.T.Name(), "flipped=true") {
+					flipped := strings.HasSuffix(s.T.Name(), "flipped=true")
+					if f.Path == catalog.Unstored || slices.Contains(disputed, f.Path) && !flipped {
+						tries := []string{modify}
+						if flipped { // the reply then has no task, so the first try may have failed unseen
+							tries = append(tries, modify)
+						}
 						s.expectCalls(s.Writes(func() {
 							s.Apply(web(overlays...))
 							s.AwaitStalled("web", v1alpha1.ReasonNotStored, f.Path)
 							s.RunFor(5 * s.Poll)
-						}), modify)
+						}), tries...)
 						overlays[i+1] = catalog.Overlay(f.Path, f.First)
 						continue
 					}
