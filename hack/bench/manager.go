@@ -68,14 +68,19 @@ func (s *site) startManager(ctx context.Context, poll time.Duration, died contex
 	return m, nil
 }
 
-// usage returns the CPU time used so far, and the highest resident memory in MiB.
-func (m *manager) usage() (cpu time.Duration, peak float64, err error) {
+// usage is a process's CPU time and highest resident memory so far, and how much of its executable is resident.
+type usage struct {
+	cpu                 time.Duration
+	peakMiB, programMiB float64
+}
+
+func (m *manager) usage() (usage, error) {
 	stat, err := m.proc.Stat()
 	if err != nil {
-		return 0, 0, err
+		return usage{}, err
 	}
 	status, err := m.proc.NewStatus()
-	return time.Duration(stat.CPUTime() * float64(time.Second)), float64(status.VmHWM) / (1 << 20), err
+	return usage{time.Duration(stat.CPUTime() * float64(time.Second)), float64(status.VmHWM) / (1 << 20), float64(status.RssFile) / (1 << 20)}, err
 }
 
 // awaitIdle waits until the manager has made a number of passes, and has twice running had none due or under way.

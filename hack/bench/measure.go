@@ -37,7 +37,8 @@ type figures struct {
 	// restCPU is per interval, and busiestTenth the largest share of sweeps that a tenth of the interval saw.
 	restCPU      time.Duration
 	busiestTenth float64
-	peakMiB      float64
+	// programMiB is the part of peakMiB that maps the manager's executable.
+	peakMiB, programMiB float64
 
 	editP99, editAlone, editAmid, noticed time.Duration
 	// outlasted means that the fleet was still converging when the last edit amid it ended.
@@ -97,12 +98,14 @@ func (s *site) runManager(ctx context.Context, f *figures, poll time.Duration, p
 		if err := phase(ctx, f); err != nil {
 			return err
 		}
-		cpu, peak, err := s.manager.usage()
+		used, err := s.manager.usage()
 		if err != nil {
 			return err
 		}
-		f.peakMiB = max(f.peakMiB, peak)
-		s.say("    this manager so far: %.1f s of CPU, at most %.0f MiB", cpu.Seconds(), peak)
+		if used.peakMiB > f.peakMiB {
+			f.peakMiB, f.programMiB = used.peakMiB, used.programMiB
+		}
+		s.say("    this manager so far: %.1f s of CPU, at most %.0f MiB", used.cpu.Seconds(), used.peakMiB)
 	}
 	return s.manager.Stop()
 }
@@ -158,7 +161,8 @@ func (s *site) convergeWhile(ctx context.Context, f *figures, meanwhile func() e
 	return err
 }
 
-// convergeAroundEdits times edits to a few further pools, alone and then amid the fleet's, and removes those pools.
+// convergeAroundEdits times edits to a few further pools, alone and then amid the fleet's, and removes their
+// objects. The pools stay in the cloud, or the next manager would find their clusters' node counts changed.
 func (s *site) convergeAroundEdits(ctx context.Context, f *figures) error {
 	pools, err := s.seedPools(s.allClusters[:min(loneEdits, f.clusters)], s.pools)
 	if err != nil {
@@ -185,11 +189,7 @@ func (s *site) convergeAroundEdits(ctx context.Context, f *figures) error {
 			return err
 		}
 	}
-	err = s.manager.awaitIdle(ctx, 0)
-	for _, pool := range pools {
-		err = errors.Join(err, s.sim.DeletePool(pool.Spec.NodePoolID))
-	}
-	return err
+	return s.manager.awaitIdle(ctx, 0)
 }
 
 // timeEdits relabels each pool after a pause, and returns the 99th percentile of the time to Ready.
@@ -231,11 +231,11 @@ func (s *site) rest(ctx context.Context, f *figures) error {
 		return err
 	}
 	skipped := len(s.sim.Calls())
-	before, _, err := s.manager.usage()
+	before, err := s.manager.usage()
 	if err := errors.Join(err, sleep(ctx, time.Duration(s.restIntervals)*s.restPoll)); err != nil {
 		return err
 	}
-	after, _, err := s.manager.usage()
+	after, err := s.manager.usage()
 	calls := s.sim.Calls()[skipped:]
 	writes, writesErr := s.writes(ctx)
 
@@ -250,7 +250,7 @@ func (s *site) rest(ctx context.Context, f *figures) error {
 	due := f.clusters * s.restIntervals
 	// Dividing by the fewer hides neither sweeps that were skipped nor ones that were made twice.
 	f.restCalls, f.busiestTenth = per(calls, min(sweeps, due)), float64(slices.Max(tenths[:]))/float64(sweeps)
-	f.restCPU, f.restWrites = (after-before)/time.Duration(s.restIntervals), writes-s.writesAtStart
+	f.restCPU, f.restWrites = (after.cpu-before.cpu)/time.Duration(s.restIntervals), writes-s.writesAtStart
 	s.say("At rest: %d calls in %d sweeps, of %d due", len(calls), sweeps, due)
 	return errors.Join(err, writesErr)
 }

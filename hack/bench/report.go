@@ -38,10 +38,11 @@ func rows(s settings) []row {
 			value: func(f *figures) float64 { return f.editAmid.Seconds() / f.editAlone.Seconds() },
 		},
 		{
-			measure: "Console edit noticed, in poll intervals, slowest", format: "%.2f", limit: 1, smallOnly: true,
+			measure: "Two console edits to every cluster at once: the last is noticed, in poll intervals", format: "%.2f", limit: 1, smallOnly: true,
 			value: func(f *figures) float64 { return f.noticed.Seconds() / s.restPoll.Seconds() },
 		},
 		{measure: "Peak resident memory", format: "%.0f MiB", limit: 80, proportional: true, value: func(f *figures) float64 { return f.peakMiB }},
+		{measure: "Of that memory, pages of the executable", format: "%.0f MiB", limit: none, value: func(f *figures) float64 { return f.programMiB }},
 		{measure: "CPU time per interval at rest", format: "%.2f s", limit: none, proportional: true, value: func(f *figures) float64 { return f.restCPU.Seconds() }},
 		{measure: "First sight: time until all are Ready", format: "%.0f s", limit: none, value: func(f *figures) float64 { return f.firstSight.Seconds() }},
 		{measure: "An edit to every pool: time to converge", format: "%.0f s", limit: none, proportional: true, value: func(f *figures) float64 { return f.converge.Seconds() }},

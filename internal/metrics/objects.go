@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	dto "github.com/prometheus/client_model/go"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/clock"
@@ -16,16 +17,16 @@ import (
 const listTimeout = 5 * time.Second
 
 var (
-	condition = prometheus.NewDesc("poolkeeper_condition", "1 for each condition's current status and reason.",
-		[]string{"kind", "namespace", "name", "type", "status", "reason"}, nil)
-	taskAge = prometheus.NewDesc("poolkeeper_task_age_seconds", "Age of the ACK task that an object is waiting for.",
-		[]string{"kind", "namespace", "name", "action"}, nil)
-	sweepAge = prometheus.NewDesc("poolkeeper_sweep_age_seconds", "Time since a cluster and its pool list were last read.",
-		[]string{"namespace", "name"}, nil)
-	poolNodes = prometheus.NewDesc("poolkeeper_nodepool_nodes", "A pool's nodes by state. The states overlap.",
-		[]string{"namespace", "name", "state"}, nil)
-	rollNodes = prometheus.NewDesc("poolkeeper_roll_nodes", "A roll's total, replaced and blocked nodes.",
-		[]string{"namespace", "name", "pool", "state"}, nil)
+	condition = newFamily("poolkeeper_condition", "1 for each condition's current status and reason.",
+		"kind", "namespace", "name", "type", "status", "reason")
+	taskAge = newFamily("poolkeeper_task_age_seconds", "Age of the ACK task that an object is waiting for.",
+		"kind", "namespace", "name", "action")
+	sweepAge = newFamily("poolkeeper_sweep_age_seconds", "Time since a cluster and its pool list were last read.",
+		"namespace", "name")
+	poolNodes = newFamily("poolkeeper_nodepool_nodes", "A pool's nodes by state. The states overlap.",
+		"namespace", "name", "state")
+	rollNodes = newFamily("poolkeeper_roll_nodes", "A roll's total, replaced and blocked nodes.",
+		"namespace", "name", "pool", "state")
 )
 
 // Objects reads gauges off the cached objects at each scrape, so a series goes away with its object.
@@ -37,8 +38,8 @@ type Objects struct {
 
 // Describe implements prometheus.Collector.
 func (Objects) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{condition, taskAge, sweepAge, poolNodes, rollNodes} {
-		out <- desc
+	for _, f := range []family{condition, taskAge, sweepAge, poolNodes, rollNodes} {
+		out <- f.desc
 	}
 }
 
@@ -51,31 +52,32 @@ func (o Objects) Collect(out chan<- prometheus.Metric) {
 	var rolls v1alpha1.NodeRollList
 	for _, list := range []client.ObjectList{&clusters, &pools, &rolls} {
 		if err := o.Cache.List(ctx, list, client.UnsafeDisableDeepCopy); err != nil {
-			out <- prometheus.NewInvalidMetric(condition, err)
+			out <- prometheus.NewInvalidMetric(condition.desc, err)
 			return
 		}
 	}
+	s := scrape{out, map[[2]string]*dto.LabelPair{}}
 	for i := range clusters.Items {
 		cluster := &clusters.Items[i]
-		o.resource(out, "ManagedCluster", cluster, cluster.Status.ResourceStatus)
+		o.resource(s, "ManagedCluster", cluster, cluster.Status.ResourceStatus)
 		if at := o.SweptAt(client.ObjectKeyFromObject(cluster)); !at.IsZero() {
-			out <- gauge(sweepAge, o.Clock.Since(at).Seconds(), cluster.Namespace, cluster.Name)
+			s.gauge(sweepAge, o.Clock.Since(at).Seconds(), cluster.Namespace, cluster.Name)
 		}
 	}
 	for i := range pools.Items {
 		pool := &pools.Items[i]
-		o.resource(out, "NodePool", pool, pool.Status.ResourceStatus)
+		o.resource(s, "NodePool", pool, pool.Status.ResourceStatus)
 		for state, count := range nodeCounts(&pool.Status) {
 			if count != nil {
-				out <- gauge(poolNodes, float64(*count), pool.Namespace, pool.Name, state)
+				s.gauge(poolNodes, float64(*count), pool.Namespace, pool.Name, state)
 			}
 		}
 	}
 	for i := range rolls.Items {
 		roll, status := &rolls.Items[i], &rolls.Items[i].Status
-		conditions(out, "NodeRoll", roll, status.Conditions)
+		s.conditions("NodeRoll", roll, status.Conditions)
 		for state, count := range map[string]int32{"total": status.TotalNodes, "replaced": status.ReplacedNodes, "blocked": status.BlockedNodes} {
-			out <- gauge(rollNodes, float64(count), roll.Namespace, roll.Name, roll.Spec.NodePoolRef.Name, state)
+			s.gauge(rollNodes, float64(count), roll.Namespace, roll.Name, roll.Spec.NodePoolRef.Name, state)
 		}
 	}
 }
@@ -87,19 +89,15 @@ func nodeCounts(s *v1alpha1.NodePoolStatus) map[string]*int32 {
 	}
 }
 
-func (o Objects) resource(out chan<- prometheus.Metric, kind string, object metav1.Object, status v1alpha1.ResourceStatus) {
-	conditions(out, kind, object, status.Conditions)
+func (o Objects) resource(s scrape, kind string, object metav1.Object, status v1alpha1.ResourceStatus) {
+	s.conditions(kind, object, status.Conditions)
 	if task := status.Task; task != nil {
-		out <- gauge(taskAge, o.Clock.Since(task.StartedAt.Time).Seconds(), kind, object.GetNamespace(), object.GetName(), task.Action)
+		s.gauge(taskAge, o.Clock.Since(task.StartedAt.Time).Seconds(), kind, object.GetNamespace(), object.GetName(), task.Action)
 	}
 }
 
-func conditions(out chan<- prometheus.Metric, kind string, object metav1.Object, all []metav1.Condition) {
+func (s scrape) conditions(kind string, object metav1.Object, all []metav1.Condition) {
 	for _, c := range all {
-		out <- gauge(condition, 1, kind, object.GetNamespace(), object.GetName(), c.Type, string(c.Status), c.Reason)
+		s.gauge(condition, 1, kind, object.GetNamespace(), object.GetName(), c.Type, string(c.Status), c.Reason)
 	}
-}
-
-func gauge(desc *prometheus.Desc, value float64, labels ...string) prometheus.Metric {
-	return prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
 }

@@ -33,7 +33,7 @@ func Mark(ownerID string, object metav1.Object) string {
 type Resource struct {
 	ID, Name, Owner string
 	Created         time.Time
-	// Untaggable means that it would show no owner tag even if it were ours.
+	// Untaggable means that it would show no owner tag even if it were ours. It counts only with no Owner.
 	Untaggable bool
 	// TagsToCome means that ACK is still making it, and shows its tags only afterwards.
 	TagsToCome bool
@@ -41,10 +41,11 @@ type Resource struct {
 
 // PoolResource views a pool as a Resource, for an object with the given spec.
 func PoolResource(spec v1alpha1.NodePoolSpec, pool wire.NodePool) Resource {
+	owner := fields.PoolOwner(pool)
 	return Resource{
-		ID: pool.Info.NodePoolID, Name: ptr.Deref(pool.Info.Name, ""), Owner: fields.PoolOwner(pool),
+		ID: pool.Info.NodePoolID, Name: ptr.Deref(pool.Info.Name, ""), Owner: owner,
 		Created:    wire.ParseTime(pool.Info.Created),
-		Untaggable: !fields.PoolOwnerFits(fields.PoolWant{Settings: spec.PoolSettings}, &pool),
+		Untaggable: owner == "" && !fields.PoolOwnerFits(fields.PoolWant{Settings: spec.PoolSettings}, &pool),
 	}
 }
 

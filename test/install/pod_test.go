@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -49,8 +50,12 @@ func startPod(t *testing.T, namespace string) pod {
 	downward := map[string]string{"metadata.namespace": namespace, "spec.nodeName": "management-node"}
 	var variables []string
 	for _, v := range container.Env {
-		if v.ValueFrom != nil {
-			v.Value = downward[v.ValueFrom.FieldRef.FieldPath]
+		switch from := v.ValueFrom; {
+		case from != nil && from.ResourceFieldRef != nil:
+			limit := container.Resources.Limits[corev1.ResourceName(strings.TrimPrefix(from.ResourceFieldRef.Resource, "limits."))]
+			v.Value = strconv.FormatInt(limit.Value()/from.ResourceFieldRef.Divisor.Value(), 10)
+		case from != nil:
+			v.Value = downward[from.FieldRef.FieldPath]
 		}
 		variables = append(variables, v.Name+"="+v.Value)
 	}

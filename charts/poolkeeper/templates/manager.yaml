@@ -69,6 +69,11 @@ spec:
               valueFrom:
                 fieldRef:
                   fieldPath: spec.nodeName
+            - name: GOMEMLIMIT
+              valueFrom:
+                resourceFieldRef:
+                  resource: limits.memory
+                  divisor: "1"
             - name: ALIBABA_CLOUD_ECS_METADATA_DISABLED
               value: {{ not .Values.identity.nodeRole | quote }}
             {{- if $rrsa.roleARN }}
