@@ -89,6 +89,23 @@ func TestScalingGoesOnDuringARoll(t *testing.T) {
 	}
 }
 
+func TestACutThatTakesTheNewNodesDoesNotFailTheRoll(t *testing.T) {
+	for seed := range uint64(400) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			nodes := 1 + int(seed/2%9)
+			before, after := Size{Desired: 10}, Size{Desired: nodes}
+			if seed%2 == 1 {
+				before, after = Size{Autoscaled: true, Min: 1, Max: 10}, Size{Autoscaled: true, Min: 1, Max: nodes}
+			}
+			w := newWorld(t, seed, before, 10)
+			w.steps(1 + w.rand.IntN(20))
+			w.cutsNewest, w.in.InForce, w.floor = true, sizeFields(after), 0
+			w.finish()
+			w.expect(after, nodes, 0, 10)
+		})
+	}
+}
+
 func TestAResizeInTheConsoleOutlivesTheRoll(t *testing.T) {
 	w := fixed(t, 10)
 	w.in.InForce = fields.Size{}

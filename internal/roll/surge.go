@@ -44,6 +44,7 @@ func (d *decider) continueSurge() {
 		return
 	}
 	if replacing {
+		d.yieldToCut()
 		d.chooseNodes()
 	}
 	if !d.ending() && b.Stage == Adding {
@@ -98,6 +99,16 @@ func (d *decider) countRemoved() {
 	}
 	if len(still) < len(b.Removing) {
 		b.Removing = still
+	}
+}
+
+// yieldToCut shrinks the batch when a lower size has taken its new nodes, or their places, so that no more will come.
+func (d *decider) yieldToCut() {
+	b, base, found, wanted := d.batch, d.base(), d.found(), d.wanted()
+	cut := base.Desired+base.Max < b.Count
+	full := d.Unlisted == 0 && len(d.Nodes) >= max(found.Desired+found.Min, wanted.Desired+wanted.Min)
+	if added := len(d.added()); b.Ordered && cut && full && added < b.Size {
+		b.Size, b.Surge = max(added, b.Replaced), min(b.Surge, max(0, added-b.Replaced))
 	}
 }
 

@@ -31,6 +31,8 @@ type world struct {
 	// sick makes the next so many new nodes never join; lossy drops that share of actions after the save.
 	sick  int
 	lossy float64
+	// cutsNewest makes a size cut take the newest nodes, as the operator's does while they are not Ready.
+	cutsNewest bool
 
 	removed, reimaged []string
 	peak              int
@@ -146,6 +148,10 @@ func (w *world) act(d Decision) {
 		wanted = w.size.with(*d.Size)
 	}
 	switch limit := max(wanted.Desired, wanted.Max); {
+	case wanted.Autoscaled && w.size.Min > limit: // as the planner does, or the cut would be refilled
+		w.task = func() { w.size.Min = wanted.Min }
+	case wanted != w.size && len(w.nodes) > limit && w.cutsNewest:
+		w.release(ids(w.nodes[limit:]))
 	case wanted != w.size && len(w.nodes) > limit:
 		w.release(ids(w.nodes[:len(w.nodes)-limit]))
 	case wanted != w.size:
