@@ -1,6 +1,7 @@
 // Command nullable marks the optional spec fields of CRD files as nullable, which controller-gen can do only field
 // by field. Server-side apply keeps a null that a manifest has, and makes one of a section whose last key was
-// removed. Unmarked, either would be refused.
+// removed. Unmarked, either would be refused. It also makes maps atomic, so that one that is emptied stays {}, which
+// is managed, and does not become a null, which is not.
 package main
 
 import (
@@ -56,6 +57,9 @@ func mark(schema apiextensionsv1.JSONSchemaProps, path string, kept []string) {
 	}
 	for name, field := range schema.Properties {
 		field.Nullable = field.Default == nil && field.Enum == nil && !slices.Contains(schema.Required, name) && !slices.Contains(kept, path+"."+name)
+		if field.AdditionalProperties != nil {
+			field.XMapType = new("atomic")
+		}
 		schema.Properties[name] = field
 		mark(field, path+"."+name, kept)
 	}

@@ -106,6 +106,21 @@ func TestAPoolsIdentityCanBeSetButNotChanged(t *testing.T) {
 	}
 }
 
+func TestAMapThatServerSideApplyEmptiesStaysDeclared(t *testing.T) {
+	pool := &v1alpha1.NodePool{}
+	pool.Namespace, pool.Name = env.Namespace(t), "web"
+	for _, labels := range []string{"{a: b}", "{}"} {
+		manifest := "{apiVersion: ack.poolkeeper.dev/v1alpha1, kind: NodePool, metadata: {name: web}, " +
+			"spec: {clusterRef: {name: prod}, kubernetesConfig: {labels: " + labels + "}}}"
+		if err := env.Client.Patch(t.Context(), pool, client.RawPatch(types.ApplyPatchType, []byte(manifest)), client.FieldOwner("git")); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if labels := pool.Spec.KubernetesConfig.Labels; labels == nil || len(labels) > 0 {
+		t.Errorf("the labels are %#v, want an empty map", labels)
+	}
+}
+
 func TestServerSideApplyTakesNullsAndEmptiedSections(t *testing.T) {
 	namespace := env.Namespace(t)
 	for _, spec := range []string{

@@ -436,6 +436,7 @@ spec:
                     maxProperties: 128
                     nullable: true
                     type: object
+                    x-kubernetes-map-type: atomic
                   nodeNameMode:
                     description: 'How nodes are named: nodeip, or customized,PREFIX,ip,SUFFIX.
                       New nodes only.'
@@ -761,6 +762,7 @@ spec:
                           maxProperties: 256
                           nullable: true
                           type: object
+                          x-kubernetes-map-type: atomic
                         envs:
                           description: All of its environment variables.
                           items:
@@ -968,6 +970,7 @@ spec:
                         maxProperties: 16
                         nullable: true
                         type: object
+                        x-kubernetes-map-type: atomic
                       evictionSoft:
                         additionalProperties:
                           x-kubernetes-preserve-unknown-fields: true
@@ -976,6 +979,7 @@ spec:
                         maxProperties: 16
                         nullable: true
                         type: object
+                        x-kubernetes-map-type: atomic
                       evictionSoftGracePeriod:
                         additionalProperties:
                           x-kubernetes-preserve-unknown-fields: true
@@ -984,6 +988,7 @@ spec:
                         maxProperties: 16
                         nullable: true
                         type: object
+                        x-kubernetes-map-type: atomic
                       featureGates:
                         additionalProperties:
                           type: boolean
@@ -992,6 +997,7 @@ spec:
                         maxProperties: 256
                         nullable: true
                         type: object
+                        x-kubernetes-map-type: atomic
                       imageGCHighThresholdPercent:
                         description: The disk use, in percent, at which unused images
                           are deleted. Reaches existing nodes.
@@ -1032,6 +1038,7 @@ spec:
                         maxProperties: 16
                         nullable: true
                         type: object
+                        x-kubernetes-map-type: atomic
                       maxPods:
                         description: The most pods on a node. Under Terway the instance
                           type may allow fewer. Reaches existing nodes.
@@ -1092,6 +1099,7 @@ spec:
                               maxProperties: 16
                               nullable: true
                               type: object
+                              x-kubernetes-map-type: atomic
                             numaNode:
                               description: The NUMA node's number.
                               format: int32
@@ -1122,6 +1130,7 @@ spec:
                         maxProperties: 16
                         nullable: true
                         type: object
+                        x-kubernetes-map-type: atomic
                       topologyManagerPolicy:
                         description: How strictly a pod's resources share a NUMA node,
                           such as best-effort. Reaches existing nodes.
@@ -1211,6 +1220,7 @@ spec:
                         maxProperties: 256
                         nullable: true
                         type: object
+                        x-kubernetes-map-type: atomic
                     type: object
                 type: object
               nodePoolID:
@@ -1890,6 +1900,7 @@ spec:
                     maxProperties: 17
                     nullable: true
                     type: object
+                    x-kubernetes-map-type: atomic
                   vswitchIDs:
                     description: The vSwitches, and so the zones, of the nodes, the
                       most preferred first. New nodes only.

@@ -227,6 +227,7 @@ spec:
                     maxProperties: 100
                     nullable: true
                     type: object
+                    x-kubernetes-map-type: atomic
                   recycleNodeDeletionEnabled:
                     description: Deletes the Node object of a machine that was stopped
                       for reuse.
@@ -1155,6 +1156,7 @@ spec:
                 maxProperties: 20
                 nullable: true
                 type: object
+                x-kubernetes-map-type: atomic
               timezone:
                 description: The time zone of the control plane, such as Asia/Shanghai.
                   A change restarts the control plane.
