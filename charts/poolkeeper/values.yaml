@@ -60,10 +60,11 @@ serviceAccount:
 replicas: 2
 podDisruptionBudget:
   enabled: true
+# The requests suit 1,000 pools and the limit 10,000; see docs/performance.md.
 resources:
   requests:
     cpu: 100m
-    memory: 128Mi
+    memory: 192Mi
   limits:
     memory: 1Gi
 priorityClassName: ""
