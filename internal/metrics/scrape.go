@@ -18,8 +18,8 @@ func newFamily(name, help string, labels ...string) family {
 	return family{prometheus.NewDesc(name, help, labels, nil), labels}
 }
 
-// scrape emits gauges that share their label pairs. A scrape holds every series at once, and with
-// constant metrics their labels would be most of a large fleet's peak memory.
+// scrape emits gauges that share their label pairs. A scrape holds every series at once, and
+// constant metrics would each have their own copy.
 type scrape struct {
 	out   chan<- prometheus.Metric
 	pairs map[[2]string]*dto.LabelPair

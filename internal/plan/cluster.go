@@ -2,7 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
@@ -190,7 +189,7 @@ func (c *clusterPlanner) untag(inputs fields.Inputs) []fields.Write {
 
 func (c *clusterPlanner) hold() *Note {
 	if state := c.status.State; !clusterIdle(state) {
-		return &Note{v1alpha1.ReasonBusy, fmt.Sprintf("Waiting for the cluster to leave the state %q", state)}
+		return c.busyIn(state)
 	}
 	if busy := BusyAddons(c.in.Found.Extras); len(busy) > 0 {
 		return &Note{v1alpha1.ReasonBusy, "Waiting for ACK to finish with the add-on " + list(busy)}
@@ -202,7 +201,7 @@ func (c *clusterPlanner) hold() *Note {
 func BusyAddons(extras fields.ClusterExtras) []string {
 	var busy []string
 	for name, addon := range extras.Addons {
-		if slices.Contains([]string{"installing", "updating", stateUpgrading, stateDeleting}, addon.State) {
+		if slices.Contains([]string{"installing", stateUpdating, stateUpgrading, stateDeleting}, addon.State) {
 			busy = append(busy, name)
 		}
 	}

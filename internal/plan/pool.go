@@ -219,7 +219,7 @@ func (p *poolPlanner) untag(inputs fields.Inputs) []fields.Write {
 
 func (p *poolPlanner) hold() *Note {
 	if state := p.status.State; !poolIdle(state) {
-		return &Note{v1alpha1.ReasonBusy, fmt.Sprintf("Waiting for the pool to leave the state %q", state)}
+		return p.busyIn(state)
 	}
 	return p.clusterHold()
 }

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"k8s.io/utils/ptr"
@@ -75,11 +76,15 @@ func (s *session) awaitState() bool {
 	return false
 }
 
+func (s *session) busyIn(state string) *Note {
+	return &Note{v1alpha1.ReasonBusy, fmt.Sprintf("Waiting for the %s to leave the state %q", s.Noun, state)}
+}
+
 // awaitUnseenTask delays Ready while ACK applies a change: after a lost reply the new values may show before
 // the task ends. What is Ready already stays so, since the work is then someone else's.
 func (s *session) awaitUnseenTask() {
 	changing := s.status.State == stateUpdating || s.status.State == stateUpgrading
 	if changing && s.Managing() && !s.Settled() && !s.Deleting() && len(s.plan.Waits) == 0 {
-		s.watch(v1alpha1.ReasonBusy, "Waiting for the %s to leave the state %q", s.Noun, s.status.State)
+		s.await(*s.busyIn(s.status.State))
 	}
 }
