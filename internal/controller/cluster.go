@@ -19,6 +19,10 @@ type clusters struct{ operator *Operator }
 
 func (clusters) Empty() *v1alpha1.ManagedCluster { return &v1alpha1.ManagedCluster{} }
 
+func (clusters) StatusOnly(object *v1alpha1.ManagedCluster) *v1alpha1.ManagedCluster {
+	return &v1alpha1.ManagedCluster{Status: object.Status}
+}
+
 func (clusters) Subject(object *v1alpha1.ManagedCluster) plan.Subject {
 	return plan.ClusterSubject(object)
 }
@@ -49,12 +53,11 @@ func (k clusters) Survey(ctx context.Context, object *v1alpha1.ManagedCluster, e
 		input: &found.Input,
 		decide: func(object *v1alpha1.ManagedCluster) (plan.Plan, *v1alpha1.ManagedCluster) {
 			found.Cluster = object
-			decision, next := plan.Cluster(found.ClusterInput), object.DeepCopy()
-			next.Status = decision.Status
+			decision := plan.Cluster(found.ClusterInput)
 			if untilSweep := o.untilSweep(found); decision.LookAgain == 0 || untilSweep < decision.LookAgain {
 				decision.LookAgain = untilSweep
 			}
-			return decision.Plan, next
+			return decision.Plan, &v1alpha1.ManagedCluster{Status: decision.Status}
 		},
 		write: func(ctx context.Context, request wire.Request) (wire.Receipt, error) {
 			if found.Cloud != nil {

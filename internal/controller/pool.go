@@ -16,6 +16,10 @@ type pools struct{ operator *Operator }
 
 func (pools) Empty() *v1alpha1.NodePool { return &v1alpha1.NodePool{} }
 
+func (pools) StatusOnly(object *v1alpha1.NodePool) *v1alpha1.NodePool {
+	return &v1alpha1.NodePool{Status: object.Status}
+}
+
 func (pools) Subject(object *v1alpha1.NodePool) plan.Subject { return plan.PoolSubject(object) }
 
 func (pools) Cluster(object *v1alpha1.NodePool) types.NamespacedName { return object.ClusterKey() }
@@ -39,9 +43,7 @@ func (k pools) Survey(ctx context.Context, object *v1alpha1.NodePool, exact bool
 		decide: func(object *v1alpha1.NodePool) (plan.Plan, *v1alpha1.NodePool) {
 			found.Pool = object
 			decision = k.operator.gatherer.Plan(found)
-			next := object.DeepCopy()
-			next.Status = decision.Status
-			return decision.Plan, next
+			return decision.Plan, &v1alpha1.NodePool{Status: decision.Status}
 		},
 		prepare: func(ctx context.Context) error {
 			return k.operator.carryOutRolls(ctx, decision.RollPlan, found.Workload)

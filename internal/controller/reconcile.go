@@ -29,6 +29,8 @@ var errStale = errors.New("the object changed during the pass")
 // kind is what differs between reconciling a cluster and a pool.
 type kind[O client.Object] interface {
 	Empty() O
+	// StatusOnly is an object with that status and nothing else.
+	StatusOnly(O) O
 	Subject(O) plan.Subject
 	// Cluster names the cluster whose account the object's calls go to.
 	Cluster(O) types.NamespacedName
@@ -42,7 +44,7 @@ type kind[O client.Object] interface {
 type survey[O client.Object] struct {
 	// input may be amended before decide is called.
 	input *plan.Input
-	// decide plans for the object, and returns a copy of it with the next status.
+	// decide plans for the object, and returns one that holds only the next status.
 	decide func(O) (plan.Plan, O)
 	// prepare, if set, does the part of the last decision that needs no cloud write. It runs once the object's
 	// records are saved, and before its status is.

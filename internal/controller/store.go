@@ -45,11 +45,23 @@ func (p *pass[O]) wrote(object O) {
 	p.note(p.ref, func(m *memo) { m.written = object.GetResourceVersion() })
 }
 
+// addressed names a part of the object as the whole. Patches are made from parts, since the spec and
+// the managed fields would take most of the time and never differ.
+func (p *pass[O]) addressed(part O) O {
+	part.SetNamespace(p.ref.Namespace)
+	part.SetName(p.ref.Name)
+	part.SetResourceVersion(p.object.GetResourceVersion())
+	return part
+}
+
 // patchMetadata changes finalizers or annotations and nothing else, since the spec belongs to Git.
-func (p *pass[O]) patchMetadata(ctx context.Context, locked bool, change func(metav1.Object)) error {
-	changed := clone(p.object)
+func (p *pass[O]) patchMetadata(ctx context.Context, locked bool, change func(client.Object)) error {
+	base := p.addressed(p.Empty())
+	base.SetFinalizers(p.object.GetFinalizers())
+	base.SetAnnotations(p.object.GetAnnotations())
+	changed := clone(base)
 	change(changed)
-	if err := p.Client.Patch(ctx, changed, mergePatch(p.object, locked)); err != nil {
+	if err := p.Client.Patch(ctx, changed, mergePatch(base, locked)); err != nil {
 		return fmt.Errorf("patching metadata: %w", err)
 	}
 	p.wrote(changed)
@@ -60,13 +72,11 @@ func (p *pass[O]) setFinalizer(ctx context.Context, held bool) error {
 	if controllerutil.ContainsFinalizer(p.object, v1alpha1.Finalizer) == held {
 		return nil
 	}
-	with := clone(p.object)
+	change := controllerutil.RemoveFinalizer
 	if held {
-		controllerutil.AddFinalizer(with, v1alpha1.Finalizer)
-	} else {
-		controllerutil.RemoveFinalizer(with, v1alpha1.Finalizer)
+		change = controllerutil.AddFinalizer
 	}
-	return p.patchMetadata(ctx, true, func(object metav1.Object) { object.SetFinalizers(with.GetFinalizers()) })
+	return p.patchMetadata(ctx, true, func(object client.Object) { change(object, v1alpha1.Finalizer) })
 }
 
 func (p *pass[O]) finish(ctx context.Context, decision plan.Plan) error {
@@ -81,9 +91,9 @@ func (p *pass[O]) finish(ctx context.Context, decision plan.Plan) error {
 // save stores the plan's records and then its status, each only if it changed. In that order a stop
 // between the two repeats a pass, where the reverse would lose a record.
 func (p *pass[O]) save(ctx context.Context, found survey[O], decision plan.Plan, next O, locked bool) error {
-	before := p.object
+	before := p.StatusOnly(p.object)
 	if len(decision.Records) > 0 {
-		if err := p.patchMetadata(ctx, locked, func(object metav1.Object) { annotate(object, decision.Records) }); err != nil {
+		if err := p.patchMetadata(ctx, locked, func(object client.Object) { annotate(object, decision.Records) }); err != nil {
 			return err
 		}
 	}
@@ -93,10 +103,7 @@ func (p *pass[O]) save(ctx context.Context, found survey[O], decision plan.Plan,
 		}
 	}
 	if !equality.Semantic.DeepEqual(before, next) {
-		base := clone(before)
-		base.SetResourceVersion(p.object.GetResourceVersion())
-		next.SetResourceVersion(p.object.GetResourceVersion())
-		if err := p.Client.Status().Patch(ctx, next, mergePatch(base, locked)); err != nil {
+		if err := p.Client.Status().Patch(ctx, p.addressed(next), mergePatch(p.addressed(before), locked)); err != nil {
 			return fmt.Errorf("patching status: %w", err)
 		}
 		p.wrote(next)

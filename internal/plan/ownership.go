@@ -51,10 +51,11 @@ func PoolResource(spec v1alpha1.NodePoolSpec, pool wire.NodePool) Resource {
 
 // ClusterResource views a cluster as a Resource, for an object with the given spec.
 func ClusterResource(spec v1alpha1.ManagedClusterSpec, cluster wire.Cluster) Resource {
+	owner := fields.ClusterOwner(cluster)
 	return Resource{
-		ID: cluster.ClusterID, Name: ptr.Deref(cluster.Name, ""), Owner: fields.ClusterOwner(cluster),
+		ID: cluster.ClusterID, Name: ptr.Deref(cluster.Name, ""), Owner: owner,
 		Created:    wire.ParseTime(cluster.Created),
-		Untaggable: tagsHidden(cluster) || !fields.ClusterOwnerFits(fields.ClusterWant{Settings: spec.ClusterSettings}, &cluster),
+		Untaggable: owner == "" && (tagsHidden(cluster) || !fields.ClusterOwnerFits(fields.ClusterWant{Settings: spec.ClusterSettings}, &cluster)),
 		TagsToCome: cluster.State == stateInitial,
 	}
 }
