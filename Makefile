@@ -42,11 +42,15 @@ tools: ## Fetch the programs that the tests run, so that a plain `go test` works
 
 # -count=1, since Go's test cache cannot see the sources of the binaries that tests start.
 .PHONY: test
-test: tools ## Run every test with the race detector. PACKAGES and TESTFLAGS narrow it.
+test: tools ## Run every test with the race detector, on a sample of its seeds and variants. PACKAGES and TESTFLAGS narrow it.
 	@echo "Building the binaries under test (the first build takes a few minutes)"
 	@go build -race -buildvcs=false -o bin/race/ ./cmd/...
 	@echo "Running the tests"
-	POOLKEEPER_BIN=bin/race go test -race -count=1 -timeout=30m $(TESTFLAGS) $(PACKAGES)
+	POOLKEEPER_BIN=bin/race go test -race -short -count=1 -timeout=30m $(TESTFLAGS) $(PACKAGES)
+
+.PHONY: test-full
+test-full: tools build ## Run every test on all of its seeds and variants, without the race detector.
+	POOLKEEPER_BIN=bin go test -count=1 -timeout=30m $(TESTFLAGS) $(PACKAGES)
 
 SEEDS ?= 1000
 FUZZTIME ?= 10s

@@ -31,12 +31,14 @@ type catalog struct {
 	outOfStock    map[string]bool
 	// versions is sorted, oldest first.
 	versions []string
+	// upgradesFrom remembers upgrades, which every description of a cluster needs.
+	upgradesFrom map[string][]string
 	// images holds the newest image id of each image type.
 	images map[string]string
 }
 
 func newCatalog() catalog {
-	c := catalog{instanceTypes: map[string]InstanceType{}, outOfStock: map[string]bool{}, images: map[string]string{}}
+	c := catalog{instanceTypes: map[string]InstanceType{}, outOfStock: map[string]bool{}, images: map[string]string{}, upgradesFrom: map[string][]string{}}
 	sizes := map[string]int{"large": 2, "xlarge": 4, "2xlarge": 8, "3xlarge": 12, "4xlarge": 16, "6xlarge": 24, "8xlarge": 32, "16xlarge": 64}
 	for class, gibPerVCPU := range map[string]int{"c": 2, "g": 4, "r": 8} {
 		for _, generation := range []string{"5", "6", "6e", "6a", "7", "7a", "8i", "8a", "8y", "9i"} {
@@ -94,6 +96,7 @@ func (c *catalog) addVersion(v string) error {
 	}
 	if i, found := slices.BinarySearchFunc(c.versions, v, compareVersions); !found {
 		c.versions = slices.Insert(c.versions, i, v)
+		clear(c.upgradesFrom)
 	}
 	return nil
 }
@@ -121,7 +124,10 @@ func (c *catalog) expand(v string) string {
 
 // upgrades returns where a version can go: the newest patch of its own minor and of the next.
 func (c *catalog) upgrades(from string) []string {
-	var targets []string
+	targets, known := c.upgradesFrom[from]
+	if known {
+		return targets
+	}
 	for _, v := range c.newestPatches() {
 		if compareVersions(v, from) > 0 {
 			if targets = append(targets, v); minorOf(v) > minorOf(from) {
@@ -129,6 +135,7 @@ func (c *catalog) upgrades(from string) []string {
 			}
 		}
 	}
+	c.upgradesFrom[from] = targets
 	return targets
 }
 

@@ -16,6 +16,7 @@ import (
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
 	"poolkeeper.dev/poolkeeper/internal/ackschema"
+	"poolkeeper.dev/poolkeeper/test/sample"
 )
 
 func TestEveryClusterFieldHasARuleAndEveryRuleAField(t *testing.T) { checkRules(t, clusterTable) }
@@ -134,7 +135,7 @@ func TestEveryFieldOfTheDetailCallShowsInSpecOrStatus(t *testing.T) {
 func TestACreatedClusterReadsBackAsItWasDeclared(t *testing.T) {
 	// The create call cannot carry these.
 	later := []string{pathEIP, pathEvents, pathEndpoints + ".internalDNSConfig.enabled"}
-	for seed := range int64(200) {
+	for seed := range sample.Seeds(int64(200)) {
 		want := randomCluster(seed, 0.3)
 		request, sent, _ := CreateCluster(want, "cn-hangzhou", "prod", "")
 		var detail wire.Cluster
@@ -165,7 +166,7 @@ func TestACreatedClusterReadsBackAsItWasDeclared(t *testing.T) {
 
 func TestAnExportedClusterHasNoDifferenceAndNoEmptyValue(t *testing.T) {
 	metas := []string{"", `{"Capabilities":{"Network":"terway-eniip","EncryptionKMSKeyId":"k"}}`, `{"Capabilities":{"DisableEncryption":true,"EncryptionKMSKeyId":"k"}}`}
-	for seed := range int64(200) {
+	for seed := range sample.Seeds(int64(200)) {
 		var detail wire.Cluster
 		clusterFiller(seed, 0.3).Fill(&detail)
 		detail.ClusterType = []string{managedType, dedicatedType}[seed%2]

@@ -14,6 +14,7 @@ import (
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
 	"poolkeeper.dev/poolkeeper/internal/ackschema"
+	"poolkeeper.dev/poolkeeper/test/sample"
 )
 
 var somePool = wire.PoolRef{ClusterID: "c1", NodePoolID: "np1"}
@@ -113,7 +114,7 @@ func TestEveryFieldOfThePoolDetailShowsInSpecOrStatus(t *testing.T) {
 }
 
 func TestRandomPoolsSurviveTheRoundTripThroughJSON(t *testing.T) {
-	for seed := range int64(300) {
+	for seed := range sample.Seeds(int64(300)) {
 		settled := *settlePool(randomPool(seed, 0.3)).want
 		settled.ScalingGroup.LoginPasswordSecretRef = nil // ACK shows only a mask
 		if d := cmp.Diff(settled, poolFromWire(decodePool(t, poolToWire(settled)))); d != "" {
@@ -139,7 +140,7 @@ func TestSettlingLosesNoField(t *testing.T) {
 func TestACreatedPoolReadsBackAsItWasDeclared(t *testing.T) {
 	// The create call cannot carry these.
 	later := []string{pathContainerd, pathOS, "management.autoRepairPolicy.autoRepairPolicyID"}
-	for seed := range int64(300) {
+	for seed := range sample.Seeds(int64(300)) {
 		want := randomPool(seed, 0.3)
 		want.Owner = new("me/default/web")
 		request, sent, problems := CreatePool(want, "c1", "web")
@@ -156,7 +157,7 @@ func TestACreatedPoolReadsBackAsItWasDeclared(t *testing.T) {
 }
 
 func TestAnExportedPoolHasNoDifferenceAndNoSecret(t *testing.T) {
-	for seed := range int64(300) {
+	for seed := range sample.Seeds(int64(300)) {
 		var pool wire.NodePool
 		poolFiller(seed, 0.3).Fill(&pool)
 		group := &pool.ScalingGroup

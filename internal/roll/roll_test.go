@@ -10,6 +10,7 @@ import (
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/fields"
+	"poolkeeper.dev/poolkeeper/test/sample"
 )
 
 func (w *world) says(parts ...string) {
@@ -41,7 +42,7 @@ func anyPool(t *testing.T, seed uint64) (w *world, size Size, nodes int) {
 }
 
 func TestEveryNodeIsReplacedOnceWithoutLosingCapacity(t *testing.T) {
-	for seed := range uint64(200) {
+	for seed := range sample.Seeds(uint64(200)) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			w, size, nodes := anyPool(t, seed)
 			w.finish()
@@ -60,7 +61,7 @@ func TestEveryNodeIsReplacedOnceWithoutLosingCapacity(t *testing.T) {
 }
 
 func TestDeletingARollAtAnyPointRestoresThePool(t *testing.T) {
-	for seed := range uint64(300) {
+	for seed := range sample.Seeds(uint64(300)) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			w, size, nodes := anyPool(t, seed)
 			w.steps(w.rand.IntN(40))
@@ -72,7 +73,7 @@ func TestDeletingARollAtAnyPointRestoresThePool(t *testing.T) {
 }
 
 func TestScalingGoesOnDuringARoll(t *testing.T) {
-	for seed := range uint64(200) {
+	for seed := range sample.Seeds(uint64(200)) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			w := newWorld(t, seed, Size{Desired: 10}, 10)
 			w.steps(3 + w.rand.IntN(40))
@@ -90,7 +91,7 @@ func TestScalingGoesOnDuringARoll(t *testing.T) {
 }
 
 func TestACutThatTakesTheNewNodesDoesNotFailTheRoll(t *testing.T) {
-	for seed := range uint64(400) {
+	for seed := range sample.Seeds(uint64(400)) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			nodes := 1 + int(seed/2%9)
 			before, after := Size{Desired: 10}, Size{Desired: nodes}

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"sync"
 	"testing"
 	"time"
 
@@ -51,12 +52,13 @@ type Env struct {
 	dir         string
 	plane       *envtest.Environment
 	controllers []*Process
+	stopOnce    func() error
 }
 
 // New starts a control plane that lasts as long as the test.
 func New(t testing.TB, opts Options) *Env {
 	t.Helper()
-	env, err := Start(opts)
+	env, err := startForTest(opts)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -73,7 +75,7 @@ func New(t testing.TB, opts Options) *Env {
 //
 //	func TestMain(m *testing.M) { os.Exit(testenv.Main(m, &env, testenv.Options{})) }
 func Main(m *testing.M, env **Env, opts Options) int {
-	started, err := Start(opts)
+	started, err := startForTest(opts)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		return 1
@@ -98,6 +100,7 @@ func Start(opts Options) (*Env, error) {
 		return nil, err
 	}
 	env := &Env{dir: dir, plane: plane, Kubeconfig: filepath.Join(dir, "kubeconfig")}
+	env.stopOnce = sync.OnceValue(env.stop)
 	if err := env.start(opts); err != nil {
 		return nil, errors.Join(fmt.Errorf("starting the control plane: %w", err), env.Stop())
 	}
@@ -178,8 +181,10 @@ func (e *Env) startController(name string, args ...string) error {
 	return nil
 }
 
-// Stop ends the control plane and removes its files.
-func (e *Env) Stop() error {
+// Stop ends the control plane and removes its files. Further calls return the same result.
+func (e *Env) Stop() error { return e.stopOnce() }
+
+func (e *Env) stop() error {
 	var errs []error
 	for _, process := range e.controllers {
 		select {

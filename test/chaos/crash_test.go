@@ -11,9 +11,11 @@ import (
 	"poolkeeper.dev/poolkeeper/internal/acksim"
 	"poolkeeper.dev/poolkeeper/internal/controller"
 	"poolkeeper.dev/poolkeeper/test/rig"
+	"poolkeeper.dev/poolkeeper/test/sample"
 )
 
-// circumstances are what a crash happens in.
+// circumstances are what a crash happens in. With no downtime, the operator is back while ACK is still
+// at work and its lists have yet to show it.
 type circumstances struct {
 	name     string
 	switches acksim.Switches
@@ -21,57 +23,70 @@ type circumstances struct {
 	downtime time.Duration
 	// everyPoint crashes before and after every call and write, and not only after each write.
 	everyPoint bool
+	// period, if set, repeats the crash after so many points.
+	period int
 }
 
 func TestACrashAtAnyPointEndsLikeAnUndisturbedRun(t *testing.T) {
 	t.Parallel()
-	// The operator is back while ACK is still at work and its lists have yet to show it.
-	all := []circumstances{{name: "back at once", everyPoint: *everyPoint}}
+	all := []circumstances{{name: "again and again", period: 3}}
+	if !testing.Short() {
+		all = append(all, circumstances{name: "back at once", everyPoint: *everyPoint})
+	}
 	if *everyPoint {
 		// The task has ended unseen, and the time for finding a created resource is over.
 		all = append(all, circumstances{name: "flipped and back late", switches: acksim.AllFlipped(), downtime: 5 * time.Minute})
 	}
 	for _, life := range lifecycles {
-		for _, c := range all {
-			t.Run(life.name+"/"+c.name, func(t *testing.T) {
-				t.Parallel()
-				crashEverywhere(t, life, c)
-			})
-		}
+		t.Run(life.name, func(t *testing.T) {
+			t.Parallel()
+			for _, c := range all {
+				t.Run(c.name, func(t *testing.T) {
+					t.Parallel()
+					crashEverywhere(t, life, c)
+				})
+			}
+		})
 	}
 }
 
-// crashEverywhere moves the crash one point later in each run, until a run ends before its crash.
+// crashEverywhere moves the first crash one point later in each run, for one period or until a run ends before it.
 func crashEverywhere(t *testing.T, life lifecycle, c circumstances) {
-	var want ending
-	if !t.Run("undisturbed", func(t *testing.T) { want, _ = live(t, life, c, 0) }) {
-		return
-	}
-	crashes := 0
-	for reached := true; reached; {
-		reached = false // also if -run leaves the subtest out
-		t.Run(fmt.Sprint(crashes+1), func(t *testing.T) {
-			got, crash := live(t, life, c, crashes+1)
-			if reached = crash != nil; reached {
-				crashes++
+	want, _ := live(t, life, c, 0)
+	crashFrom := func(first int) (crashes int) {
+		t.Run(fmt.Sprint(first), func(t *testing.T) {
+			var got ending
+			if got, crashes = live(t, life, c, first); crashes == 0 && first <= max(c.period, 1) {
+				t.Error("the lifecycle has too few points to crash at")
 			}
 			for _, action := range life.repeatable {
-				if got.Writes[action] == want.Writes[action]+1 {
-					got.Writes[action]--
+				if extra := got.Writes[action] - want.Writes[action]; 0 < extra && extra <= crashes {
+					got.Writes[action] -= extra
 				}
 			}
 			if diff := cmp.Diff(want, got); diff != "" {
 				t.Errorf("it ends differently (-undisturbed +crashed):\n%s", diff)
 			}
 		})
+		return crashes
 	}
-	if t.Logf("crashed at %d points", crashes); crashes == 0 {
-		t.Error("the lifecycle has no point to crash at")
+	if c.period == 0 {
+		for first := 1; crashFrom(first) > 0; {
+			first++
+		}
+		return
+	}
+	var firsts []int
+	for offset := range c.period {
+		firsts = append(firsts, 1+offset)
+	}
+	for _, first := range sample.Of(t, firsts...) {
+		crashFrom(first)
 	}
 }
 
-// live runs a lifecycle with a crash at its nth point, or none for 0.
-func live(t *testing.T, life lifecycle, c circumstances, nth int) (end ending, crash *rig.Point) {
+// live runs a lifecycle with its first crash at its nth point, or none for 0.
+func live(t *testing.T, life lifecycle, c circumstances, nth int) (end ending, crashes int) {
 	r := rig.New(t, env, rig.Options{Sim: acksim.Options{
 		Switches: c.switches, TaskDuration: time.Second, ListLag: 10 * time.Second, CreateAnyVersion: true,
 	}})
@@ -88,7 +103,7 @@ func live(t *testing.T, life lifecycle, c circumstances, nth int) (end ending, c
 			return nil
 		}
 		t.Logf("crashing at %+v", point)
-		crash, down = &point, true
+		crashes, nth, down = crashes+1, c.period, true
 		return rig.ErrCrash
 	}
 	r.AfterPass = func(controller.Ref) {
@@ -102,7 +117,7 @@ func live(t *testing.T, life lifecycle, c circumstances, nth int) (end ending, c
 
 	// Whatever a crash left under way has shown by the end of this.
 	r.RunFor(2 * r.Poll)
-	return endingOf(r, before), crash
+	return endingOf(r, before), crashes
 }
 
 // leavesNewState picks the points that follow a write. A crash at any other finds the same

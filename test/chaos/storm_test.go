@@ -14,6 +14,7 @@ import (
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/acksim"
 	"poolkeeper.dev/poolkeeper/test/rig"
+	"poolkeeper.dev/poolkeeper/test/sample"
 )
 
 const (
@@ -64,7 +65,7 @@ type storm struct {
 
 func TestAStormHarmsNothingAndEndsAtRest(t *testing.T) {
 	t.Parallel()
-	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
+	for seed := *firstSeed; seed < *firstSeed+sample.Seeds(*seeds); seed++ {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			s := newStorm(t, seed)

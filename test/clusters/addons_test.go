@@ -12,7 +12,7 @@ import (
 )
 
 func TestAnAddonIsInstalledConfiguredUpgradedAndRemovedOnceEach(t *testing.T) {
-	onEitherACK(t, func(t *testing.T, r *rig.Rig) {
+	eitherWay(t, func(t *testing.T, r *rig.Rig) {
 		settleCluster(r)
 		r.Must(r.Sim.SetAddon(cloudCluster(r, "prod").ID, "foreign", "", ""))
 		for _, step := range []struct{ addons, action, holds string }{
@@ -81,7 +81,7 @@ func TestAnAddonThatFailsToInstallIsNamedAndHoldsNoOtherBack(t *testing.T) {
 }
 
 func TestAnAddonsConfigIsSetBackAndKeepsTheKeysOfOthers(t *testing.T) {
-	onEitherACK(t, func(t *testing.T, r *rig.Rig) {
+	eitherWay(t, func(t *testing.T, r *rig.Rig) {
 		settleCluster(r, `addons: [{name: a, version: "", config: {limits: {cpu: 1}}}]`)
 		r.Must(r.Sim.SetAddon(cloudCluster(r, "prod").ID, "a", "", `{"theirs":true,"limits":{"cpu":9,"memory":2}}`))
 		r.Annotate(r.Cluster("prod"), v1alpha1.ReconcileRequestedAnnotation, "now")
@@ -94,7 +94,7 @@ func TestAnAddonsConfigIsSetBackAndKeepsTheKeysOfOthers(t *testing.T) {
 }
 
 func TestTheAutoscalerAndItsAddonsEntryShareOneConfig(t *testing.T) {
-	onEitherACK(t, func(t *testing.T, r *rig.Rig) {
+	eitherWay(t, func(t *testing.T, r *rig.Rig) {
 		settleCluster(r, `{autoscaler: {scanInterval: 15s}, addons: [{name: goatscaler, config: {LogLevel: 4}}]}`)
 		r.AssertAtRest()
 		if got := cloudValue(r, "prod", "addons.goatscaler.config.ScanInterval") + cloudValue(r, "prod", "addons.goatscaler.config.LogLevel"); got != `"15s"4` {

@@ -11,7 +11,7 @@ import (
 )
 
 func TestAMinimalClusterRestsAndReadsNoExtras(t *testing.T) {
-	onEitherACK(t, func(t *testing.T, r *rig.Rig) {
+	eitherWay(t, func(t *testing.T, r *rig.Rig) {
 		expectCalls(r, settleCluster(r), "CreateCluster")
 		r.AssertAtRest()
 		r.RunFor(time.Hour)

@@ -166,7 +166,7 @@ func editOneByOne(t *testing.T, r *rig.Rig, edits []clusterEdit, declare func(ov
 }
 
 func TestEachClusterFieldConvergesInOneWriteAndRests(t *testing.T) {
-	onEitherACK(t, func(t *testing.T, r *rig.Rig) {
+	eitherWay(t, func(t *testing.T, r *rig.Rig) {
 		editOneByOne(t, r, clusterEdits, func(overlays ...string) string { return rig.ClusterYAML("prod", overlays...) })
 	})
 }
@@ -264,7 +264,7 @@ func TestRRSAIsTurnedOffOrClearlyRefusedAndUnsetIsNoDifference(t *testing.T) {
 }
 
 func TestBasicMovesToAnyProTierButProNeverBack(t *testing.T) {
-	onEitherACK(t, func(_ *testing.T, r *rig.Rig) {
+	eitherWay(t, func(_ *testing.T, r *rig.Rig) {
 		settleCluster(r, `clusterSpec: ack.standard`)
 		expectCalls(r, settleCluster(r, `{clusterSpec: ack.pro.xlarge, maintenanceWindow: {enable: true}}`), "MigrateCluster", "ModifyCluster", "ModifyCluster")
 		expectCalls(r, r.Writes(func() {
@@ -276,7 +276,7 @@ func TestBasicMovesToAnyProTierButProNeverBack(t *testing.T) {
 }
 
 func TestTheClusterSamplesBecomeReady(t *testing.T) {
-	onEitherACK(t, func(t *testing.T, r *rig.Rig) {
+	eitherWay(t, func(t *testing.T, r *rig.Rig) {
 		const existing = "c0123456789abcdef0123456789abcdef"
 		_, err := r.Sim.SeedCluster(acksim.ClusterSeed{ID: existing, Body: `{"name":"existing"}`})
 		r.Must(err)
@@ -316,7 +316,7 @@ func TestASecondChangeOfEncryptionWaitsOutACKsPause(t *testing.T) {
 }
 
 func TestClustersOfEachKindAreCreatedInOneCallAndRest(t *testing.T) {
-	onEitherACK(t, func(t *testing.T, r *rig.Rig) {
+	eitherWay(t, func(t *testing.T, r *rig.Rig) {
 		const terway = `{containerCIDR: null, podVSwitchIDs: [vsw-p, vsw-p]}`
 		kinds := map[string][]string{
 			"edge":       {`profile: Edge`},

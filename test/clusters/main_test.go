@@ -24,11 +24,10 @@ func clusterRig(t *testing.T, switches acksim.Switches) *rig.Rig {
 	return rig.New(t, env, rig.Options{Sim: acksim.Options{Switches: switches}})
 }
 
-// onEitherACK runs a test with ACK's unknown behaviours at their defaults and all flipped.
-func onEitherACK(t *testing.T, test func(t *testing.T, r *rig.Rig)) {
-	t.Parallel()
-	t.Run("default", func(t *testing.T) { test(t, clusterRig(t, acksim.Switches{})) })
-	t.Run("flipped", func(t *testing.T) { test(t, clusterRig(t, acksim.AllFlipped())) })
+func eitherWay(t *testing.T, test func(t *testing.T, r *rig.Rig)) {
+	rig.EitherWay(t, func(t *testing.T, switches acksim.Switches) {
+		test(t, rig.New(t, env, rig.Options{Sim: acksim.Options{Switches: switches}}))
+	})
 }
 
 // settleCluster declares the cluster "prod", waits until it is Ready and returns the writes that took.

@@ -13,6 +13,7 @@ import (
 	"poolkeeper.dev/poolkeeper/internal/acksim"
 	"poolkeeper.dev/poolkeeper/internal/fields"
 	"poolkeeper.dev/poolkeeper/test/rig"
+	"poolkeeper.dev/poolkeeper/test/sample"
 )
 
 var seeds = flag.Uint64("seeds", 4, "random specs for each property")
@@ -46,7 +47,7 @@ var clusterChoices = []struct {
 // forEachSeed runs a property on an ACK that lets every choice be undone, with its other switches alternating.
 func forEachSeed(t *testing.T, property func(t *testing.T, r *rig.Rig, randomSpec func() []string)) {
 	t.Parallel()
-	for seed := range *seeds {
+	for seed := range sample.Seeds(*seeds) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			switches := acksim.Switches{RRSACanBeDisabled: true, ProTierCanBeLowered: true}
 			if seed%2 == 1 {

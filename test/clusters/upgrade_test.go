@@ -125,7 +125,7 @@ func (c oldCluster) climb(pools []string) {
 const threeSteps = "cluster 1.32, pool 1.32, pool 1.32, pool 1.32, cluster 1.33, pool 1.33, pool 1.33, pool 1.33, cluster 1.34, pool 1.34, pool 1.34, pool 1.34"
 
 func TestThreePoolsFollowTheControlPlaneOneMinorAtATime(t *testing.T) {
-	onEitherACK(t, func(_ *testing.T, r *rig.Rig) {
+	eitherWay(t, func(_ *testing.T, r *rig.Rig) {
 		c := newOldCluster(r)
 		c.climb(c.followingPools())
 		c.expectUpgrades(threeSteps)
@@ -133,7 +133,7 @@ func TestThreePoolsFollowTheControlPlaneOneMinorAtATime(t *testing.T) {
 }
 
 func TestTheOrderHoldsWithARestartAtTheStartAndEndOfEachStep(t *testing.T) {
-	onEitherACK(t, func(t *testing.T, r *rig.Rig) {
+	eitherWay(t, func(t *testing.T, r *rig.Rig) {
 		c := newOldCluster(r)
 		pools, progress, restarts := c.followingPools(), 0, 0
 		afterEachPass(r, func() {
@@ -167,7 +167,7 @@ func crashAfter(r *rig.Rig, actions ...string) {
 }
 
 func TestTheOrderHoldsWhenACrashLosesTheReplyToEachStep(t *testing.T) {
-	onEitherACK(t, func(t *testing.T, r *rig.Rig) {
+	eitherWay(t, func(t *testing.T, r *rig.Rig) {
 		c := newOldCluster(r)
 		pools := c.followingPools()
 		crashAfter(r, upgradeControlPlane, upgradeNodes)
@@ -199,7 +199,7 @@ func TestStatusShowsTheStepAndWhatItWaitsFor(t *testing.T) {
 }
 
 func TestACanaryPoolGoesFirstAndTheOthersWhenTold(t *testing.T) {
-	onEitherACK(t, func(_ *testing.T, r *rig.Rig) {
+	eitherWay(t, func(_ *testing.T, r *rig.Rig) {
 		c := newOldCluster(r)
 		c.pool("canary", `kubernetesVersion: "1.31"`)
 		c.pool("pinned", `kubernetesVersion: "1.31"`)
@@ -223,7 +223,7 @@ func TestACanaryPoolGoesFirstAndTheOthersWhenTold(t *testing.T) {
 }
 
 func TestAPoolLeftBehindBlocksTheNextStepByNameAndAnEmptyOneDoesNot(t *testing.T) {
-	onEitherACK(t, func(t *testing.T, r *rig.Rig) {
+	eitherWay(t, func(t *testing.T, r *rig.Rig) {
 		c := newOldCluster(r)
 		c.pool("laggard")
 		c.pool("empty", "scalingGroup: {desiredSize: 0}")
@@ -245,7 +245,7 @@ func TestAPoolLeftBehindBlocksTheNextStepByNameAndAnEmptyOneDoesNot(t *testing.T
 }
 
 func TestAnUndeclaredPoolBlocksTheSecondStepEvenAfterALostReply(t *testing.T) {
-	onEitherACK(t, func(_ *testing.T, r *rig.Rig) {
+	eitherWay(t, func(_ *testing.T, r *rig.Rig) {
 		c := newOldCluster(r)
 		_, err := r.Sim.SeedPool(acksim.PoolSeed{ClusterID: c.id, Body: `{"nodepool_info":{"name":"theirs"}}`, Nodes: 1})
 		r.Must(err)
@@ -258,7 +258,7 @@ func TestAnUndeclaredPoolBlocksTheSecondStepEvenAfterALostReply(t *testing.T) {
 }
 
 func TestAFailedUpgradeShowsACKsReasonAndIsRetriedSlowly(t *testing.T) {
-	onEitherACK(t, func(t *testing.T, r *rig.Rig) {
+	eitherWay(t, func(t *testing.T, r *rig.Rig) {
 		c := newOldCluster(r)
 		r.AwaitReady()
 		r.Sim.FailTasks(acksim.TaskFailure{Action: upgradeControlPlane, Code: "PrecheckFailed", Message: "a removed API is in use"})
@@ -292,7 +292,7 @@ func TestAVersionIsAFloor(t *testing.T) {
 }
 
 func TestANewClusterGetsAFullVersionThatSatisfiesItsFloor(t *testing.T) {
-	onEitherACK(t, func(t *testing.T, r *rig.Rig) {
+	eitherWay(t, func(t *testing.T, r *rig.Rig) {
 		r.Apply(rig.ClusterYAML("short", `kubernetesVersion: "1.34"`), rig.ClusterYAML("retired", `kubernetesVersion: "1.30"`),
 			rig.ClusterYAML("future", `kubernetesVersion: "1.36"`))
 		r.AwaitStalled("future", v1alpha1.ReasonVersionUnavailable, "1.36", "1.35.1-aliyun.1")
@@ -307,7 +307,7 @@ func TestANewClusterGetsAFullVersionThatSatisfiesItsFloor(t *testing.T) {
 }
 
 func TestOneApplyThatChangesVersionsAndScalingUpgradesTheControlPlaneFirst(t *testing.T) {
-	onEitherACK(t, func(t *testing.T, r *rig.Rig) {
+	eitherWay(t, func(t *testing.T, r *rig.Rig) {
 		c := newOldCluster(r)
 		c.pool("web", `kubernetesVersion: "1.31"`)
 		r.AwaitReady()
@@ -324,7 +324,7 @@ func TestOneApplyThatChangesVersionsAndScalingUpgradesTheControlPlaneFirst(t *te
 }
 
 func TestAFailedPoolUpgradeHoldsTheControlPlaneButNotItsSiblings(t *testing.T) {
-	onEitherACK(t, func(_ *testing.T, r *rig.Rig) {
+	eitherWay(t, func(_ *testing.T, r *rig.Rig) {
 		c := newOldCluster(r)
 		c.followingPools()
 		r.Sim.FailTasks(acksim.TaskFailure{Action: upgradeNodes, PoolID: c.CloudPool("a").ID, Count: 1, Message: "a disk is full"})
@@ -349,7 +349,7 @@ func TestACKsPrecheckIsShownWhenNothingRevealsAnOldPool(t *testing.T) {
 }
 
 func TestAnUpgradeThatACKMakesItselfIsFollowedAndNeverUndone(t *testing.T) {
-	onEitherACK(t, func(_ *testing.T, r *rig.Rig) {
+	eitherWay(t, func(_ *testing.T, r *rig.Rig) {
 		c := newOldCluster(r)
 		c.pool("web", "kubernetesVersion: Cluster")
 		c.pool("empty", "{kubernetesVersion: Cluster, scalingGroup: {desiredSize: 0}}")

@@ -16,6 +16,7 @@ import (
 	"poolkeeper.dev/poolkeeper/internal/testenv"
 	"poolkeeper.dev/poolkeeper/test/catalog"
 	"poolkeeper.dev/poolkeeper/test/rig"
+	"poolkeeper.dev/poolkeeper/test/sample"
 )
 
 const region = " --region=cn-hangzhou"
@@ -93,7 +94,7 @@ func randomFleet(random *rand.Rand) string {
 
 func TestAnExportOfARandomFleetPlansNoChangeAndManagingItWritesOnlyOwnerTags(t *testing.T) {
 	t.Parallel()
-	for seed := range uint64(10) {
+	for seed := range sample.Seeds(uint64(10)) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			switches := []acksim.Switches{{}, acksim.AllFlipped()}[seed%2]
 			d := newDesk(t, rig.Options{Sim: acksim.Options{Switches: switches, TaskDuration: acksim.Instant}})

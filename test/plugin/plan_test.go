@@ -20,6 +20,7 @@ import (
 	"poolkeeper.dev/poolkeeper/internal/testenv"
 	"poolkeeper.dev/poolkeeper/test/catalog"
 	"poolkeeper.dev/poolkeeper/test/rig"
+	"poolkeeper.dev/poolkeeper/test/sample"
 )
 
 const onChange = "updatePolicy: {roll: OnChange, rollSettings: {drain: ACK}}"
@@ -196,7 +197,7 @@ func randomClusterEdits(random *rand.Rand) []string {
 
 func TestTheWritesThatPlanPrintsAreTheWritesThatTheOperatorMakes(t *testing.T) {
 	t.Parallel()
-	for seed := range uint64(8) {
+	for seed := range sample.Seeds(uint64(8)) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			switches := []acksim.Switches{catalog.Willing, acksim.AllFlipped()}[seed%2]
 			switches.SizeKeptAfterAutoscaling = false // it makes a planned call needless; see docs/plugin.md

@@ -19,6 +19,7 @@ import (
 	"poolkeeper.dev/poolkeeper/internal/testenv"
 	"poolkeeper.dev/poolkeeper/test/catalog"
 	"poolkeeper.dev/poolkeeper/test/rig"
+	"poolkeeper.dev/poolkeeper/test/sample"
 )
 
 func TestNoPoolFieldGoesUntested(t *testing.T) {
@@ -137,7 +138,7 @@ func TestEachPoolFieldConvergesInOneWriteAndRests(t *testing.T) {
 				}
 				for i, f := range group.Fields {
 					overlays[i+1] = catalog.Overlay(f.Path, f.Second)
-					flipped := strings.HasSuffix(s.T.Name(), "flipped=true")
+					flipped := strings.HasSuffix(s.T.Name(), "/flipped")
 					if f.Path == catalog.Unstored || slices.Contains(disputed, f.Path) && !flipped {
 						tries := []string{modify}
 						if flipped { // the reply then has no task, so the first try may have failed unseen
@@ -205,7 +206,7 @@ var clearedWhenDropped = []string{
 
 func TestApplyingAThenBEndsWhereBAloneDoes(t *testing.T) {
 	t.Parallel()
-	for seed := range uint64(12) {
+	for seed := range sample.Seeds(uint64(12)) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			switches := catalog.Willing
 			if seed%2 == 1 {
@@ -247,8 +248,8 @@ func TestThePoolSamplesBecomeReady(t *testing.T) {
 	eitherWay(t, func(s site) {
 		samples, _ := filepath.Glob(testenv.Path("config/samples/pool-*.yaml"))
 		s.expect("there are at least six samples", len(samples) >= 6, true)
-		for _, sample := range samples {
-			text, err := os.ReadFile(sample)
+		for _, file := range samples {
+			text, err := os.ReadFile(file)
 			s.Must(err)
 			s.Apply(string(text))
 		}

@@ -27,6 +27,10 @@ type site struct {
 
 func newSite(t *testing.T, switches acksim.Switches) site {
 	t.Parallel()
+	return siteWith(t, switches)
+}
+
+func siteWith(t *testing.T, switches acksim.Switches) site {
 	s := site{Rig: rig.New(t, env, rig.Options{Sim: acksim.Options{Switches: switches, TaskDuration: acksim.Instant, JoinDelay: acksim.Instant}})}
 	s.clusterID = s.ObserveCluster("prod", catalog.ClusterBody)
 	s.Must(s.Sim.SetAddon(s.clusterID, "ack-node-problem-detector", "", ""))
@@ -34,12 +38,8 @@ func newSite(t *testing.T, switches acksim.Switches) site {
 	return s
 }
 
-// eitherWay runs a test with ACK's unknown behaviours at their defaults and all flipped.
 func eitherWay(t *testing.T, test func(s site)) {
-	t.Parallel()
-	for _, switches := range []acksim.Switches{{}, acksim.AllFlipped()} {
-		t.Run(fmt.Sprint("flipped=", switches != acksim.Switches{}), func(t *testing.T) { test(newSite(t, switches)) })
-	}
+	rig.EitherWay(t, func(t *testing.T, switches acksim.Switches) { test(siteWith(t, switches)) })
 }
 
 func web(overlays ...string) string {

@@ -36,15 +36,10 @@ func newRig(t *testing.T) *rig.Rig {
 	return rig.New(t, env, rig.Options{})
 }
 
-// eitherWay runs a test with ACK's unknown behaviours at their defaults and all flipped.
 func eitherWay(t *testing.T, test func(r *rig.Rig)) {
-	t.Parallel()
-	for _, switches := range []acksim.Switches{{}, acksim.AllFlipped()} {
-		t.Run(fmt.Sprint("flipped=", switches != acksim.Switches{}), func(t *testing.T) {
-			t.Parallel()
-			test(rig.New(t, env, rig.Options{Sim: acksim.Options{Switches: switches}}))
-		})
-	}
+	rig.EitherWay(t, func(t *testing.T, switches acksim.Switches) {
+		test(rig.New(t, env, rig.Options{Sim: acksim.Options{Switches: switches}}))
+	})
 }
 
 func web(size int, overlays ...string) string {
@@ -76,13 +71,12 @@ func oneOf(ids []string) func(acksim.Node) bool {
 
 // instances lists the chosen instances of "web", oldest first.
 func instances(r *rig.Rig, choose func(acksim.Node) bool) []string {
+	// "api" is the only other pool of these tests. "web" goes by no id, since a restored object has no status.
+	other := ptr.Deref(r.Pool("api"), v1alpha1.NodePool{}).Status.NodePoolID
 	var ids []string
-	// From the cloud alone, since a restored object has no status. "api" is the only other pool of these tests.
-	for _, pool := range r.Sim.Pools("") {
-		for _, node := range pool.Nodes {
-			if pool.Name != "api" && choose(node) {
-				ids = append(ids, node.InstanceID)
-			}
+	for _, node := range r.Sim.Nodes("") {
+		if node.PoolID != other && choose(node) {
+			ids = append(ids, node.InstanceID)
 		}
 	}
 	return ids

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/acksim"
@@ -32,15 +33,10 @@ func newRig(t *testing.T) *rig.Rig {
 	return rig.New(t, env, rig.Options{})
 }
 
-// eitherWay runs a test with ACK's unknown behaviours at their defaults and all flipped.
 func eitherWay(t *testing.T, test func(t *testing.T, r *rig.Rig)) {
-	t.Parallel()
-	for name, switches := range map[string]acksim.Switches{"default": {}, "flipped": acksim.AllFlipped()} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			test(t, rig.New(t, env, rig.Options{Sim: acksim.Options{Switches: switches}}))
-		})
-	}
+	rig.EitherWay(t, func(t *testing.T, switches acksim.Switches) {
+		test(t, rig.New(t, env, rig.Options{Sim: acksim.Options{Switches: switches, DrainTimeout: 2 * time.Minute}}))
+	})
 }
 
 func sized(name string, size int, overlays ...string) string {
