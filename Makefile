@@ -19,6 +19,12 @@ STAMP = -X poolkeeper.dev/poolkeeper/internal/version.Version=$(VERSION)
 
 PACKAGES ?= ./...
 TESTFLAGS ?=
+# Tests wait on other processes, so it takes more of them than cores to keep the cores busy.
+JOBS ?= $(shell echo $$(($$(getconf _NPROCESSORS_ONLN) + 2)))
+# -count=1, since Go's test cache cannot see the sources of the binaries that tests start.
+GO_TEST = go test -count=1 -timeout=30m -p $(JOBS) -parallel $(JOBS)
+# -race also checks unsafe pointers, which only libraries use, at about a tenth more time.
+RACE = -race -gcflags=all=-d=checkptr=0
 
 .PHONY: help
 help: ## List the targets.
@@ -40,17 +46,16 @@ demo: ## Run the operator against a simulated ACK. Needs no account and no Docke
 tools: ## Fetch the programs that the tests run, so that a plain `go test` works.
 	@$(FETCH) etcd kube-apiserver kubectl kube-controller-manager kube-scheduler helm
 
-# -count=1, since Go's test cache cannot see the sources of the binaries that tests start.
 .PHONY: test
 test: tools ## Run every test with the race detector, on a sample of its seeds and variants. PACKAGES and TESTFLAGS narrow it.
 	@echo "Building the binaries under test (the first build takes a few minutes)"
-	@go build -race -buildvcs=false -o bin/race/ ./cmd/...
+	@go build $(RACE) -buildvcs=false -o bin/race/ ./cmd/...
 	@echo "Running the tests"
-	POOLKEEPER_BIN=bin/race go test -race -short -count=1 -timeout=30m $(TESTFLAGS) $(PACKAGES)
+	POOLKEEPER_BIN=bin/race $(GO_TEST) $(RACE) -short $(TESTFLAGS) $(PACKAGES)
 
 .PHONY: test-full
 test-full: tools build ## Run every test on all of its seeds and variants, without the race detector.
-	POOLKEEPER_BIN=bin go test -count=1 -timeout=30m $(TESTFLAGS) $(PACKAGES)
+	POOLKEEPER_BIN=bin $(GO_TEST) $(TESTFLAGS) $(PACKAGES)
 
 SEEDS ?= 1000
 FUZZTIME ?= 10s

@@ -26,6 +26,9 @@ import (
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 )
 
+// gcPercent trades memory for time in the control plane and the tests.
+const gcPercent = 400
+
 // Options chooses what a control plane has besides etcd and the API server.
 type Options struct {
 	// AddToScheme teaches Env.Client more types than the built-in ones and CRDs.
@@ -53,40 +56,6 @@ type Env struct {
 	plane       *envtest.Environment
 	controllers []*Process
 	stopOnce    func() error
-}
-
-// New starts a control plane that lasts as long as the test.
-func New(t testing.TB, opts Options) *Env {
-	t.Helper()
-	env, err := startForTest(opts)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() {
-		if err := env.Stop(); err != nil {
-			t.Error(err)
-		}
-	})
-	return env
-}
-
-// Main is the body of a TestMain whose tests share one control plane, which it
-// stores in *env:
-//
-//	func TestMain(m *testing.M) { os.Exit(testenv.Main(m, &env, testenv.Options{})) }
-func Main(m *testing.M, env **Env, opts Options) int {
-	started, err := startForTest(opts)
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		return 1
-	}
-	*env = started
-	code := m.Run()
-	if err := started.Stop(); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		return 1
-	}
-	return code
 }
 
 // Start starts a control plane. The caller must Stop it.
@@ -146,7 +115,7 @@ func newPlane(opts Options) (*envtest.Environment, error) {
 func (e *Env) start(opts Options) (err error) {
 	ctrllog.SetLogger(logr.Discard())
 	// envtest hands its programs our environment and no other. This one has read the setting already.
-	if err := os.Setenv("GOGC", "400"); err != nil {
+	if err := os.Setenv("GOGC", strconv.Itoa(gcPercent)); err != nil {
 		return err
 	}
 	if e.Config, err = e.plane.Start(); err != nil {

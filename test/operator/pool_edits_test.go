@@ -1,4 +1,4 @@
-package pools
+package operator
 
 import (
 	"fmt"
@@ -11,18 +11,18 @@ import (
 	"poolkeeper.dev/poolkeeper/test/rig"
 )
 
-func scaled(low, high int) string {
+func bounds(low, high int) string {
 	return fmt.Sprintf("{scalingGroup: {desiredSize: null}, autoScaling: {enable: true, minInstances: %d, maxInstances: %d}}", low, high)
 }
 
-func (s site) autoscale(nodes int) {
+func (s poolSite) autoscale(nodes int) {
 	s.Must(s.Sim.Autoscale(s.CloudPool("web").ID, nodes))
 	s.RunFor(2 * s.Poll)
 }
 
 func TestStatusFollowsTheAutoscalerWithNoWrite(t *testing.T) {
-	eitherWay(t, func(s site) {
-		s.settle(scaled(1, 10))
+	onEitherSite(t, func(s poolSite) {
+		s.settle(bounds(1, 10))
 		s.expectCalls(s.Writes(func() {
 			for _, nodes := range []int{1, 6, 2} {
 				s.autoscale(nodes)
@@ -34,9 +34,9 @@ func TestStatusFollowsTheAutoscalerWithNoWrite(t *testing.T) {
 }
 
 func TestAPoolGoesFromFixedToAutoscaledAndBack(t *testing.T) {
-	eitherWay(t, func(s site) {
+	onEitherSite(t, func(s poolSite) {
 		s.settle("scalingGroup: {desiredSize: 2}")
-		s.expectCalls(s.settle(scaled(1, 5)), modify)
+		s.expectCalls(s.settle(bounds(1, 5)), modifyPool)
 		s.autoscale(4)
 		writes := s.settle("{scalingGroup: {desiredSize: 3}, autoScaling: {enable: false}}")
 		s.expect("the first write", []string{acksim.Document(writes[0].Body).Get("auto_scaling.enable"), acksim.Document(writes[0].Body).Get("scaling_group")}, []string{"false", "null"})
@@ -47,34 +47,34 @@ func TestAPoolGoesFromFixedToAutoscaledAndBack(t *testing.T) {
 }
 
 func TestTurningAutoscalingOffWithNoSizeKeepsTheNodes(t *testing.T) {
-	eitherWay(t, func(s site) {
-		s.settle(scaled(1, 10))
+	onEitherSite(t, func(s poolSite) {
+		s.settle(bounds(1, 10))
 		s.autoscale(6)
-		s.expectCalls(s.settle("{scalingGroup: {desiredSize: null}, autoScaling: {enable: false}}"), modify)
+		s.expectCalls(s.settle("{scalingGroup: {desiredSize: null}, autoScaling: {enable: false}}"), modifyPool)
 		s.expect("nodes", len(s.nodes()), 6)
 		s.AssertAtRest()
 	})
 }
 
 func TestAResizeCarriesTheSizeAlone(t *testing.T) {
-	eitherWay(t, func(s site) {
+	onEitherSite(t, func(s poolSite) {
 		const busy = "kubernetesConfig: {userData: echo, cmsEnabled: true, unschedulable: true}"
 		s.settle(busy, "scalingGroup: {desiredSize: 3}")
 		writes := s.settle(busy, "scalingGroup: {desiredSize: 4}")
-		s.expectCalls(writes, modify)
+		s.expectCalls(writes, modifyPool)
 		s.expect("the request", writes[0].Body, `{"scaling_group":{"desired_size":4}}`)
 	})
 }
 
 func TestTheTemplateGoesBeforeTheSize(t *testing.T) {
-	s := newSite(t, acksim.Switches{})
+	s := newPoolSite(t, acksim.Switches{})
 	s.settle()
-	s.expectCalls(s.settle("scalingGroup: {desiredSize: 2, imageID: m-new}"), modify, modify)
+	s.expectCalls(s.settle("scalingGroup: {desiredSize: 2, imageID: m-new}"), modifyPool, modifyPool)
 	s.expect("the new node's image", s.nodes()[1].ImageID, "m-new")
 }
 
 func TestEmptyingOrDroppingTheLastEntryClearsItInOneWrite(t *testing.T) {
-	eitherWay(t, func(s site) {
+	onEitherSite(t, func(s poolSite) {
 		const spot = "scalingGroup: {spotStrategy: SpotAsPriceGo, multiAZPolicy: BALANCE}"
 		for _, c := range []struct{ overlay, full, empty, path string }{
 			{"kubernetesConfig: {labels: %s}", "{tier: web}", "{}", "kubernetes_config.labels"},
@@ -88,7 +88,7 @@ func TestEmptyingOrDroppingTheLastEntryClearsItInOneWrite(t *testing.T) {
 				before := s.stored(c.path)
 				s.settle(spot, fmt.Sprintf(c.overlay, c.full))
 				s.expect(c.path+" was set", s.stored(c.path) != before, true)
-				s.expectCalls(s.settle(spot, fmt.Sprintf(c.overlay, empty)), modify)
+				s.expectCalls(s.settle(spot, fmt.Sprintf(c.overlay, empty)), modifyPool)
 				s.expect(c.path, slices.Contains([]string{before, "[]", `""`, "null"}, s.stored(c.path)), true)
 			}
 		}
@@ -98,7 +98,7 @@ func TestEmptyingOrDroppingTheLastEntryClearsItInOneWrite(t *testing.T) {
 }
 
 func TestAnEmptyPoolIsReadyAndADroppedScalarKeepsItsValue(t *testing.T) {
-	eitherWay(t, func(s site) {
+	onEitherSite(t, func(s poolSite) {
 		s.settle("scalingGroup: {keyPair: ops}")
 		s.settle("scalingGroup: {desiredSize: 0}")
 		s.expect("nodes, size and key pair", []any{len(s.nodes()), s.stored("scaling_group.desired_size"), s.stored("scaling_group.key_pair")}, []any{0, 0, `"ops"`})
@@ -107,7 +107,7 @@ func TestAnEmptyPoolIsReadyAndADroppedScalarKeepsItsValue(t *testing.T) {
 }
 
 func TestAnIgnoredFieldIsSentAtCreationAndNeverAgain(t *testing.T) {
-	eitherWay(t, func(s site) {
+	onEitherSite(t, func(s poolSite) {
 		const ignore = "ignoreFields: [kubernetesConfig.labels, scalingGroup.systemDiskSize]"
 		s.settle(ignore, "kubernetesConfig: {labels: {tier: web}}")
 		s.Must(s.Sim.PatchPool(s.CloudPool("web").ID, `{"scaling_group": {"system_disk_size": 200}}`))
@@ -118,11 +118,11 @@ func TestAnIgnoredFieldIsSentAtCreationAndNeverAgain(t *testing.T) {
 }
 
 func TestSectionsThatACKReplacesKeepWhatTheConsoleSet(t *testing.T) {
-	eitherWay(t, func(s site) {
-		s.settle(scaled(1, 3), "{management: {enable: true}, nodeConfig: {kubeletConfiguration: {maxPods: 64}}}")
+	onEitherSite(t, func(s poolSite) {
+		s.settle(bounds(1, 3), "{management: {enable: true}, nodeConfig: {kubeletConfiguration: {maxPods: 64}}}")
 		s.Must(s.Sim.PatchPool(s.CloudPool("web").ID, `{"auto_scaling": {"is_bond_eip": true}, "management": {"auto_vul_fix": false},
 			"node_config": {"kubelet_configuration": {"registryBurst": 7}}}`))
-		s.settle(scaled(1, 4), "{management: {enable: true, autoRepair: false}, nodeConfig: {kubeletConfiguration: {maxPods: 32}}}")
+		s.settle(bounds(1, 4), "{management: {enable: true, autoRepair: false}, nodeConfig: {kubeletConfiguration: {maxPods: 32}}}")
 		s.expect("what the console set", []string{
 			s.stored("auto_scaling.is_bond_eip"), s.stored("management.auto_vul_fix"), s.stored("node_config.kubelet_configuration.registryBurst"),
 		}, []string{"true", "false", "7"})
@@ -130,7 +130,7 @@ func TestSectionsThatACKReplacesKeepWhatTheConsoleSet(t *testing.T) {
 }
 
 func TestANewNoExecuteTaintReachesExistingNodesOnlyWhenAsked(t *testing.T) {
-	eitherWay(t, func(s site) {
+	onEitherSite(t, func(s poolSite) {
 		const evicts = "kubernetesConfig: {taints: [{key: drain, effect: NoExecute}]}"
 		s.settle()
 		s.settle("kubernetesConfig: {labels: {a: b}, taints: [{key: soft, effect: NoSchedule}]}")
@@ -153,7 +153,7 @@ func TestANewNoExecuteTaintReachesExistingNodesOnlyWhenAsked(t *testing.T) {
 }
 
 func TestNodeConfigGoesOneNodeAtATimeUnlessThePolicySaysMore(t *testing.T) {
-	s := newSite(t, acksim.Switches{})
+	s := newPoolSite(t, acksim.Switches{})
 	s.settle()
 	for want, policy := range map[int]string{1: "{}", 3: "updatePolicy: {maxParallelism: 3}"} {
 		writes := s.settle(policy, fmt.Sprintf("nodeConfig: {kubeletConfiguration: {maxPods: %d0}}", want))
@@ -163,7 +163,7 @@ func TestNodeConfigGoesOneNodeAtATimeUnlessThePolicySaysMore(t *testing.T) {
 }
 
 func TestADroppedComponentIsRemovedAndAnUndeclaredOneStays(t *testing.T) {
-	eitherWay(t, func(s site) {
+	onEitherSite(t, func(s poolSite) {
 		s.settle()
 		pool := s.CloudPool("web")
 		s.Must(s.Sim.PatchPool(pool.ID, `{"node_components": [{"name": "theirs", "version": "1"}]}`))
@@ -175,7 +175,7 @@ func TestADroppedComponentIsRemovedAndAnUndeclaredOneStays(t *testing.T) {
 }
 
 func TestAChangedSecretIsNoticedAndNothingOfItIsStored(t *testing.T) {
-	eitherWay(t, func(s site) {
+	onEitherSite(t, func(s poolSite) {
 		const login = "scalingGroup: {loginPasswordSecretRef: {name: values, key: first}}"
 		s.settle(login)
 		s.Restart()
@@ -186,7 +186,7 @@ func TestAChangedSecretIsNoticedAndNothingOfItIsStored(t *testing.T) {
 			s.expectCalls(s.Writes(func() {
 				s.Apply("apiVersion: v1\nkind: Secret\nmetadata: {name: values}\nstringData: {first: " + password + "}")
 				s.RunFor(s.Poll)
-			}), modify)
+			}), modifyPool)
 			s.expect("the password", s.stored("scaling_group.login_password"), `"`+password+`"`)
 		}
 		// Were the record a function of the password, guesses could be tried against it.
@@ -196,9 +196,9 @@ func TestAChangedSecretIsNoticedAndNothingOfItIsStored(t *testing.T) {
 }
 
 func TestAChangeThatACKDropsIsNamedWhileOthersLand(t *testing.T) {
-	s := newSite(t, acksim.Switches{})
+	s := newPoolSite(t, acksim.Switches{})
 	s.settle()
-	s.Apply(web("{scalingGroup: {desiredSize: 2, spotStrategy: SpotAsPriceGo}, kubernetesConfig: {labels: {a: b}}}"))
+	s.Apply(oneNodeWeb("{scalingGroup: {desiredSize: 2, spotStrategy: SpotAsPriceGo}, kubernetesConfig: {labels: {a: b}}}"))
 	s.AwaitStalled("web", v1alpha1.ReasonNotStored, "scalingGroup.spotStrategy")
 	s.RunFor(s.Poll)
 	s.expect("nodes and label", []any{len(s.nodes()), s.nodes()[0].Labels["a"]}, []any{2, "b"})
@@ -206,10 +206,10 @@ func TestAChangeThatACKDropsIsNamedWhileOthersLand(t *testing.T) {
 }
 
 func TestACKsConditionsAndNodeErrorsShowInStatus(t *testing.T) {
-	s := newSite(t, acksim.Switches{})
+	s := newPoolSite(t, acksim.Switches{})
 	s.settle()
 	s.Sim.FailJoins(acksim.JoinFailure{Message: "the kubelet did not start"})
-	s.Apply(web("scalingGroup: {desiredSize: 2}"))
+	s.Apply(oneNodeWeb("scalingGroup: {desiredSize: 2}"))
 	s.AwaitStalled("web", v1alpha1.ReasonNodesNotReady, "the kubelet did not start")
 	status := s.Pool("web").Status
 	s.expect("node errors", status.NodeErrors, []v1alpha1.NodeError{{InstanceID: s.nodes()[1].InstanceID, Message: "the kubelet did not start"}})
@@ -217,7 +217,7 @@ func TestACKsConditionsAndNodeErrorsShowInStatus(t *testing.T) {
 }
 
 func TestValuesFromRealManifestsAreCreatedInOneCallAndRest(t *testing.T) {
-	eitherWay(t, func(s site) {
+	onEitherSite(t, func(s poolSite) {
 		specs := []string{
 			"{}", // no login method, and neither size nor autoscaling
 			"{name: Web_Pool, scalingGroup: {systemDiskSize: 20, internetMaxBandwidthOut: 0, systemDiskPerformanceLevel: '', tags: {example.com/team: web}}}",
@@ -241,7 +241,7 @@ func TestValuesFromRealManifestsAreCreatedInOneCallAndRest(t *testing.T) {
 }
 
 func TestRemovingALabelWarnsThatNodesMayKeepIt(t *testing.T) {
-	s := newSite(t, acksim.Switches{})
+	s := newPoolSite(t, acksim.Switches{})
 	s.settle("kubernetesConfig: {labels: {a: b}}")
 	warned := func() bool {
 		return slices.ContainsFunc(s.Events, func(e rig.Event) bool { return strings.Contains(e.Message, "on existing nodes (a)") })

@@ -1,4 +1,4 @@
-package rolls
+package operator
 
 import (
 	"errors"
@@ -18,7 +18,7 @@ func once(overlays ...string) string {
 }
 
 func TestARollReplacesEveryNodeOnce(t *testing.T) {
-	eitherWay(t, func(r *rig.Rig) {
+	eitherWay(t, func(_ *testing.T, r *rig.Rig) {
 		old := start(r, web(5))
 		keepFloor(r, 5)
 		launched := launches(r)
@@ -26,17 +26,17 @@ func TestARollReplacesEveryNodeOnce(t *testing.T) {
 		r.Await("web", v1alpha1.ConditionReconciling, v1alpha1.ReasonRolling, "once")
 		r.AwaitReady()
 		wantPool(r, 5, oneOf(old), 0)
-		want(r, "instances launched", launched(), 5)
+		wantEqual(r, "instances launched", launched(), 5)
 		status := r.Roll("once").Status
-		want(r, "batch, batches, replaced and total", [4]int32{status.Batch, status.Batches, status.ReplacedNodes, status.TotalNodes}, [4]int32{2, 2, 5, 5})
-		want(r, "finalizers", len(r.Roll("once").Finalizers), 0)
+		wantEqual(r, "batch, batches, replaced and total", [4]int32{status.Batch, status.Batches, status.ReplacedNodes, status.TotalNodes}, [4]int32{2, 2, 5, 5})
+		wantEqual(r, "finalizers", len(r.Roll("once").Finalizers), 0)
 		r.AssertAtRest()
 	})
 }
 
 func TestAnAutoscaledPoolGetsItsBoundsBack(t *testing.T) {
-	eitherWay(t, func(r *rig.Rig) {
-		start(r, rig.PoolYAML("web", scaled))
+	eitherWay(t, func(_ *testing.T, r *rig.Rig) {
+		start(r, rig.PoolYAML("web", twoToFour))
 		r.Must(r.Sim.Autoscale(r.CloudPool("web").ID, 4))
 		r.RunFor(2 * r.Poll)
 		old := instances(r, anyNode)
@@ -45,7 +45,7 @@ func TestAnAutoscaledPoolGetsItsBoundsBack(t *testing.T) {
 		r.AwaitReady()
 		wantPool(r, 4, oneOf(old), 0)
 		cloud := r.CloudPool("web").Describe
-		want(r, "bounds", cloud.Get("auto_scaling.min_instances")+".."+cloud.Get("auto_scaling.max_instances"), "2..4")
+		wantEqual(r, "bounds", cloud.Get("auto_scaling.min_instances")+".."+cloud.Get("auto_scaling.max_instances"), "2..4")
 		r.AssertAtRest()
 	})
 }
@@ -68,15 +68,15 @@ func TestOnlyNamedNodesAreReplaced(t *testing.T) {
 	old := start(r, web(3))
 	r.Apply(once("nodeNames: [" + old[0] + ", " + r.CloudPool("web").Nodes[2].Name + "]"))
 	r.AwaitReady()
-	want(r, "old nodes", strings.Join(instances(r, oneOf(old)), " "), old[1])
+	wantEqual(r, "old nodes", strings.Join(instances(r, oneOf(old)), " "), old[1])
 	wantPool(r, 3, oneOf(old), 1)
 }
 
 func TestSubscriptionNodesAreReimagedAndNeverSurged(t *testing.T) {
-	eitherWay(t, func(r *rig.Rig) {
+	eitherWay(t, func(_ *testing.T, r *rig.Rig) {
 		const prepaid = "scalingGroup: {instanceChargeType: PrePaid, period: 1, periodUnit: Month}"
 		old := start(r, web(3, prepaid, image("m-old")))
-		wantNoWrites(r, func() {
+		wantWrites(r, func() {
 			r.Apply(rig.RollYAML("surge", "web", ackDrains))
 			r.AwaitStalled("surge", roll.ReasonNotReplaceable, "strategy: Reimage")
 		})
@@ -93,20 +93,20 @@ func TestAClusterRunsOneRollAtATime(t *testing.T) {
 	start(r, web(2), rig.PoolYAML("api", "scalingGroup: {desiredSize: 2}"))
 	r.Sim.FailJoins(acksim.JoinFailure{PoolID: r.CloudPool("api").ID})
 	r.Apply(rig.RollYAML("failing", "api", ackDrains), once(), rig.RollYAML("twice", "web", ackDrains))
-	also(r, func() {
+	afterEachPass(r, func() {
 		running := 0
 		for _, name := range []string{"failing", "once", "twice"} {
 			if r.Roll(name).Status.Phase == v1alpha1.RollRunning {
 				running++
 			}
 		}
-		want(r, "several rolls are running", running > 1, false)
+		wantEqual(r, "several rolls are running", running > 1, false)
 	})
 	launched := launches(r)
 	r.Await("once", v1alpha1.ConditionReconciling, roll.ReasonQueued, "failing")
 	r.AwaitStalled("failing", roll.ReasonNodesNotReady)
 	r.AwaitReady("once", "twice", "web")
-	want(r, "instances launched by two rolls", launched(), 4)
+	wantEqual(r, "instances launched by two rolls", launched(), 4)
 }
 
 // midBatch starts a roll of four nodes and stops it with two new ones in the pool.
@@ -121,7 +121,7 @@ func midBatch(r *rig.Rig) []string {
 }
 
 func TestAPausedRollHoldsBackNoScaling(t *testing.T) {
-	eitherWay(t, func(r *rig.Rig) {
+	eitherWay(t, func(_ *testing.T, r *rig.Rig) {
 		old := midBatch(r)
 		r.AssertAtRest()
 		r.Apply(web(6))
@@ -137,7 +137,7 @@ func TestAPausedRollHoldsBackNoScaling(t *testing.T) {
 }
 
 func TestDeletingARollGivesBackItsSurge(t *testing.T) {
-	eitherWay(t, func(r *rig.Rig) {
+	eitherWay(t, func(_ *testing.T, r *rig.Rig) {
 		old := midBatch(r)
 		keepFloor(r, 4)
 		r.Delete(once())
@@ -154,8 +154,8 @@ func TestTheBrakeStopsARoll(t *testing.T) {
 	r.Apply(once())
 	awaitNodes(r, 6)
 	r.Annotate(r.Cluster("prod"), v1alpha1.PausedAnnotation, "true")
-	wantNoWrites(r, func() { r.RunFor(time.Hour) })
-	want(r, "phase", r.Roll("once").Status.Phase, v1alpha1.RollPaused)
+	wantWrites(r, func() { r.RunFor(time.Hour) })
+	wantEqual(r, "phase", r.Roll("once").Status.Phase, v1alpha1.RollPaused)
 	r.Annotate(r.Cluster("prod"), v1alpha1.PausedAnnotation, "")
 	r.AwaitReady()
 	wantPool(r, 4, oneOf(old), 0)
@@ -176,7 +176,7 @@ func TestARollOutlivesItsPool(t *testing.T) {
 func TestARollWaitsForAPoolThatIsOnlyObserved(t *testing.T) {
 	r := newRig(t)
 	old := start(r, web(2))
-	wantNoWrites(r, func() {
+	wantWrites(r, func() {
 		r.Apply(web(2, "mode: Observe"), once())
 		r.AwaitStalled("once", roll.ReasonWaiting, "spec.mode")
 		r.AssertAtRest()
@@ -191,7 +191,7 @@ func TestWithoutTheClustersAPIARollBuysNoNode(t *testing.T) {
 	r := rig.New(t, env, rig.Options{Workloads: true})
 	old := start(r, web(2))
 	r.Sim.Inject(acksim.Fault{Action: "DescribeClusterUserKubeconfig", Status: 403, Code: "Forbidden.RAM"})
-	wantNoWrites(r, func() {
+	wantWrites(r, func() {
 		r.Apply(once("drain: Evict"))
 		r.AwaitStalled("once", roll.ReasonNoAccess, "Forbidden.RAM", "spec.drain to ACK")
 		r.AwaitStalled("web", v1alpha1.ReasonRollStalled, "once")
@@ -203,7 +203,7 @@ func TestWithoutTheClustersAPIARollBuysNoNode(t *testing.T) {
 }
 
 func TestANodeThatACKCannotDrainIsNotCounted(t *testing.T) {
-	eitherWay(t, func(r *rig.Rig) {
+	eitherWay(t, func(_ *testing.T, r *rig.Rig) {
 		old := start(r, web(2))
 		r.Must(r.Sim.BlockDrain(old[0], true))
 		r.Must(r.Sim.BlockDrain(old[1], true))
@@ -212,12 +212,12 @@ func TestANodeThatACKCannotDrainIsNotCounted(t *testing.T) {
 		r.AwaitStalled("once", roll.ReasonDrainTimeout, "ACK said")
 		r.AwaitReady("web")
 		wantPool(r, 2, oneOf(old), 2)
-		want(r, "replaced", r.Roll("once").Status.ReplacedNodes, 0)
+		wantEqual(r, "replaced", r.Roll("once").Status.ReplacedNodes, 0)
 	})
 }
 
 func TestASurgeWithNoStockFailsAndIsTakenBack(t *testing.T) {
-	eitherWay(t, func(r *rig.Rig) {
+	eitherWay(t, func(_ *testing.T, r *rig.Rig) {
 		old := start(r, web(2))
 		r.Must(r.Sim.SetStock("ecs.g7.xlarge", false))
 		r.Apply(once("onFailure: RemoveNewNodes"))
@@ -265,7 +265,7 @@ func TestARollThatGoesWithItsCRDRemovesNoNode(t *testing.T) {
 		}
 		return nil
 	})
-	wantNoWrites(r, func() {
+	wantWrites(r, func() {
 		r.AwaitGone("once")
 		r.RunFor(3 * r.Poll)
 	})

@@ -1,8 +1,7 @@
-package fleet_test
+package operator
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"testing"
 	"time"
@@ -11,14 +10,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"poolkeeper.dev/poolkeeper/internal/acksim"
-	"poolkeeper.dev/poolkeeper/internal/testenv"
 	"poolkeeper.dev/poolkeeper/test/fleet"
 	"poolkeeper.dev/poolkeeper/test/rig"
 )
-
-var env *testenv.Env
-
-func TestMain(m *testing.M) { os.Exit(testenv.Main(m, &env, rig.EnvOptions)) }
 
 // slowRound is the number of intervals in which the slow sweep comes round.
 const slowRound = 60

@@ -1,4 +1,4 @@
-package safety
+package operator
 
 import (
 	"context"

@@ -1,4 +1,4 @@
-package calendar
+package operator
 
 import (
 	"testing"
@@ -11,8 +11,8 @@ import (
 )
 
 func TestShutdownHoursEmptyAPoolWhateverTheBudgets(t *testing.T) {
-	s := newSite(t, rig.Options{})
-	s.start(fixed("web", 3, weekends, "updatePolicy: {maxScaleDownPercentage: 10}"))
+	s := newCalendarSite(t, rig.Options{})
+	s.start(sized("web", 3, weekends, "updatePolicy: {maxScaleDownPercentage: 10}"))
 	s.Must(s.Sim.BlockDrain(s.CloudPool("web").Nodes[0].InstanceID, true))
 	status := s.Pool("web").Status.Schedule
 	s.expect("status", []any{schedule.Describe(status.SizeInForce), status.Next.At.In(berlin), schedule.Describe(status.Next.SizeInForce)},
@@ -31,14 +31,14 @@ func TestASizeThatTheSpecLeavesAloneComesBack(t *testing.T) {
 	const scaled = "autoScaling: {enable: true, minInstances: 1, maxInstances: 2}"
 	for name, c := range map[string]struct{ pool, console, writes string }{
 		"unset":   {rig.PoolYAML("web", weekends), `{"scaling_group": {"desired_size": 4}}`, "size 4"},
-		"ignored": {fixed("web", 1, weekends, "ignoreFields: [scalingGroup]"), `{"scaling_group": {"desired_size": 4}}`, "size 4"},
+		"ignored": {sized("web", 1, weekends, "ignoreFields: [scalingGroup]"), `{"scaling_group": {"desired_size": 4}}`, "size 4"},
 		"bounds": {
 			rig.PoolYAML("web", weekends, scaled, "ignoreFields: [autoScaling]"),
 			`{"auto_scaling": {"enable": true, "min_instances": 4, "max_instances": 9}}`, "bounds 4..9",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newSite(t, rig.Options{})
+			s := newCalendarSite(t, rig.Options{})
 			s.start(c.pool)
 			s.Must(s.Sim.PatchPool(s.CloudPool("web").ID, c.console))
 			s.runTo(march(6, 12, 0))
@@ -52,9 +52,9 @@ func TestASizeThatTheSpecLeavesAloneComesBack(t *testing.T) {
 }
 
 func TestAPoolDeclaredDuringShutdownHoursStartsEmpty(t *testing.T) {
-	s := newSite(t, rig.Options{})
+	s := newCalendarSite(t, rig.Options{})
 	s.skipTo(march(6, 12, 0))
-	s.start(fixed("web", 2, weekends, "ignoreFields: [scalingGroup.desiredSize]"))
+	s.start(sized("web", 2, weekends, "ignoreFields: [scalingGroup.desiredSize]"))
 	s.expectNodes("web", 0)
 	s.runTo(march(8, 8, 0))
 	s.expectNodes("web", 2)
@@ -62,8 +62,8 @@ func TestAPoolDeclaredDuringShutdownHoursStartsEmpty(t *testing.T) {
 
 func TestShutdownIsRefusedForSubscriptionsAndTheOperatorsOwnPool(t *testing.T) {
 	var ownNode string
-	s := newSite(t, rig.Options{Tune: func(o *controller.Options) { o.OwnNode = ownNode }})
-	s.start(fixed("system", 2), fixed("prepaid", 1, "scalingGroup: {instanceChargeType: PrePaid, period: 1}"))
+	s := newCalendarSite(t, rig.Options{Tune: func(o *controller.Options) { o.OwnNode = ownNode }})
+	s.start(sized("system", 2), sized("prepaid", 1, "scalingGroup: {instanceChargeType: PrePaid, period: 1}"))
 	ownNode = s.CloudPool("system").Nodes[1].Name
 	s.Restart()
 	s.expect("writes", s.diary(s.Writes(func() {
@@ -74,13 +74,13 @@ func TestShutdownIsRefusedForSubscriptionsAndTheOperatorsOwnPool(t *testing.T) {
 		s.RunFor(time.Hour)
 		s.AssertAtRest()
 	})), "")
-	s.Apply(fixed("system", 2, "schedule: {shutdownHours: []}"))
+	s.Apply(sized("system", 2, "schedule: {shutdownHours: []}"))
 	s.AwaitReady("system")
 }
 
 func TestAnOverrideBeatsSpecAndCalendarUntilItLapses(t *testing.T) {
-	s := newSite(t, rig.Options{})
-	s.start(fixed("web", 1, weekends), rig.PoolYAML("jobs", "autoScaling: {enable: true, minInstances: 1, maxInstances: 3}"))
+	s := newCalendarSite(t, rig.Options{})
+	s.start(sized("web", 1, weekends), rig.PoolYAML("jobs", "autoScaling: {enable: true, minInstances: 1, maxInstances: 3}"))
 	s.runTo(march(6, 12, 0))
 	s.expect("writes", "\n"+s.diary(s.Writes(func() {
 		s.override("web", 4, 2*time.Hour)
@@ -98,11 +98,11 @@ Sat 06 15:00 CET jobs bounds 1..3`)
 }
 
 func TestWhatCannotBeReadPermitsNoShutdownAndNoRollButScalingGoesOn(t *testing.T) {
-	s := newSite(t, rig.Options{})
+	s := newCalendarSite(t, rig.Options{})
 	const badCron = `schedule: {tasks: [{name: renew, cron: "0 25 * * *", action: Roll}]}`
-	s.start(fixed("web", 1, weekends), fixed("api", 1, weekends))
+	s.start(sized("web", 1, weekends), sized("api", 1, weekends))
 	s.Annotate(s.Pool("api"), v1alpha1.OverrideAnnotation, "5")
-	s.Apply(fixed("web", 2, weekends, badCron), rig.RollYAML("once", "web", "drain: ACK"))
+	s.Apply(sized("web", 2, weekends, badCron), rig.RollYAML("once", "web", "drain: ACK"))
 	s.expect("writes", s.diary(s.Writes(func() { s.runTo(march(6, 12, 0)) })), "Mon 01 09:00 CET web size 2")
 	s.AwaitStalled("web", v1alpha1.ReasonInvalidSchedule, "schedule.tasks[0].cron", `"0 3 * * Sun"`)
 	s.AwaitStalled("api", v1alpha1.ReasonInvalidSchedule, v1alpha1.OverrideAnnotation)
@@ -112,8 +112,8 @@ func TestWhatCannotBeReadPermitsNoShutdownAndNoRollButScalingGoesOn(t *testing.T
 }
 
 func TestAReleasedPoolGetsItsUsualSizeBack(t *testing.T) {
-	s := newSite(t, rig.Options{})
-	s.start(fixed("web", 2, weekends))
+	s := newCalendarSite(t, rig.Options{})
+	s.start(sized("web", 2, weekends))
 	s.runTo(march(6, 12, 0))
 	s.Annotate(s.Pool("web"), v1alpha1.ReleaseAnnotation, "true")
 	s.Await("web", v1alpha1.ConditionReady, v1alpha1.ReasonReleased)
@@ -123,23 +123,23 @@ func TestAReleasedPoolGetsItsUsualSizeBack(t *testing.T) {
 }
 
 func TestAPoolThatIsObservedOrPausedIsNotShutDown(t *testing.T) {
-	s := newSite(t, rig.Options{})
+	s := newCalendarSite(t, rig.Options{})
 	s.cluster(weekends)
-	s.start(fixed("observed", 1), fixed("paused", 1))
-	s.Apply(fixed("observed", 1, "mode: Observe"))
+	s.start(sized("observed", 1), sized("paused", 1))
+	s.Apply(sized("observed", 1, "mode: Observe"))
 	s.Annotate(s.Pool("paused"), v1alpha1.PausedAnnotation, "true")
 	s.expect("writes", s.diary(s.Writes(func() { s.runTo(march(9, 0, 0)) })), "")
 }
 
 func TestALimitRefusesAPeakButNeverTheReturnFromShutdown(t *testing.T) {
-	s := newSite(t, rig.Options{})
+	s := newCalendarSite(t, rig.Options{})
 	const noSurge = "updatePolicy: {rollSettings: {strategy: Reimage}}"
 	s.cluster("resourceLimits: {maxVCPU: 16}")
-	s.start(fixed("web", 3, noSurge, weekends, `schedule: {sizes: [{windows: ["Tue:09:00-Tue:18:00"], desiredSize: 5}]}`), fixed("api", 1, noSurge))
+	s.start(sized("web", 3, noSurge, weekends, `schedule: {sizes: [{windows: ["Tue:09:00-Tue:18:00"], desiredSize: 5}]}`), sized("api", 1, noSurge))
 	s.runTo(march(2, 10, 0))
 	s.AwaitStalled("web", v1alpha1.ReasonLimitExceeded, "from 3 to 5")
 	s.runTo(march(6, 12, 0))
-	s.Apply(fixed("api", 2, noSurge))
+	s.Apply(sized("api", 2, noSurge))
 	s.AwaitStalled("api", v1alpha1.ReasonLimitExceeded, "(web 12)")
 	s.runTo(march(8, 8, 0))
 	s.expectNodes("web", 3)
@@ -148,30 +148,30 @@ func TestALimitRefusesAPeakButNeverTheReturnFromShutdown(t *testing.T) {
 const tuesdayPeak = `schedule: {timeZone: Europe/Berlin, sizes: [{windows: ["Tue:09:00-Tue:18:00"], desiredSize: 4}]}`
 
 func TestASlipInTheScheduleDoesNotEndAPeak(t *testing.T) {
-	s := newSite(t, rig.Options{})
-	s.start(fixed("web", 1, tuesdayPeak))
+	s := newCalendarSite(t, rig.Options{})
+	s.start(sized("web", 1, tuesdayPeak))
 	s.runTo(march(2, 10, 0))
-	s.Apply(fixed("web", 1, tuesdayPeak, "schedule: {timeZone: Europe/Belrin}"))
+	s.Apply(sized("web", 1, tuesdayPeak, "schedule: {timeZone: Europe/Belrin}"))
 	s.expect("writes", s.diary(s.Writes(func() { s.runTo(march(2, 20, 0)) })), "")
-	s.start(fixed("web", 1, tuesdayPeak))
+	s.start(sized("web", 1, tuesdayPeak))
 	s.expectNodes("web", 1)
 }
 
 func TestARecordedSizeNeverOutlivesItsMeaning(t *testing.T) {
 	const grown = `{"scaling_group": {"desired_size": 6}}`
-	for name, meddle := range map[string]func(site){
-		"autoscaling is turned on": func(s site) {
+	for name, meddle := range map[string]func(calendarSite){
+		"autoscaling is turned on": func(s calendarSite) {
 			s.runTo(march(2, 10, 0))
 			s.Must(s.Sim.PatchPool(s.CloudPool("web").ID, `{"auto_scaling": {"enable": true, "min_instances": 6, "max_instances": 9}}`))
 		},
-		"the pool is observed for a while": func(s site) {
+		"the pool is observed for a while": func(s calendarSite) {
 			s.runTo(march(2, 10, 0))
 			s.start(rig.PoolYAML("web", tuesdayPeak, "mode: Observe"))
 			s.Must(s.Sim.PatchPool(s.CloudPool("web").ID, grown))
 			s.runTo(march(3, 0, 0))
 			s.Apply(rig.PoolYAML("web", tuesdayPeak))
 		},
-		"the peak passes during a pause": func(s site) {
+		"the peak passes during a pause": func(s calendarSite) {
 			s.Annotate(s.Pool("web"), v1alpha1.PausedAnnotation, "true")
 			s.runTo(march(2, 10, 0))
 			s.Must(s.Sim.PatchPool(s.CloudPool("web").ID, grown))
@@ -180,7 +180,7 @@ func TestARecordedSizeNeverOutlivesItsMeaning(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newSite(t, rig.Options{})
+			s := newCalendarSite(t, rig.Options{})
 			s.start(rig.PoolYAML("web", tuesdayPeak))
 			meddle(s)
 			s.runTo(march(4, 0, 0))
@@ -191,8 +191,8 @@ func TestARecordedSizeNeverOutlivesItsMeaning(t *testing.T) {
 
 func TestScheduledSizesBuyNoSubscriptionAndDoNotEmptyTheOperatorsPool(t *testing.T) {
 	var ownNode string
-	s := newSite(t, rig.Options{Tune: func(o *controller.Options) { o.OwnNode = ownNode }})
-	s.start(fixed("system", 1), fixed("prepaid", 1, "scalingGroup: {instanceChargeType: PrePaid, period: 1}"))
+	s := newCalendarSite(t, rig.Options{Tune: func(o *controller.Options) { o.OwnNode = ownNode }})
+	s.start(sized("system", 1), sized("prepaid", 1, "scalingGroup: {instanceChargeType: PrePaid, period: 1}"))
 	ownNode = s.CloudPool("system").Nodes[0].Name
 	s.Restart()
 	s.cluster(`schedule: {timeZone: Europe/Berlin, sizes: [{windows: ["Tue:09:00-Tue:18:00"], desiredSize: 0}, {windows: ["Wed:09:00-Thu:18:00"], desiredSize: 2}]}`)
@@ -202,11 +202,11 @@ func TestScheduledSizesBuyNoSubscriptionAndDoNotEmptyTheOperatorsPool(t *testing
 }
 
 func TestAProtectedPoolThatIsPrunedDuringShutdownHoursComesBack(t *testing.T) {
-	s := newSite(t, rig.Options{})
+	s := newCalendarSite(t, rig.Options{})
 	s.Must(s.Sim.PatchCluster(s.clusterID, `{"deletion_protection": true}`))
-	s.start(fixed("web", 2, weekends))
+	s.start(sized("web", 2, weekends))
 	s.runTo(march(6, 12, 0))
-	s.Delete(fixed("web", 2))
+	s.Delete(sized("web", 2))
 	s.runTo(march(8, 8, 0))
 	s.AwaitStalled("web", v1alpha1.ReasonDeletionProtected)
 	s.expectNodes("web", 2)

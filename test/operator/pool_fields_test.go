@@ -1,4 +1,4 @@
-package pools
+package operator
 
 import (
 	"encoding/base64"
@@ -101,13 +101,13 @@ func at(value any, path string) any {
 	return value
 }
 
-func (s site) storedAt(pool, path string) any {
+func (s poolSite) storedAt(pool, path string) any {
 	var stored any
 	s.Must(json.Unmarshal(s.CloudPool(pool).Stored, &stored))
 	return at(stored, path)
 }
 
-func (s site) expectStored(pool, path, text string) {
+func (s poolSite) expectStored(pool, path, text string) {
 	s.T.Helper()
 	var want any
 	s.Must(yaml.Unmarshal([]byte(text), &want))
@@ -127,7 +127,7 @@ func TestEachPoolFieldConvergesInOneWriteAndRests(t *testing.T) {
 	t.Parallel()
 	for _, group := range catalog.Mutable {
 		t.Run(group.Name, func(t *testing.T) {
-			eitherWay(t, func(s site) {
+			onEitherSite(t, func(s poolSite) {
 				overlays := []string{group.Context}
 				for _, f := range group.Fields {
 					overlays = append(overlays, catalog.Overlay(f.Path, f.First))
@@ -140,12 +140,12 @@ func TestEachPoolFieldConvergesInOneWriteAndRests(t *testing.T) {
 					overlays[i+1] = catalog.Overlay(f.Path, f.Second)
 					flipped := strings.HasSuffix(s.T.Name(), "/flipped")
 					if f.Path == catalog.Unstored || slices.Contains(disputed, f.Path) && !flipped {
-						tries := []string{modify}
+						tries := []string{modifyPool}
 						if flipped { // the reply then has no task, so the first try may have failed unseen
-							tries = append(tries, modify)
+							tries = append(tries, modifyPool)
 						}
 						s.expectCalls(s.Writes(func() {
-							s.Apply(web(overlays...))
+							s.Apply(oneNodeWeb(overlays...))
 							s.AwaitStalled("web", v1alpha1.ReasonNotStored, f.Path)
 							s.RunFor(5 * s.Poll)
 						}), tries...)
@@ -166,10 +166,10 @@ func TestEachPoolFieldConvergesInOneWriteAndRests(t *testing.T) {
 }
 
 func TestEachCreateOnlyFieldIsNamedAndHoldsNothingBack(t *testing.T) {
-	eitherWay(t, editEachCreateOnlyField)
+	onEitherSite(t, editEachCreateOnlyField)
 }
 
-func editEachCreateOnlyField(s site) {
+func editEachCreateOnlyField(s poolSite) {
 	var created []string
 	for _, f := range catalog.CreateOnly {
 		created = append(created, catalog.Overlay(f.Path, f.First))
@@ -180,7 +180,7 @@ func editEachCreateOnlyField(s site) {
 		if strings.HasSuffix(f.Path, "cisEnabled") || strings.HasSuffix(f.Path, "HardeningOS") {
 			edited = append(edited, "scalingGroup: {cisEnabled: true, securityHardeningOS: true}") // they must agree
 		}
-		s.Apply(web(edited...))
+		s.Apply(oneNodeWeb(edited...))
 		s.AwaitStalled("web", v1alpha1.ReasonCreateOnlyField, f.Path)
 		s.RunFor(s.Poll)
 		s.expect("nodes with "+f.Path+" edited", len(s.nodes()), i+2)
@@ -188,9 +188,9 @@ func editEachCreateOnlyField(s site) {
 	s.settle(created...)
 	s.AssertAtRest()
 
-	s.Apply(web(append(created, "maxNodes: 99")...))
+	s.Apply(oneNodeWeb(append(created, "maxNodes: 99")...))
 	s.AwaitStalled("web", v1alpha1.ReasonCreateOnlyField, "maxNodes")
-	s.Delete(web())
+	s.Delete(oneNodeWeb())
 	s.AwaitGone("web")
 	s.expect("pools", len(s.Sim.Pools("")), 0)
 }
@@ -212,7 +212,7 @@ func TestApplyingAThenBEndsWhereBAloneDoes(t *testing.T) {
 			if seed%2 == 1 {
 				switches = acksim.AllFlipped()
 			}
-			s, random := newSite(t, switches), rand.New(rand.NewPCG(seed, 0))
+			s, random := newPoolSite(t, switches), rand.New(rand.NewPCG(seed, 0))
 			a, b := catalog.RandomPool(random), catalog.RandomPool(random)
 			s.settle(a...)
 			s.Apply(rig.PoolYAML("direct", b...))
@@ -220,7 +220,7 @@ func TestApplyingAThenBEndsWhereBAloneDoes(t *testing.T) {
 			s.AssertAtRest()
 
 			var declared struct{ Spec map[string]any }
-			s.Must(yaml.Unmarshal([]byte(web(b...)), &declared))
+			s.Must(yaml.Unmarshal([]byte(oneNodeWeb(b...)), &declared))
 			for _, group := range catalog.Mutable {
 				for _, f := range group.Fields {
 					value := at(declared.Spec, f.Path)
@@ -245,7 +245,7 @@ func TestApplyingAThenBEndsWhereBAloneDoes(t *testing.T) {
 }
 
 func TestThePoolSamplesBecomeReady(t *testing.T) {
-	eitherWay(t, func(s site) {
+	onEitherSite(t, func(s poolSite) {
 		samples, _ := filepath.Glob(testenv.Path("config/samples/pool-*.yaml"))
 		s.expect("there are at least six samples", len(samples) >= 6, true)
 		for _, file := range samples {

@@ -1,4 +1,4 @@
-package rolls
+package operator
 
 import (
 	"fmt"
@@ -26,14 +26,14 @@ import (
 	"poolkeeper.dev/poolkeeper/test/rig"
 )
 
-var seeds atomic.Uint64
+var simSeeds atomic.Uint64
 
 // withNodes starts a pool "web" whose instances are Nodes of the API server, and returns the instances.
 func withNodes(t *testing.T, size int, overlays ...string) (*rig.Rig, []string) {
 	t.Parallel()
-	r := rig.New(t, env, rig.Options{Workloads: true, Sim: acksim.Options{Seed: seeds.Add(1)}})
+	r := rig.New(t, scheduling(t), rig.Options{Workloads: true, Sim: acksim.Options{Seed: simSeeds.Add(1)}})
 	r.PlayKubelets()
-	also(r, func() { r.AwaitKubelets() })
+	afterEachPass(r, func() { r.AwaitKubelets() })
 	return r, start(r, web(size, append(overlays, r.OwnNodeNames())...))
 }
 
@@ -62,7 +62,7 @@ func deploy(r *rig.Rig, replicas, minAvailable int, annotations string) {
 	settle := func() {
 		testenv.Eventually(r.T, func() error {
 			var budget policyv1.PodDisruptionBudget
-			if err := env.Client.Get(r.T.Context(), types.NamespacedName{Namespace: r.Namespace, Name: "shop"}, &budget); err != nil {
+			if err := r.Env.Client.Get(r.T.Context(), types.NamespacedName{Namespace: r.Namespace, Name: "shop"}, &budget); err != nil {
 				return err
 			}
 			if status := budget.Status; int(status.CurrentHealthy) != replicas || int(status.DisruptionsAllowed) != replicas-minAvailable {
@@ -75,12 +75,12 @@ func deploy(r *rig.Rig, replicas, minAvailable int, annotations string) {
 		})
 	}
 	settle()
-	also(r, settle)
+	afterEachPass(r, settle)
 }
 
 func pods(r *rig.Rig) []corev1.Pod {
 	var list corev1.PodList
-	r.Must(env.Client.List(r.T.Context(), &list, client.InNamespace(r.Namespace)))
+	r.Must(r.Env.Client.List(r.T.Context(), &list, client.InNamespace(r.Namespace)))
 	return list.Items
 }
 
@@ -99,16 +99,16 @@ func cordoned(r *rig.Rig) int {
 // lowest watches every change to a list's objects, which must all be healthy now. The function that it returns
 // waits until the watch has seen them all replaced, and gives the fewest that were healthy at any revision.
 func lowest[O client.Object](r *rig.Rig, list client.ObjectList, scope client.ListOption, healthy func(O) bool) func() int {
-	r.Must(env.Client.List(r.T.Context(), list, scope))
+	r.Must(r.Env.Client.List(r.T.Context(), list, scope))
 	current := map[string]bool{}
 	r.Must(meta.EachListItem(list, func(item runtime.Object) error {
 		object, _ := item.(O)
-		want(r, object.GetName()+" is healthy", healthy(object), true)
+		wantEqual(r, object.GetName()+" is healthy", healthy(object), true)
 		current[object.GetName()] = true
 		return nil
 	}))
 	first := slices.Collect(maps.Keys(current))
-	changes, err := env.Client.Watch(r.T.Context(), list, scope, &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: list.GetResourceVersion()}})
+	changes, err := r.Env.Client.Watch(r.T.Context(), list, scope, &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: list.GetResourceVersion()}})
 	r.Must(err)
 	r.T.Cleanup(changes.Stop)
 	var fewest atomic.Int64
@@ -149,14 +149,14 @@ func TestTwentyNodesRollUnderABudget(t *testing.T) {
 
 	r.Apply(rig.RollYAML("once", "web"))
 	r.AwaitReady()
-	want(r, "the fewest nodes that took pods", fewestNodes(), nodes)
+	wantEqual(r, "the fewest nodes that took pods", fewestNodes(), nodes)
 	if fewest := fewestPods(); fewest < minAvailable {
 		t.Errorf("at one point only %d pods served, below the budget's %d", fewest, minAvailable)
 	}
 	wantPool(r, nodes, oneOf(old), 0)
-	want(r, "instances launched", launched(), nodes)
-	want(r, "batches", r.Roll("once").Status.Batch, 5)
-	want(r, "cordoned nodes", cordoned(r), 0)
+	wantEqual(r, "instances launched", launched(), nodes)
+	wantEqual(r, "batches", r.Roll("once").Status.Batch, 5)
+	wantEqual(r, "cordoned nodes", cordoned(r), 0)
 }
 
 func TestABudgetThatAllowsNoDisruptionIsNamedAndForcedOnlyOnRequest(t *testing.T) {
@@ -165,14 +165,14 @@ func TestABudgetThatAllowsNoDisruptionIsNamedAndForcedOnlyOnRequest(t *testing.T
 	pod := r.Namespace + "/" + pods(r)[0].Name
 	r.Apply(rig.RollYAML("once", "web", "drainTimeout: 1m"))
 	r.Await("once", v1alpha1.ConditionReconciling, roll.ReasonDraining, pod, "PodDisruptionBudget "+r.Namespace+"/shop")
-	table, err := env.Kubectl("get", "ackroll", "--namespace", r.Namespace, "--no-headers")
+	table, err := r.Env.Kubectl("get", "ackroll", "--namespace", r.Namespace, "--no-headers")
 	r.Must(err)
-	want(r, "kubectl get", strings.Join(strings.Fields(table)[:10], " "), "once web False Draining 1 1 0 1 1 "+pod)
+	wantEqual(r, "kubectl get", strings.Join(strings.Fields(table)[:10], " "), "once web False Draining 1 1 0 1 1 "+pod)
 
 	r.AwaitStalled("once", roll.ReasonDrainTimeout, pod, "respectPDB: false")
 	r.AwaitStalled("web", v1alpha1.ReasonRollStalled, "keeps 1 extra node")
-	want(r, "cordoned nodes", cordoned(r), 0)
-	want(r, "the pod", r.Namespace+"/"+pods(r)[0].Name, pod)
+	wantEqual(r, "cordoned nodes", cordoned(r), 0)
+	wantEqual(r, "the pod", r.Namespace+"/"+pods(r)[0].Name, pod)
 
 	r.Apply(rig.RollYAML("forced", "web", "respectPDB: false"))
 	r.AwaitReady("forced", "web")
@@ -187,13 +187,13 @@ func TestDeletingABlockedRollUncordons(t *testing.T) {
 	r.Apply(manifest)
 	r.Await("once", v1alpha1.ConditionReconciling, roll.ReasonDraining, pod, "karpenter.sh/do-not-disrupt")
 	r.RunFor(10 * time.Second)
-	want(r, "cordoned nodes", cordoned(r), 1)
+	wantEqual(r, "cordoned nodes", cordoned(r), 1)
 
 	r.Delete(manifest)
 	r.AwaitGone("once")
 	r.AwaitReady()
-	want(r, "cordoned nodes", cordoned(r), 0)
-	want(r, "the pod", pods(r)[0].Name, pod)
+	wantEqual(r, "cordoned nodes", cordoned(r), 0)
+	wantEqual(r, "the pod", pods(r)[0].Name, pod)
 	wantPool(r, 1, oneOf(old), 1)
 }
 
@@ -201,10 +201,10 @@ func TestReimagedNodesAreDrainedAndTakePodsAgain(t *testing.T) {
 	r, old := withNodes(t, 2)
 	deploy(r, 2, 1, "")
 	r.Apply(rig.RollYAML("once", "web", "strategy: Reimage"))
-	also(r, func() { want(r, "both nodes are cordoned", cordoned(r) > 1, false) })
+	afterEachPass(r, func() { wantEqual(r, "both nodes are cordoned", cordoned(r) > 1, false) })
 	r.AwaitReady()
 	wantPool(r, 2, func(n acksim.Node) bool { return oneOf(old)(n) && n.Reimaged == 1 }, 2)
-	want(r, "cordoned nodes", cordoned(r), 0)
+	wantEqual(r, "cordoned nodes", cordoned(r), 0)
 }
 
 func TestACutKeepsZonesEven(t *testing.T) {
@@ -216,7 +216,7 @@ func TestACutKeepsZonesEven(t *testing.T) {
 	r.Apply(web(2, r.OwnNodeNames()))
 	r.AwaitReady()
 	left := r.CloudPool("web").Nodes
-	want(r, "both nodes are in one zone", left[0].Zone == left[1].Zone, false)
+	wantEqual(r, "both nodes are in one zone", left[0].Zone == left[1].Zone, false)
 }
 
 func TestAnEvictingRollSurvivesARestartAfterEveryPass(t *testing.T) {
@@ -236,7 +236,7 @@ func TestAnEvictingRollSurvivesARestartAfterEveryPass(t *testing.T) {
 	}
 	r.AwaitReady()
 	wantPool(r, 2, oneOf(old), 0)
-	want(r, "instances launched", launched(), 2)
-	want(r, "cordoned nodes", cordoned(r), 0)
-	want(r, "the fewest pods that served", fewestPods(), 1)
+	wantEqual(r, "instances launched", launched(), 2)
+	wantEqual(r, "cordoned nodes", cordoned(r), 0)
+	wantEqual(r, "the fewest pods that served", fewestPods(), 1)
 }

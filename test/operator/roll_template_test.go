@@ -1,4 +1,4 @@
-package rolls
+package operator
 
 import (
 	"errors"
@@ -17,14 +17,14 @@ import (
 )
 
 func TestOutdatedNodesAreCountedAndRolledOnRequest(t *testing.T) {
-	eitherWay(t, func(r *rig.Rig) {
+	eitherWay(t, func(_ *testing.T, r *rig.Rig) {
 		const bigger = "scalingGroup: {systemDiskSize: 200}"
 		old := start(r, web(2))
 		wantOutdated(r, 0)
 		r.Apply(web(3, bigger))
 		r.AwaitReady()
 		wantOutdated(r, 2)
-		want(r, "rolls", len(allRolls(r)), 0)
+		wantEqual(r, "rolls", len(allRolls(r)), 0)
 
 		r.Apply(web(3))
 		r.AwaitReady()
@@ -60,7 +60,7 @@ func TestWhichEditsStartARoll(t *testing.T) {
 			r.AwaitReady("web")
 			wantPool(r, 2, oneOf(old), 2-2*c.rolls)
 			r.AssertAtRest()
-			want(r, "rolls", len(allRolls(r)), c.rolls)
+			wantEqual(r, "rolls", len(allRolls(r)), c.rolls)
 		})
 	}
 }
@@ -73,9 +73,9 @@ func TestAMistypedRollOnIsNamed(t *testing.T) {
 }
 
 func TestANewerImageOrAnUpgradedOperatorStartsNoRoll(t *testing.T) {
-	eitherWay(t, func(r *rig.Rig) {
+	eitherWay(t, func(_ *testing.T, r *rig.Rig) {
 		start(r, web(2, onChange))
-		wantNoWrites(r, func() {
+		wantWrites(r, func() {
 			r.Sim.OfferImage("", "m-newer")
 			r.Restart()
 			r.AssertAtRest()
@@ -83,7 +83,7 @@ func TestANewerImageOrAnUpgradedOperatorStartsNoRoll(t *testing.T) {
 			r.Restart()
 			r.AssertAtRest()
 		})
-		want(r, "rolls", len(allRolls(r)), 0)
+		wantEqual(r, "rolls", len(allRolls(r)), 0)
 		wantOutdated(r, 0)
 	})
 }
@@ -98,9 +98,9 @@ func TestAdoptionAndDriftStartNoRoll(t *testing.T) {
 
 	r.Must(r.Sim.PatchPool(id, `{"scaling_group": {"system_disk_size": 80, "image_id": "m-new"}}`))
 	r.RunFor(3 * r.Poll)
-	want(r, "disk size", r.CloudPool("web").Describe.Get("scaling_group.system_disk_size"), "200")
+	wantEqual(r, "disk size", r.CloudPool("web").Describe.Get("scaling_group.system_disk_size"), "200")
 	wantOutdated(r, 2)
-	want(r, "rolls", len(allRolls(r)), 0)
+	wantEqual(r, "rolls", len(allRolls(r)), 0)
 }
 
 // restore makes the objects again as a backup tool does: with their annotations, new UIDs and no status.
@@ -125,18 +125,18 @@ func TestARestoreRepeatsNoRoll(t *testing.T) {
 	restore(r, r.Roll(name), r.Pool("web"))
 	r.AwaitReady()
 	wantPool(r, 4, runs("m-new"), 4)
-	want(r, "instances launched", launched(), 4)
+	wantEqual(r, "instances launched", launched(), 4)
 
-	wantNoWrites(r, func() {
+	wantWrites(r, func() {
 		restore(r, r.Roll(name), r.Pool("web"))
 		r.AwaitReady()
 		r.AssertAtRest()
 	})
-	want(r, "rolls", len(allRolls(r)), 1)
+	wantEqual(r, "rolls", len(allRolls(r)), 1)
 }
 
 func TestAnImageWhoseNodesNeverJoinStopsTheFirstBatchAndARevertRecovers(t *testing.T) {
-	eitherWay(t, func(r *rig.Rig) {
+	eitherWay(t, func(_ *testing.T, r *rig.Rig) {
 		old := start(r, web(4, onChange, image("m-good")))
 		keepFloor(r, 4)
 		launched := launches(r)
@@ -151,7 +151,7 @@ func TestAnImageWhoseNodesNeverJoinStopsTheFirstBatchAndARevertRecovers(t *testi
 		r.AwaitReady("web")
 		wantPool(r, 4, oneOf(old), 4)
 		wantOutdated(r, 0)
-		want(r, "instances launched", launched(), 2)
+		wantEqual(r, "instances launched", launched(), 2)
 		r.AssertAtRest()
 	})
 }
@@ -175,8 +175,8 @@ func TestAnEditDuringARollEndsInTheLatestTemplate(t *testing.T) {
 			r.Apply(web(6, onChange, third, image(latest)))
 			r.AwaitReady()
 			wantPool(r, 6, runs(latest), 6)
-			want(r, "instances launched", launched(), launchesInAll)
-			want(r, "rolls", len(allRolls(r)), 1)
+			wantEqual(r, "instances launched", launched(), launchesInAll)
+			wantEqual(r, "rolls", len(allRolls(r)), 1)
 		})
 	}
 }
@@ -190,8 +190,8 @@ func TestThreeFinishedRollsAreKept(t *testing.T) {
 	}
 	r.AssertAtRest()
 	wantPool(r, 1, runs("m-4"), 1)
-	want(r, "rolls, a person's among them", len(allRolls(r)), 4)
-	want(r, "the person's roll is gone", r.Roll("once") == nil, false)
+	wantEqual(r, "rolls, a person's among them", len(allRolls(r)), 4)
+	wantEqual(r, "the person's roll is gone", r.Roll("once") == nil, false)
 }
 
 func TestACutTakesUnreadyAndThenOutdatedNodes(t *testing.T) {

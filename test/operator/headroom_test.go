@@ -1,4 +1,4 @@
-package capacity
+package operator
 
 import (
 	"errors"
@@ -27,7 +27,7 @@ const twoBlocks = "headroom: {units: [{count: 2, cpu: 2, memory: 1Gi}]}"
 
 // live is a site whose API server is the workload cluster too, with Kubernetes' own scheduler and controllers.
 type live struct {
-	site
+	limitSite
 	poolID string
 }
 
@@ -35,8 +35,8 @@ type live struct {
 func newLive(t *testing.T, overlays ...string) live {
 	t.Parallel()
 	seed := fnv.New64()
-	seed.Write([]byte(t.Name() + env.Namespace(t)))
-	l := live{site: site{Rig: rig.New(t, env, rig.Options{Workloads: true, Sim: acksim.Options{Seed: seed.Sum64()}})}}
+	seed.Write([]byte(t.Name() + scheduling(t).Namespace(t)))
+	l := live{limitSite: limitSite{Rig: rig.New(t, scheduling(t), rig.Options{Workloads: true, Sim: acksim.Options{Seed: seed.Sum64()}})}}
 	l.PlayKubelets()
 	l.clusterID = l.ObserveCluster("prod", "")
 	l.Apply(l.web(overlays...))
@@ -46,11 +46,11 @@ func newLive(t *testing.T, overlays ...string) live {
 }
 
 func (l live) web(overlays ...string) string {
-	return scaled("web", 1, 3, append(overlays, l.OwnNodeNames(), "kubernetesConfig: {taints: [{key: dedicated, value: web, effect: NoSchedule}]}")...)
+	return autoscaled("web", 1, 3, append(overlays, l.OwnNodeNames(), "kubernetesConfig: {taints: [{key: dedicated, value: web, effect: NoSchedule}]}")...)
 }
 
 func (l live) list(into client.ObjectList) {
-	l.Must(env.Client.List(l.T.Context(), into, client.InNamespace(capacity.Namespace), client.MatchingLabels{workload.PoolLabel: l.poolID}))
+	l.Must(l.Env.Client.List(l.T.Context(), into, client.InNamespace(capacity.Namespace), client.MatchingLabels{workload.PoolLabel: l.poolID}))
 }
 
 func (l live) deployments() []appsv1.Deployment {
@@ -101,9 +101,9 @@ func (l live) run(name, cpu string) {
 			Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse(cpu)},
 		}}},
 	}}
-	l.Must(env.Client.Create(l.T.Context(), pod))
+	l.Must(l.Env.Client.Create(l.T.Context(), pod))
 	testenv.Eventually(l.T, func() error {
-		if err := env.Client.Get(l.T.Context(), client.ObjectKeyFromObject(pod), pod); err != nil || pod.Status.Phase != corev1.PodRunning {
+		if err := l.Env.Client.Get(l.T.Context(), client.ObjectKeyFromObject(pod), pod); err != nil || pod.Status.Phase != corev1.PodRunning {
 			return fmt.Errorf("%s does not run: %+v: %w", name, pod.Status, err)
 		}
 		return nil
@@ -158,7 +158,7 @@ func TestPlaceholdersAreRestoredUnlessPausedOrObserved(t *testing.T) {
 		}
 	}
 	l.Annotate(l.Cluster("prod"), v1alpha1.PausedAnnotation, "true")
-	l.Must(env.Client.Delete(t.Context(), &l.deployments()[0]))
+	l.Must(l.Env.Client.Delete(t.Context(), &l.deployments()[0]))
 	expect(0)
 	l.Apply(l.web(twoBlocks, "mode: Observe"))
 	l.Annotate(l.Cluster("prod"), v1alpha1.PausedAnnotation, "")
@@ -206,7 +206,7 @@ func TestAWorkloadClusterOutOfReachHoldsBackNeitherEditsNorDeletion(t *testing.T
 	if !found || len(l.deployments()) != 1 {
 		t.Fatalf("%d Deployments, and the Events %v", len(l.deployments()), l.Events)
 	}
-	_, err := env.Kubectl(strings.Fields(command)...)
+	_, err := l.Env.Kubectl(strings.Fields(command)...)
 	l.Must(err)
 	l.awaitPlaceholders(0, 0)
 }
@@ -240,7 +240,7 @@ func TestHeadroomThatCannotWorkIsNamed(t *testing.T) {
 	l.AwaitStalled("web", v1alpha1.ReasonInvalidSpec, "units[1] (gpu 1) fits on none of ecs.g7.xlarge")
 	l.awaitStatus(v1alpha1.HeadroomStatus{Pods: 1, ReadyPods: 1, Requests: "cpu 500m"})
 
-	l.Apply(fixed("web", 1, twoBlocks, l.OwnNodeNames(), "autoScaling: {enable: false}"))
+	l.Apply(sized("web", 1, twoBlocks, l.OwnNodeNames(), "autoScaling: {enable: false}"))
 	l.AwaitStalled("web", v1alpha1.ReasonInvalidSpec, "needs an autoscaled pool")
 	l.awaitPlaceholders(0, 0)
 }

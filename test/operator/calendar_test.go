@@ -1,10 +1,8 @@
-// Package calendar checks schedules and overrides through the whole operator, under a moved clock.
-package calendar
+package operator
 
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -13,17 +11,12 @@ import (
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/acksim"
 	"poolkeeper.dev/poolkeeper/internal/schedule"
-	"poolkeeper.dev/poolkeeper/internal/testenv"
 	"poolkeeper.dev/poolkeeper/test/rig"
 )
 
-var env *testenv.Env
-
-func TestMain(m *testing.M) { os.Exit(testenv.Main(m, &env, rig.EnvOptions)) }
-
 const (
-	weekends  = `schedule: {timeZone: Europe/Berlin, shutdownHours: ["Fri:20:00-Mon:07:30"]}`
-	ackDrains = "updatePolicy: {rollSettings: {drain: ACK, batchSizePercentage: 50}}"
+	weekends      = `schedule: {timeZone: Europe/Berlin, shutdownHours: ["Fri:20:00-Mon:07:30"]}`
+	rollsInHalves = "updatePolicy: {rollSettings: {drain: ACK, batchSizePercentage: 50}}"
 )
 
 var berlin, _ = time.LoadLocation("Europe/Berlin") // the schedule package embeds the zones
@@ -33,74 +26,70 @@ func march(day, hour, minute int) time.Time {
 	return time.Date(2027, time.March, day, hour, minute, 0, 0, berlin)
 }
 
-// site has an observed cluster "prod". Its sweeps are hours apart, so only the calendar can make it punctual.
-type site struct {
+// calendarSite has an observed cluster "prod". Its sweeps are hours apart, so only the calendar can make it punctual.
+type calendarSite struct {
 	*rig.Rig
 	clusterID string
 }
 
-func newSite(t *testing.T, options rig.Options) site {
+func newCalendarSite(t *testing.T, options rig.Options) calendarSite {
 	t.Parallel()
 	options.Start, options.Poll = march(1, 9, 0), 6*time.Hour
-	s := site{Rig: rig.New(t, env, options)}
+	s := calendarSite{Rig: rig.New(t, env, options)}
 	s.clusterID = s.ObserveCluster("prod", "")
 	return s
 }
 
-func (s site) cluster(overlays ...string) {
+func (s calendarSite) cluster(overlays ...string) {
 	s.Apply(rig.AdoptedClusterYAML("prod", s.clusterID, append(overlays, "mode: Observe")...))
 }
 
-func fixed(name string, size int, overlays ...string) string {
-	return rig.PoolYAML(name, append([]string{fmt.Sprintf("scalingGroup: {desiredSize: %d}", size)}, overlays...)...)
-}
-
-func (s site) start(manifests ...string) {
+func (s calendarSite) start(manifests ...string) {
 	s.T.Helper()
 	s.Apply(manifests...)
 	s.AwaitReady()
 }
 
-func (s site) runTo(t time.Time) {
+func (s calendarSite) runTo(t time.Time) {
 	s.T.Helper()
 	s.RunFor(t.Sub(s.Clock.Now()))
 }
 
 // skipTo moves the clock while no operator runs.
-func (s site) skipTo(t time.Time) {
+func (s calendarSite) skipTo(t time.Time) {
 	s.Clock.SetTime(t)
 	s.Restart()
 }
 
-func (s site) expectNodes(pool string, want int) {
+func (s calendarSite) expectNodes(pool string, want int) {
 	s.T.Helper()
 	if got := len(s.CloudPool(pool).Nodes); got != want {
 		s.T.Fatalf("at %v %s has %d nodes, want %d", s.Clock.Now().In(berlin), pool, got, want)
 	}
 }
 
-func (s site) expect(what string, got, want any) {
+func (s calendarSite) expect(what string, got, want any) {
 	s.T.Helper()
 	if fmt.Sprint(got) != fmt.Sprint(want) {
 		s.T.Fatalf("%s:\n got %v\nwant %v", what, got, want)
 	}
 }
 
-func (s site) events(reason string) int {
+func (s calendarSite) events(reason string) int {
 	return len(slices.DeleteFunc(slices.Clone(s.Events), func(e rig.Event) bool { return e.Reason != reason }))
 }
 
-func (s site) override(pool string, size int32, lasts time.Duration) {
+func (s calendarSite) override(pool string, size int32, lasts time.Duration) {
 	s.Annotate(s.Pool(pool), v1alpha1.OverrideAnnotation, schedule.Override{Size: size, Until: s.Clock.Now().Add(lasts)}.String())
 }
 
-func (s site) poolName(call acksim.Call) string {
+func (s calendarSite) poolName(call acksim.Call) string {
 	pool, _ := s.Sim.Pool(call.PoolID)
 	return pool.Name
 }
 
 // diary has a line for each write: its local time, its pool and what it asked for.
-func (s site) diary(calls []acksim.Call) string {
+func (s calendarSite) diary(calls []acksim.Call) string {
 	var lines []string
 	for _, call := range calls {
 		what, body := call.Action, acksim.Document(call.Body)
@@ -121,14 +110,14 @@ func (s site) diary(calls []acksim.Call) string {
 
 func TestAMonthWithRestartsAndAClockChangeMakesExactlyTheExpectedCalls(t *testing.T) {
 	// Otherwise ACK turns away the second of two pools that move in the same minute, and that call is made again.
-	s := newSite(t, rig.Options{Sim: acksim.Options{Switches: acksim.Switches{PoolWorkLeavesClusterFree: true}}})
+	s := newCalendarSite(t, rig.Options{Sim: acksim.Options{Switches: acksim.Switches{PoolWorkLeavesClusterFree: true}}})
 	s.cluster(weekends, `schedule: {disruptionWindows: ["Thu:03:00-Thu:06:00"], freezes: [{name: sale, start: "2027-03-17", end: "2027-03-19"}]}`)
 	s.start(
-		fixed("web", 2, ackDrains, "updatePolicy: {rollSettings: {batchSizePercentage: 100}}", `schedule: {timeZone: Europe/Berlin,
+		sized("web", 2, rollsInHalves, "updatePolicy: {rollSettings: {batchSizePercentage: 100}}", `schedule: {timeZone: Europe/Berlin,
 			sizes: [{windows: ["tue:09:00-TUE:18:00"], desiredSize: 3}], tasks: [{name: patch, cron: "0 2 * * Thu", action: UpdateImage, roll: true}]}`),
 		rig.PoolYAML("jobs", "autoScaling: {enable: true, minInstances: 1, maxInstances: 4}"),
 		// The hour at which its task is due does not exist on the 28th.
-		fixed("system", 1, ackDrains, `schedule: {timeZone: Europe/Berlin, shutdownHours: [], disruptionWindows: [],
+		sized("system", 1, rollsInHalves, `schedule: {timeZone: Europe/Berlin, shutdownHours: [], disruptionWindows: [],
 			tasks: [{name: renew, cron: "30 2 28 * *", action: Roll}]}`))
 
 	writes := s.Writes(func() {

@@ -1,49 +1,26 @@
-// Package rolls checks node rolls and size cuts through the whole operator.
-package rolls
+package operator
 
 import (
 	"fmt"
-	"os"
 	"slices"
-	"strings"
-	"testing"
 
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/acksim"
-	"poolkeeper.dev/poolkeeper/internal/controller"
-	"poolkeeper.dev/poolkeeper/internal/testenv"
 	"poolkeeper.dev/poolkeeper/test/rig"
 )
-
-var env *testenv.Env
-
-func TestMain(m *testing.M) {
-	os.Exit(testenv.Main(m, &env, testenv.Options{AddToScheme: v1alpha1.AddToScheme, Controllers: true}))
-}
 
 const (
 	// ackDrains is for the rolls of tests that have no workload cluster.
 	ackDrains = "drain: ACK"
 	onChange  = "updatePolicy: {roll: OnChange, rollSettings: {drain: ACK, batchSizePercentage: 50}}"
-	scaled    = "autoScaling: {enable: true, minInstances: 2, maxInstances: 4}"
+	twoToFour = "autoScaling: {enable: true, minInstances: 2, maxInstances: 4}"
 )
 
-func newRig(t *testing.T) *rig.Rig {
-	t.Parallel()
-	return rig.New(t, env, rig.Options{})
-}
-
-func eitherWay(t *testing.T, test func(r *rig.Rig)) {
-	rig.EitherWay(t, func(t *testing.T, switches acksim.Switches) {
-		test(rig.New(t, env, rig.Options{Sim: acksim.Options{Switches: switches}}))
-	})
-}
-
 func web(size int, overlays ...string) string {
-	return rig.PoolYAML("web", append(overlays, fmt.Sprintf("scalingGroup: {desiredSize: %d}", size))...)
+	return sized("web", size, overlays...)
 }
 
 func image(id string) string { return "scalingGroup: {imageID: " + id + "}" }
@@ -82,19 +59,9 @@ func instances(r *rig.Rig, choose func(acksim.Node) bool) []string {
 	return ids
 }
 
-func also(r *rig.Rig, check func()) {
-	before := r.AfterPass
-	r.AfterPass = func(ref controller.Ref) {
-		if before != nil {
-			before(ref)
-		}
-		check()
-	}
-}
-
 // keepFloor fails the test if "web" has fewer Ready nodes after any pass.
 func keepFloor(r *rig.Rig, floor int) {
-	also(r, func() {
+	afterEachPass(r, func() {
 		if ready := len(instances(r, isReady)); ready < floor {
 			r.T.Fatalf("%d nodes are Ready, below the floor of %d", ready, floor)
 		}
@@ -105,33 +72,21 @@ func keepFloor(r *rig.Rig, floor int) {
 func launches(r *rig.Rig) func() int {
 	seen := instances(r, anyNode)
 	initial := len(seen)
-	also(r, func() { seen = append(seen, instances(r, func(n acksim.Node) bool { return !oneOf(seen)(n) })...) })
+	afterEachPass(r, func() { seen = append(seen, instances(r, func(n acksim.Node) bool { return !oneOf(seen)(n) })...) })
 	return func() int { return len(seen) - initial }
-}
-
-func want[T comparable](r *rig.Rig, what string, got, wanted T) {
-	r.T.Helper()
-	if got != wanted {
-		r.T.Fatalf("%s: got %v, want %v", what, got, wanted)
-	}
 }
 
 // wantPool checks how many nodes "web" has, how many of them are chosen, and that none was left running.
 func wantPool(r *rig.Rig, nodes int, choose func(acksim.Node) bool, chosen int) {
 	r.T.Helper()
-	want(r, "nodes", len(instances(r, anyNode)), nodes)
-	want(r, "chosen nodes", len(instances(r, choose)), chosen)
-	want(r, "instances left running", len(r.Sim.Unreleased()), 0)
+	wantEqual(r, "nodes", len(instances(r, anyNode)), nodes)
+	wantEqual(r, "chosen nodes", len(instances(r, choose)), chosen)
+	wantEqual(r, "instances left running", len(r.Sim.Unreleased()), 0)
 }
 
 func wantOutdated(r *rig.Rig, nodes int32) {
 	r.T.Helper()
-	want(r, "outdated nodes", ptr.Deref(r.Pool("web").Status.OutdatedNodes, -1), nodes)
-}
-
-func wantNoWrites(r *rig.Rig, do func()) {
-	r.T.Helper()
-	want(r, "writes to ACK", strings.Join(rig.Actions(r.Writes(do)), " "), "")
+	wantEqual(r, "outdated nodes", ptr.Deref(r.Pool("web").Status.OutdatedNodes, -1), nodes)
 }
 
 func allRolls(r *rig.Rig) []v1alpha1.NodeRoll {
@@ -145,7 +100,7 @@ func ownRoll(r *rig.Rig) string {
 	r.T.Helper()
 	r.Await("web", v1alpha1.ConditionReconciling, v1alpha1.ReasonRolling, "The roll")
 	rolls := allRolls(r)
-	want(r, "rolls", len(rolls), 1)
+	wantEqual(r, "rolls", len(rolls), 1)
 	return rolls[0].Name
 }
 

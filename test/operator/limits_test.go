@@ -1,53 +1,44 @@
-// Package capacity checks resource limits, disk sizes and headroom through the whole operator.
-package capacity
+package operator
 
 import (
 	"errors"
 	"fmt"
 	"net/http"
-	"os"
 	"strings"
 	"testing"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/acksim"
 	"poolkeeper.dev/poolkeeper/internal/controller"
-	"poolkeeper.dev/poolkeeper/internal/testenv"
 	"poolkeeper.dev/poolkeeper/test/rig"
 )
 
-var env *testenv.Env
-
-func TestMain(m *testing.M) {
-	os.Exit(testenv.Main(m, &env, testenv.Options{AddToScheme: v1alpha1.AddToScheme, Controllers: true}))
-}
-
-// site is a rig with an observed cluster "prod". Its pools' usual type has 4 vCPUs and 16 GiB.
-type site struct {
+// limitSite is a rig with an observed cluster "prod". Its pools' usual type has 4 vCPUs and 16 GiB.
+type limitSite struct {
 	*rig.Rig
 	clusterID string
 }
 
-func newSite(t *testing.T, limits string) site {
+func newLimitSite(t *testing.T, limits string) limitSite {
 	t.Parallel()
-	s := site{Rig: rig.New(t, env, rig.Options{})}
+	s := limitSite{Rig: rig.New(t, env, rig.Options{})}
 	s.clusterID = s.ObserveCluster("prod", "")
 	s.limit(limits)
 	return s
 }
 
-func (s site) limit(limits string, overlays ...string) {
+func (s limitSite) limit(limits string, overlays ...string) {
 	s.Apply(rig.AdoptedClusterYAML("prod", s.clusterID, append(overlays, "mode: Observe", "resourceLimits: {"+limits+"}")...))
 }
 
-func (s site) expectNodes(pool string, want int) {
+func (s limitSite) expectNodes(pool string, want int) {
 	s.T.Helper()
 	if got := len(s.CloudPool(pool).Nodes); got != want {
 		s.T.Fatalf("%s has %d nodes, want %d", pool, got, want)
 	}
 }
 
-func (s site) expectField(pool, path string, want any) {
+func (s limitSite) expectField(pool, path string, want any) {
 	s.T.Helper()
 	if got := s.CloudPool(pool).Describe.Get(path); fmt.Sprint(got) != fmt.Sprint(want) {
 		s.T.Fatalf("%s of %s is %v, want %v", path, pool, got, want)
@@ -60,25 +51,21 @@ func deny(action string) acksim.Fault {
 
 const noSurge = "updatePolicy: {rollSettings: {strategy: Reimage}}"
 
-func fixed(name string, size int, overlays ...string) string {
-	return rig.PoolYAML(name, append(overlays, fmt.Sprintf("scalingGroup: {desiredSize: %d}", size))...)
-}
-
-func scaled(name string, low, high int, overlays ...string) string {
+func autoscaled(name string, low, high int, overlays ...string) string {
 	return rig.PoolYAML(name, append(overlays, fmt.Sprintf("autoScaling: {enable: true, minInstances: %d, maxInstances: %d}", low, high))...)
 }
 
-func types(names string) string { return "scalingGroup: {instanceTypes: [" + names + "]}" }
+func ofTypes(names string) string { return "scalingGroup: {instanceTypes: [" + names + "]}" }
 
 func TestGrowthPastALimitIsRefusedWithTheSumAndOtherEditsLand(t *testing.T) {
-	s := newSite(t, "maxVCPU: 40")
+	s := newLimitSite(t, "maxVCPU: 40")
 	_, err := s.Sim.SeedPool(acksim.PoolSeed{ClusterID: s.clusterID, Body: `{"nodepool_info": {"name": "legacy"},
 		"scaling_group": {"desired_size": 2, "instance_types": ["ecs.g7.large", "ecs.c7.2xlarge"], "vswitch_ids": ["vsw-a"]}}`})
 	s.Must(err)
-	s.Apply(fixed("web", 5))
+	s.Apply(sized("web", 5))
 	s.AwaitReady()
 
-	s.Apply(fixed("web", 6, "kubernetesConfig: {labels: {tier: web}}"))
+	s.Apply(sized("web", 6, "kubernetesConfig: {labels: {tier: web}}"))
 	s.AwaitStalled("web", v1alpha1.ReasonLimitExceeded, "Growing from 5 to 6 nodes is refused: "+
 		"(6 nodes + 2 surge) × 4 vCPU + 16 in other pools (legacy 16) = 48 vCPU, over resourceLimits.maxVCPU of 40")
 	s.RunFor(5 * s.Poll)
@@ -97,9 +84,9 @@ func TestGrowthPastALimitIsRefusedWithTheSumAndOtherEditsLand(t *testing.T) {
 }
 
 func TestANewPoolCountsAtItsMaximumAndLargestType(t *testing.T) {
-	s := newSite(t, "maxMemoryGiB: 600")
-	mixed := types("ecs.c7.4xlarge, ecs.r7.2xlarge")
-	s.Apply(scaled("jobs", 0, 10, mixed, noSurge))
+	s := newLimitSite(t, "maxMemoryGiB: 600")
+	mixed := ofTypes("ecs.c7.4xlarge, ecs.r7.2xlarge")
+	s.Apply(autoscaled("jobs", 0, 10, mixed, noSurge))
 	writes := s.Writes(func() {
 		s.AwaitStalled("jobs", v1alpha1.ReasonLimitExceeded, "Creating the pool is refused: 10 nodes × 64 GiB + 0 in other pools = 640 GiB")
 		s.RunFor(5 * s.Poll)
@@ -107,10 +94,10 @@ func TestANewPoolCountsAtItsMaximumAndLargestType(t *testing.T) {
 	if len(writes) > 0 {
 		t.Fatalf("wrote %v", rig.Actions(writes))
 	}
-	s.Apply(scaled("jobs", 0, 9, mixed, noSurge))
+	s.Apply(autoscaled("jobs", 0, 9, mixed, noSurge))
 	s.AwaitReady()
 
-	s.Apply(scaled("jobs", 1, 12, mixed, noSurge))
+	s.Apply(autoscaled("jobs", 1, 12, mixed, noSurge))
 	s.AwaitStalled("jobs", v1alpha1.ReasonLimitExceeded, "from 9 to 12 nodes")
 	s.RunFor(10 * s.Poll)
 	s.expectField("jobs", "auto_scaling.max_instances", 9)
@@ -124,12 +111,12 @@ func TestOfTwoPoolsThatGrowAtOnceOnlyOneGetsTheRoom(t *testing.T) {
 		lag, restart bool
 	}{{"growing", 1, true, false}, {"created", -1, true, false}, {"growing across restarts", 1, false, true}, {"created across restarts", -1, false, true}} {
 		t.Run(c.name, func(t *testing.T) {
-			s := newSite(t, "maxVCPU: 28")
+			s := newLimitSite(t, "maxVCPU: 28")
 			if c.from >= 0 {
-				s.Apply(fixed("a", c.from, noSurge), fixed("b", c.from, noSurge))
+				s.Apply(sized("a", c.from, noSurge), sized("b", c.from, noSurge))
 			}
 			s.AwaitReady()
-			s.Apply(fixed("a", 4, noSurge), fixed("b", 4, noSurge))
+			s.Apply(sized("a", 4, noSurge), sized("b", 4, noSurge))
 			written := false
 			s.Lag = func() bool { return c.lag && written }
 			s.Intercept = func(at rig.Point) error {
@@ -150,7 +137,7 @@ func TestOfTwoPoolsThatGrowAtOnceOnlyOneGetsTheRoom(t *testing.T) {
 				t.Fatalf("%d nodes, want %d", got, want)
 			}
 
-			s.Apply(fixed(winner, 3, noSurge))
+			s.Apply(sized(winner, 3, noSurge))
 			s.AwaitReady()
 			s.expectNodes(loser, 4)
 		})
@@ -158,19 +145,19 @@ func TestOfTwoPoolsThatGrowAtOnceOnlyOneGetsTheRoom(t *testing.T) {
 }
 
 func TestNothingIsShrunkToComply(t *testing.T) {
-	s := newSite(t, "")
-	s.Apply(fixed("web", 5), scaled("jobs", 1, 6))
+	s := newLimitSite(t, "")
+	s.Apply(sized("web", 5), autoscaled("jobs", 1, 6))
 	s.AwaitReady()
 	if writes := s.Writes(func() { s.limit("maxVCPU: 0, maxMemoryGiB: 0"); s.RunFor(5 * s.Poll) }); len(writes) > 0 {
 		t.Fatalf("wrote %v", rig.Actions(writes))
 	}
 	s.Must(s.Has(v1alpha1.ConditionReady))
 
-	s.Apply(fixed("web", 4, types("ecs.g7.large")))
+	s.Apply(sized("web", 4, ofTypes("ecs.g7.large")))
 	s.AwaitReady()
 	s.expectNodes("web", 4)
 
-	s.Apply(fixed("web", 5, types("ecs.g7.large")), fixed("jobs", 8, "autoScaling: {enable: false}"))
+	s.Apply(sized("web", 5, ofTypes("ecs.g7.large")), sized("jobs", 8, "autoScaling: {enable: false}"))
 	// The nodes of the old, larger type still run.
 	s.AwaitStalled("web", v1alpha1.ReasonLimitExceeded, "(5 nodes + 1 surge) × 4 vCPU")
 	s.AwaitStalled("jobs", v1alpha1.ReasonLimitExceeded)
@@ -181,10 +168,10 @@ func TestNothingIsShrunkToComply(t *testing.T) {
 }
 
 func TestLargerInstanceTypesAreGrowth(t *testing.T) {
-	s := newSite(t, "maxVCPU: 16")
-	s.Apply(fixed("web", 3, append(perVCPU, noSurge)...))
+	s := newLimitSite(t, "maxVCPU: 16")
+	s.Apply(sized("web", 3, append(perVCPU, noSurge)...))
 	s.AwaitReady()
-	s.Apply(fixed("web", 3, append(perVCPU, noSurge, types("ecs.g7.xlarge, ecs.g7.2xlarge"))...))
+	s.Apply(sized("web", 3, append(perVCPU, noSurge, ofTypes("ecs.g7.xlarge, ecs.g7.2xlarge"))...))
 	writes := s.Writes(func() {
 		s.AwaitStalled("web", v1alpha1.ReasonLimitExceeded, "Changing the instance types is refused: 3 nodes × 8 vCPU")
 		s.RunFor(5 * s.Poll)
@@ -192,31 +179,31 @@ func TestLargerInstanceTypesAreGrowth(t *testing.T) {
 	if len(writes) > 0 {
 		t.Fatalf("wrote %v", rig.Actions(writes))
 	}
-	s.Apply(fixed("web", 2, append(perVCPU, noSurge, types("ecs.g7.xlarge, ecs.g7.2xlarge"))...))
+	s.Apply(sized("web", 2, append(perVCPU, noSurge, ofTypes("ecs.g7.xlarge, ecs.g7.2xlarge"))...))
 	s.AwaitReady()
 	s.expectField("web", "scaling_group.system_disk_size", 210)
 }
 
 func TestInstancePatternsCountAtTheirUpperBounds(t *testing.T) {
-	s := newSite(t, "maxVCPU: 20")
+	s := newLimitSite(t, "maxVCPU: 20")
 	pattern := func(bounds string) string {
 		return "scalingGroup: {instanceTypes: null, instancePatterns: [{instanceFamilyLevel: EnterpriseLevel, minCPUCores: 2, " + bounds + "}]}"
 	}
-	s.Apply(fixed("web", 3, noSurge, pattern("maxMemorySize: 16")))
+	s.Apply(sized("web", 3, noSurge, pattern("maxMemorySize: 16")))
 	s.AwaitStalled("web", v1alpha1.ReasonInstanceSizeUnknown, "maxCPUCores")
-	s.Apply(fixed("web", 3, noSurge, pattern("maxCPUCores: 8")))
+	s.Apply(sized("web", 3, noSurge, pattern("maxCPUCores: 8")))
 	s.AwaitStalled("web", v1alpha1.ReasonLimitExceeded, "3 nodes × 8 vCPU")
-	s.Apply(fixed("web", 2, noSurge, pattern("maxCPUCores: 8")))
+	s.Apply(sized("web", 2, noSurge, pattern("maxCPUCores: 8")))
 	s.AwaitReady()
 }
 
 func TestWithoutECSPoolsShrinkButDoNotGrow(t *testing.T) {
-	s := newSite(t, "")
-	s.Apply(fixed("up", 2), fixed("down", 2))
+	s := newLimitSite(t, "")
+	s.Apply(sized("up", 2), sized("down", 2))
 	s.AwaitReady()
 	s.Sim.Inject(deny("DescribeInstanceTypes"))
 	s.limit("maxVCPU: 1000")
-	s.Apply(fixed("up", 3), fixed("down", 1))
+	s.Apply(sized("up", 3), sized("down", 1))
 	s.AwaitStalled("up", v1alpha1.ReasonInstanceSizeUnknown, "ecs:DescribeInstanceTypes")
 	s.AwaitReady("down")
 	s.expectNodes("up", 2)
@@ -226,18 +213,18 @@ func TestWithoutECSPoolsShrinkButDoNotGrow(t *testing.T) {
 }
 
 func TestAGuestIsLimitedWithoutLearningOtherPoolsNames(t *testing.T) {
-	s := newSite(t, "")
+	s := newLimitSite(t, "")
 	guests := s.AddNamespace()
 	s.limit("maxVCPU: 12", "allowedNamespaces: ["+guests+"]")
-	s.Apply(fixed("payroll", 2, noSurge))
+	s.Apply(sized("payroll", 2, noSurge))
 	s.AwaitReady()
-	s.Apply(fixed(guests+"/guest", 2, noSurge, "clusterRef: {namespace: "+s.Namespace+"}"))
+	s.Apply(sized(guests+"/guest", 2, noSurge, "clusterRef: {namespace: "+s.Namespace+"}"))
 	s.AwaitStalled("guest", v1alpha1.ReasonLimitExceeded, "+ 8 in other pools = 16 vCPU")
 }
 
 func TestARollSurgesOnlyWithinTheLimit(t *testing.T) {
-	s := newSite(t, "maxVCPU: 20")
-	s.Apply(fixed("web", 4))
+	s := newLimitSite(t, "maxVCPU: 20")
+	s.Apply(sized("web", 4))
 	s.AwaitReady()
 	s.AfterPass = func(controller.Ref) {
 		if nodes := len(s.Sim.Nodes("")); nodes > 5 {
@@ -257,7 +244,7 @@ func TestARollSurgesOnlyWithinTheLimit(t *testing.T) {
 		return nil
 	})
 	// Growth in the middle of a batch is refused too, and does not keep the roll from ending.
-	s.Apply(fixed("web", 5))
+	s.Apply(sized("web", 5))
 	s.AwaitReady("narrow")
 	s.AwaitStalled("web", v1alpha1.ReasonLimitExceeded, "from 4 to 5")
 	s.expectNodes("web", 4)

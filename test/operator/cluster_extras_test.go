@@ -1,4 +1,4 @@
-package clusters
+package operator
 
 import (
 	"slices"

@@ -1,33 +1,19 @@
-// Package clusters checks a ManagedCluster's settings, add-ons, upgrades and kubeconfig through the running operator.
-package clusters
+package operator
 
 import (
 	"encoding/json"
-	"os"
 	"slices"
 	"strings"
 	"testing"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/acksim"
-	"poolkeeper.dev/poolkeeper/internal/controller"
-	"poolkeeper.dev/poolkeeper/internal/testenv"
 	"poolkeeper.dev/poolkeeper/test/rig"
 )
-
-var env *testenv.Env
-
-func TestMain(m *testing.M) { os.Exit(testenv.Main(m, &env, rig.EnvOptions)) }
 
 func clusterRig(t *testing.T, switches acksim.Switches) *rig.Rig {
 	t.Parallel()
 	return rig.New(t, env, rig.Options{Sim: acksim.Options{Switches: switches}})
-}
-
-func eitherWay(t *testing.T, test func(t *testing.T, r *rig.Rig)) {
-	rig.EitherWay(t, func(t *testing.T, switches acksim.Switches) {
-		test(t, rig.New(t, env, rig.Options{Sim: acksim.Options{Switches: switches}}))
-	})
 }
 
 // settleCluster declares the cluster "prod", waits until it is Ready and returns the writes that took.
@@ -85,14 +71,4 @@ func forbidStalls(r *rig.Rig, names ...string) {
 			}
 		}
 	})
-}
-
-func afterEachPass(r *rig.Rig, check func()) {
-	earlier := r.AfterPass
-	r.AfterPass = func(ref controller.Ref) {
-		if earlier != nil {
-			earlier(ref)
-		}
-		check()
-	}
 }

@@ -1,4 +1,4 @@
-package clusters
+package operator
 
 import (
 	"encoding/json"
@@ -16,7 +16,7 @@ import (
 	"poolkeeper.dev/poolkeeper/test/sample"
 )
 
-var seeds = flag.Uint64("seeds", 4, "random specs for each property")
+var clusterSeeds = flag.Uint64("seeds", 4, "random specs for each property")
 
 // clusterChoices are what random specs draw from. Only lists and maps can be left out, since a
 // dropped scalar keeps its value by design.
@@ -47,7 +47,7 @@ var clusterChoices = []struct {
 // forEachSeed runs a property on an ACK that lets every choice be undone, with its other switches alternating.
 func forEachSeed(t *testing.T, property func(t *testing.T, r *rig.Rig, randomSpec func() []string)) {
 	t.Parallel()
-	for seed := range sample.Seeds(*seeds) {
+	for seed := range sample.Seeds(*clusterSeeds) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			switches := acksim.Switches{RRSACanBeDisabled: true, ProTierCanBeLowered: true}
 			if seed%2 == 1 {

@@ -1,4 +1,4 @@
-package safety
+package operator
 
 import (
 	"strings"
@@ -101,7 +101,7 @@ func TestObjectsRestoredFromGitFindTheirResources(t *testing.T) {
 		// Names are not managed after creation, so only the tag can tell.
 		r.Must(r.Sim.PatchPool(pool, `{"nodepool_info": {"name": "renamed"}}`))
 
-		wantWrites(r, func() { loseObjects(r, manifests...); r.AwaitReady(); r.AssertAtRest() })
+		wantWrites(r, func() { r.LoseObjects(); r.Apply(manifests...); r.AwaitReady(); r.AssertAtRest() })
 		wantEqual(r, "pool", r.Pool("web").Status.NodePoolID, pool)
 	})
 }
@@ -114,7 +114,8 @@ func TestAnotherInstallationTakesOverOnlyWhenTold(t *testing.T) {
 
 	r.OwnerID = "other"
 	wantWrites(r, func() {
-		loseObjects(r, manifests...)
+		r.LoseObjects()
+		r.Apply(manifests...)
 		r.AwaitStalled("web", v1alpha1.ReasonConflict, stale, v1alpha1.TakeOverAnnotation)
 		r.Delete(manifests[1])
 		r.AwaitGone("web")
@@ -138,7 +139,8 @@ func TestAnotherInstallationsClusterIsAConflict(t *testing.T) {
 	r.AwaitReady()
 	r.OwnerID = "other"
 	wantWrites(r, func() {
-		loseObjects(r, manifests...)
+		r.LoseObjects()
+		r.Apply(manifests...)
 		r.AwaitStalled("prod", v1alpha1.ReasonConflict, "rig/"+r.Namespace+"/prod")
 		r.RunFor(5 * time.Minute)
 		r.Delete(manifests...)

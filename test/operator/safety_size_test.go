@@ -1,4 +1,4 @@
-package safety
+package operator
 
 import (
 	"slices"
@@ -49,7 +49,8 @@ func TestABudgetThatCannotBeMetStallsInsteadOfBreaking(t *testing.T) {
 		}, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
-			eitherWay(t, func(_ *testing.T, r *rig.Rig) {
+			rig.EitherWay(t, func(t *testing.T, switches acksim.Switches) {
+				r := rig.New(t, env, rig.Options{Sim: acksim.Options{Switches: switches, DrainTimeout: 2 * time.Minute}})
 				r.ObserveCluster("prod", "")
 				r.Apply(c.before)
 				r.AwaitReady()

@@ -1,4 +1,4 @@
-package capacity
+package operator
 
 import (
 	"encoding/json"
@@ -11,9 +11,9 @@ import (
 var perVCPU = []string{"scalingGroup: {systemDiskSize: null}", "diskSizes: {systemDisk: {baseGiB: 50, perVCPUGiB: 20}}"}
 
 func TestDiskSizesFollowTheLargestInstanceType(t *testing.T) {
-	s := newSite(t, "")
+	s := newLimitSite(t, "")
 	web := func(names string) string {
-		return fixed("web", 1, append(perVCPU, types(names),
+		return sized("web", 1, append(perVCPU, ofTypes(names),
 			"scalingGroup: {dataDisks: [{category: cloud_essd, size: 40}, {category: cloud_essd}]}",
 			"diskSizes: {dataDisks: [{index: 1, baseGiB: 100, perVCPUGiB: 5}]}")...)
 	}
@@ -44,29 +44,29 @@ func TestDiskSizesFollowTheLargestInstanceType(t *testing.T) {
 }
 
 func TestADiskSizeThatCannotBeWorkedOutIsNamedAndNothingIsCreated(t *testing.T) {
-	s := newSite(t, "")
+	s := newLimitSite(t, "")
 	for _, c := range []struct{ overlay, reason, text string }{
 		{"scalingGroup: {systemDiskSize: 120}", v1alpha1.ReasonInvalidSpec, "scalingGroup.systemDiskSize is also given by spec.diskSizes"},
 		{"diskSizes: {dataDisks: [{index: 0, baseGiB: 40, perVCPUGiB: 1}]}", v1alpha1.ReasonInvalidSpec, "dataDisks[0], which is not declared"},
 		{"diskSizes: {systemDisk: {perVCPUGiB: 65536}}", v1alpha1.ReasonInvalidSpec, "50 + 65536 × 4 vCPU = 262194 GiB"},
-		{types("ecs.g7.xlrage"), v1alpha1.ReasonInstanceSizeUnknown, "ecs.g7.xlrage"},
+		{ofTypes("ecs.g7.xlrage"), v1alpha1.ReasonInstanceSizeUnknown, "ecs.g7.xlrage"},
 	} {
-		s.Apply(fixed("web", 1, append(perVCPU, c.overlay)...))
+		s.Apply(sized("web", 1, append(perVCPU, c.overlay)...))
 		if writes := s.Writes(func() { s.AwaitStalled("web", c.reason, c.text); s.RunFor(s.Poll) }); len(writes) > 0 {
 			t.Fatalf("%s: wrote %v", c.overlay, rig.Actions(writes))
 		}
 	}
-	s.Delete(fixed("web", 1))
+	s.Delete(sized("web", 1))
 	s.AwaitGone("web")
 }
 
 func TestAnEditMadeWhileDisksCannotBeSizedStillOutdatesTheNodes(t *testing.T) {
-	s := newSite(t, "")
-	s.Apply(fixed("web", 1, perVCPU...))
+	s := newLimitSite(t, "")
+	s.Apply(sized("web", 1, perVCPU...))
 	s.AwaitReady()
 	s.Sim.Inject(deny("DescribeInstanceTypes"))
 	s.Restart()
-	s.Apply(fixed("web", 1, append(perVCPU, "kubernetesConfig: {userData: echo}")...))
+	s.Apply(sized("web", 1, append(perVCPU, "kubernetesConfig: {userData: echo}")...))
 	s.RunFor(3 * s.Poll)
 	s.Sim.ClearFaults()
 	s.AwaitReady()

@@ -1,4 +1,4 @@
-package calendar
+package operator
 
 import (
 	"testing"
@@ -17,25 +17,25 @@ const (
 	nightly   = `schedule: {timeZone: Europe/Berlin, tasks: [{name: renew, cron: "0 2 * * *", action: Roll}]}`
 )
 
-func (s site) rolls() int {
+func (s calendarSite) rolls() int {
 	var list v1alpha1.NodeRollList
 	s.Must(s.Client.List(s.T.Context(), &list, client.InNamespace(s.Namespace)))
 	return len(list.Items)
 }
 
 func TestKubeletRestartsAndUpgradesWaitForAWindowAndScalingDoesNot(t *testing.T) {
-	s := newSite(t, rig.Options{})
+	s := newCalendarSite(t, rig.Options{})
 	id, err := s.Sim.SeedCluster(acksim.ClusterSeed{Body: `{"name": "old", "kubernetes_version": "1.33"}`})
 	s.Must(err)
 	const frozen = `schedule: {freezes: [{name: sale, start: "2027-03-04", end: "2027-03-04"}]}`
 	const follows = "{clusterRef: {name: old}, kubernetesVersion: Cluster}"
-	s.start(rig.AdoptedClusterYAML("old", id, thursdays, frozen), fixed("web", 1, follows))
+	s.start(rig.AdoptedClusterYAML("old", id, thursdays, frozen), sized("web", 1, follows))
 
 	s.expect("writes", "\n"+s.diary(s.Writes(func() {
 		s.Apply(rig.AdoptedClusterYAML("old", id, thursdays, frozen, `kubernetesVersion: "1.34"`))
 		s.Await("old", v1alpha1.ConditionReconciling, v1alpha1.ReasonWaitingForWindow, "upgrade the control plane", "Thu 2027-03-11 03:00 CET")
 		s.runTo(march(11, 7, 0))
-		s.Apply(fixed("web", 2, follows, "nodeConfig: {kubeletConfiguration: {maxPods: 64}}"))
+		s.Apply(sized("web", 2, follows, "nodeConfig: {kubeletConfiguration: {maxPods: 64}}"))
 		s.Await("web", v1alpha1.ConditionReconciling, v1alpha1.ReasonWaitingForWindow, "maxPods", "Thu 2027-03-18 03:00 CET")
 		s.runTo(march(18, 7, 0))
 	})), `
@@ -47,8 +47,8 @@ Thu 18 03:00 CET web ModifyNodePoolNodeConfig`)
 }
 
 func TestARollFinishesItsBatchWhenTheWindowClosesAndThenLetsOthersGo(t *testing.T) {
-	s := newSite(t, rig.Options{Sim: acksim.Options{JoinDelay: 2 * time.Minute}})
-	s.start(fixed("web", 2, `schedule: {timeZone: Europe/Berlin, disruptionWindows: ["Thu:03:00-Thu:03:01"]}`), fixed("api", 1))
+	s := newCalendarSite(t, rig.Options{Sim: acksim.Options{JoinDelay: 2 * time.Minute}})
+	s.start(sized("web", 2, `schedule: {timeZone: Europe/Berlin, disruptionWindows: ["Thu:03:00-Thu:03:01"]}`), sized("api", 1))
 	s.Apply(rig.RollYAML("slow", "web", "{drain: ACK, batchSizePercentage: 50}"))
 	s.runTo(march(4, 4, 0))
 	s.Await("slow", v1alpha1.ConditionReconciling, v1alpha1.ReasonWaitingForWindow, "Thu 2027-03-11 03:00 CET")
@@ -69,9 +69,9 @@ func TestARollFinishesItsBatchWhenTheWindowClosesAndThenLetsOthersGo(t *testing.
 }
 
 func TestRollsThatWaitForTheSameWindowStillGoOneAtATime(t *testing.T) {
-	s := newSite(t, rig.Options{})
+	s := newCalendarSite(t, rig.Options{})
 	s.cluster(thursdays)
-	s.start(fixed("web", 2), fixed("api", 2))
+	s.start(sized("web", 2), sized("api", 2))
 	s.Apply(rig.RollYAML("a", "api", "drain: ACK"), rig.RollYAML("w", "web", "drain: ACK"))
 	s.AfterPass = func(controller.Ref) {
 		s.expect("both pools surge", len(s.CloudPool("web").Nodes) > 2 && len(s.CloudPool("api").Nodes) > 2, false)
@@ -81,8 +81,8 @@ func TestRollsThatWaitForTheSameWindowStillGoOneAtATime(t *testing.T) {
 }
 
 func TestAMissedRunIsMadeUpOnceWithinItsDeadline(t *testing.T) {
-	s := newSite(t, rig.Options{})
-	s.start(fixed("web", 1, ackDrains, nightly))
+	s := newCalendarSite(t, rig.Options{})
+	s.start(sized("web", 1, rollsInHalves, nightly))
 	s.skipTo(march(4, 2, 50))
 	s.RunFor(5 * time.Minute)
 	s.Restart()
@@ -97,9 +97,9 @@ func TestAMissedRunIsMadeUpOnceWithinItsDeadline(t *testing.T) {
 }
 
 func TestATaskWaitsForARunningRollAndADisabledOneNeverRuns(t *testing.T) {
-	s := newSite(t, rig.Options{Sim: acksim.Options{JoinDelay: 10 * time.Minute}})
-	s.start(fixed("web", 1, ackDrains, nightly),
-		fixed("api", 1, `schedule: {timeZone: Europe/Berlin, tasks: [{name: renew, cron: "@hourly", action: Roll, enabled: false}]}`))
+	s := newCalendarSite(t, rig.Options{Sim: acksim.Options{JoinDelay: 10 * time.Minute}})
+	s.start(sized("web", 1, rollsInHalves, nightly),
+		sized("api", 1, `schedule: {timeZone: Europe/Berlin, tasks: [{name: renew, cron: "@hourly", action: Roll, enabled: false}]}`))
 	s.runTo(march(2, 1, 55))
 	s.Apply(rig.RollYAML("by-hand", "web", "drain: ACK"))
 	s.runTo(march(2, 2, 4))
@@ -110,9 +110,9 @@ func TestATaskWaitsForARunningRollAndADisabledOneNeverRuns(t *testing.T) {
 }
 
 func TestAnImageUpdateRollsOnlyIfAskedAndIsRefusedForADeclaredImage(t *testing.T) {
-	s := newSite(t, rig.Options{})
+	s := newCalendarSite(t, rig.Options{})
 	s.cluster(`schedule: {timeZone: Europe/Berlin, tasks: [{name: patch, cron: "0 2 * * *", action: UpdateImage}]}`)
-	s.Apply(fixed("web", 2, ackDrains, "updatePolicy: {roll: OnChange}"), fixed("pinned", 1, "scalingGroup: {imageID: m-mine}"))
+	s.Apply(sized("web", 2, rollsInHalves, "updatePolicy: {roll: OnChange}"), sized("pinned", 1, "scalingGroup: {imageID: m-mine}"))
 	s.AwaitReady("web")
 	s.AwaitStalled("pinned", v1alpha1.ReasonInvalidSchedule, "tasks[0]", "imageID")
 	s.RunFor(time.Hour)
@@ -122,8 +122,8 @@ func TestAnImageUpdateRollsOnlyIfAskedAndIsRefusedForADeclaredImage(t *testing.T
 }
 
 func TestNeitherAFailedRollNorARefusedImageStopsLaterTasks(t *testing.T) {
-	s := newSite(t, rig.Options{})
-	s.start(fixed("web", 1, ackDrains, `schedule: {timeZone: Europe/Berlin, tasks: [
+	s := newCalendarSite(t, rig.Options{})
+	s.start(sized("web", 1, rollsInHalves, `schedule: {timeZone: Europe/Berlin, tasks: [
 		{name: patch, cron: "0 1 2 * *", action: UpdateImage}, {name: renew, cron: "0 2 * * *", action: Roll}]}`))
 	s.Sim.FailJoins(acksim.JoinFailure{})
 	s.skipTo(march(1, 23, 0))
@@ -138,8 +138,8 @@ func TestNeitherAFailedRollNorARefusedImageStopsLaterTasks(t *testing.T) {
 }
 
 func TestAnImageUpdateThatFindsNoImageSaysSo(t *testing.T) {
-	s := newSite(t, rig.Options{})
-	s.start(fixed("web", 0, "scalingGroup: {imageType: CentOS}", `schedule: {timeZone: Europe/Berlin, tasks: [{name: patch, cron: "0 2 * * *", action: UpdateImage}]}`))
+	s := newCalendarSite(t, rig.Options{})
+	s.start(sized("web", 0, "scalingGroup: {imageType: CentOS}", `schedule: {timeZone: Europe/Berlin, tasks: [{name: patch, cron: "0 2 * * *", action: UpdateImage}]}`))
 	s.runTo(march(2, 3, 0))
 	s.expect("Events", s.events("NoImageOffered"), 1)
 }
