@@ -16,13 +16,15 @@ VERSION ?= $(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null || 
 IMAGE ?= poolkeeper
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 STAMP = -X poolkeeper.dev/poolkeeper/internal/version.Version=$(VERSION)
+# kubectl's libraries import Go's plugin package, which doubles a binary built with cgo. Releases have no cgo.
+TAGS = -tags=kustomize_disable_go_plugin_support
 
 PACKAGES ?= ./...
 TESTFLAGS ?=
 # Tests wait on other processes, so it takes more of them than cores to keep the cores busy.
 JOBS ?= $(shell echo $$(($$(getconf _NPROCESSORS_ONLN) + 2)))
 # -count=1, since Go's test cache cannot see the sources of the binaries that tests start.
-GO_TEST = go test -count=1 -timeout=30m -p $(JOBS) -parallel $(JOBS)
+GO_TEST = go test $(TAGS) -count=1 -timeout=30m -p $(JOBS) -parallel $(JOBS)
 # -race also checks unsafe pointers, which only libraries use, at about a tenth more time.
 RACE = -race -gcflags=all=-d=checkptr=0
 
@@ -33,13 +35,13 @@ help: ## List the targets.
 .PHONY: build
 build: ## Build the manager, the simulator and the kubectl plugin into bin/.
 	@echo "Building into bin/ (the first build takes a few minutes)"
-	@go build -ldflags "$(STAMP)" -o bin/ ./cmd/...
+	@go build $(TAGS) -ldflags "$(STAMP)" -o bin/ ./cmd/...
 
 .PHONY: demo
 demo: ## Run the operator against a simulated ACK. Needs no account and no Docker.
 	@$(FETCH) etcd kube-apiserver kubectl
 	@echo "Building into bin/ (the first build takes a few minutes)"
-	@go build -ldflags "$(STAMP)" -o bin/ ./cmd/... ./hack/demo
+	@go build $(TAGS) -ldflags "$(STAMP)" -o bin/ ./cmd/... ./hack/demo
 	@POOLKEEPER_BIN=bin exec bin/demo
 
 .PHONY: tools
@@ -49,7 +51,7 @@ tools: ## Fetch the programs that the tests run, so that a plain `go test` works
 .PHONY: test
 test: tools ## Run every test with the race detector, on a sample of its seeds and variants. PACKAGES and TESTFLAGS narrow it.
 	@echo "Building the binaries under test (the first build takes a few minutes)"
-	@go build $(RACE) -buildvcs=false -o bin/race/ ./cmd/...
+	@go build $(TAGS) $(RACE) -buildvcs=false -o bin/race/ ./cmd/...
 	@echo "Running the tests"
 	POOLKEEPER_BIN=bin/race $(GO_TEST) $(RACE) -short $(TESTFLAGS) $(PACKAGES)
 
@@ -62,16 +64,16 @@ FUZZTIME ?= 10s
 
 .PHONY: chaos
 chaos: tools ## Crash at every point, run SEEDS fault storms, and fuzz each target for FUZZTIME.
-	go test -count=1 -timeout=3h ./test/chaos -every-point -seeds $(SEEDS)
+	go test $(TAGS) -count=1 -timeout=3h ./test/chaos -every-point -seeds $(SEEDS)
 	@grep -rEo --include '*_test.go' '^func Fuzz[A-Za-z0-9_]*' api cmd internal | while IFS=': ' read -r file _ target; do \
 		echo "Fuzzing $$target"; \
 		go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) "./$$(dirname "$$file")" </dev/null; \
 	done
 
 .PHONY: bench
-bench: ## Measure the built manager at 1,000 and 10,000 pools. ARGS=-h lists the options.
+bench: ## Measure the manager, built as for a release, at 1,000 and 10,000 pools. ARGS=-h lists the options.
 	@$(FETCH) etcd kube-apiserver
-	@go build -o bin/ ./cmd/manager ./hack/bench
+	@CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/manager ./hack/bench
 	@POOLKEEPER_BIN=bin bin/bench $(ARGS)
 
 .PHONY: lint
@@ -117,12 +119,12 @@ check-alerts: ## Check and unit-test the alert rules with promtool.
 
 .PHONY: check-simulator
 check-simulator: ## Drive the simulator with Alibaba's npm SDK. Needs Node.js.
-	@go build -ldflags "$(STAMP)" -o bin/ ./cmd/acksim
+	@go build $(TAGS) -ldflags "$(STAMP)" -o bin/ ./cmd/acksim
 	cd hack/check-simulator && npm install --no-audit --no-fund --ignore-scripts && node check.js ../../bin/acksim
 
 .PHONY: live-check
 live-check: ## Compare the simulator with your own account; it asks first. ARGS="--region ... --cluster ...".
-	@go build -o bin/ ./hack/livecheck
+	@go build $(TAGS) -o bin/ ./hack/livecheck
 	@bin/livecheck $(ARGS)
 
 .PHONY: clean

@@ -51,10 +51,11 @@ func (s *session) retryAt(setback v1alpha1.Setback) time.Time {
 }
 
 // Jitter lengthens a delay by up to a fifth. It depends only on the seed, so plans stay repeatable.
+// A plan's time is in whole microseconds, and a finer remainder would take passes of its own to wait out.
 func Jitter(delay time.Duration, seed string) time.Duration {
 	hash := fnv.New32a()
 	hash.Write([]byte(seed))
-	return delay + delay/5000*time.Duration(hash.Sum32()%1000)
+	return (delay + delay/5000*time.Duration(hash.Sum32()%1000)).Truncate(time.Microsecond)
 }
 
 // setBack stores a failure, keeping the time of the first one for the same write.

@@ -64,6 +64,8 @@ func (r *Rig) Step(limit time.Time) bool {
 	case err != nil:
 		logger.Error(err, "The pass failed")
 		r.queue.add(next.ref, r.Clock.Now().Add(errorRetry))
+	case after > 0 && after < time.Microsecond:
+		r.T.Fatalf("%s asks for a pass in %v, which would see the same time", next.ref.Name, after)
 	case after > 0:
 		r.queue.add(next.ref, r.Clock.Now().Add(after))
 	}
