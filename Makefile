@@ -48,12 +48,13 @@ demo: ## Run the operator against a simulated ACK. Needs no account and no Docke
 tools: ## Fetch the programs that the tests run, so that a plain `go test` works.
 	@$(FETCH) etcd kube-apiserver kubectl kube-controller-manager kube-scheduler helm
 
+# -o keeps the test binaries, so that only those whose code changed are linked again.
 .PHONY: test
 test: tools ## Run every test with the race detector, on a sample of its seeds and variants. PACKAGES and TESTFLAGS narrow it.
 	@echo "Building the binaries under test (the first build takes a few minutes)"
 	@go build $(TAGS) $(RACE) -buildvcs=false -o bin/race/ ./cmd/...
 	@echo "Running the tests"
-	POOLKEEPER_BIN=bin/race $(GO_TEST) $(RACE) -short $(TESTFLAGS) $(PACKAGES)
+	POOLKEEPER_BIN=bin/race $(GO_TEST) $(RACE) -short -ldflags '-s -w' -o bin/race/tests/ $(TESTFLAGS) $(PACKAGES)
 
 .PHONY: test-full
 test-full: tools build ## Run every test on all of its seeds and variants, without the race detector.

@@ -19,7 +19,7 @@ func newFamily(name, help string, labels ...string) family {
 }
 
 // scrape emits gauges that share their label pairs. A scrape holds every series at once, and
-// constant metrics would each have their own copy.
+// constant metrics, each with its own copy, take twice the memory.
 type scrape struct {
 	out   chan<- prometheus.Metric
 	pairs map[[2]string]*dto.LabelPair

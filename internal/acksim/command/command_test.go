@@ -1,4 +1,4 @@
-package main
+package command
 
 import (
 	"bufio"
@@ -21,7 +21,7 @@ func TestItPrintsItsAddressServesAndStops(t *testing.T) {
 	out, stdout := io.Pipe()
 	ended := make(chan error, 1)
 	go func() {
-		err := run(ctx, []string{"--listen=127.0.0.1:0"}, stdout, io.Discard)
+		err := Run(ctx, []string{"--listen=127.0.0.1:0"}, stdout, io.Discard)
 		stdout.CloseWithError(err)
 		ended <- err
 	}()
@@ -68,7 +68,7 @@ func TestBadArgumentsAreRefusedByName(t *testing.T) {
 		"stray":         `"stray"`,
 		"--kubeconfig=" + filepath.Join(t.TempDir(), "none"): "--kubeconfig",
 	} {
-		if err := run(t.Context(), []string{"--listen=127.0.0.1:0", arg}, io.Discard, io.Discard); err == nil || !strings.Contains(err.Error(), want) {
+		if err := Run(t.Context(), []string{"--listen=127.0.0.1:0", arg}, io.Discard, io.Discard); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: err = %v, want it to name %s", arg, err, want)
 		}
 	}
