@@ -21,6 +21,7 @@ TAGS = -tags=kustomize_disable_go_plugin_support
 
 PACKAGES ?= ./...
 TESTFLAGS ?=
+TESTED = $$(go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' $(PACKAGES))
 # Tests wait on other processes, so it takes more of them than cores to keep the cores busy.
 JOBS ?= $(shell echo $$(($$(getconf _NPROCESSORS_ONLN) + 2)))
 # -count=1, since Go's test cache cannot see the sources of the binaries that tests start.
@@ -49,12 +50,13 @@ tools: ## Fetch the programs that the tests run, so that a plain `go test` works
 	@$(FETCH) etcd kube-apiserver kubectl kube-controller-manager kube-scheduler helm
 
 # -o keeps the test binaries, so that only those whose code changed are linked again.
+# It names each after its package's folder, so those names must differ.
 .PHONY: test
 test: tools ## Run every test with the race detector, on a sample of its seeds and variants. PACKAGES and TESTFLAGS narrow it.
 	@echo "Building the binaries under test (the first build takes a few minutes)"
 	@go build $(TAGS) $(RACE) -buildvcs=false -o bin/race/ ./cmd/...
 	@echo "Running the tests"
-	POOLKEEPER_BIN=bin/race $(GO_TEST) $(RACE) -short -ldflags '-s -w' -o bin/race/tests/ $(TESTFLAGS) $(PACKAGES)
+	POOLKEEPER_BIN=bin/race $(GO_TEST) $(RACE) -short -ldflags '-s -w' -o bin/race/tests/ $(TESTFLAGS) $(TESTED)
 
 .PHONY: test-full
 test-full: tools build ## Run every test on all of its seeds and variants, without the race detector.
