@@ -10,6 +10,9 @@ import (
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 )
 
+// tick is the finest time that status stores, and so the finest that a plan tells apart.
+const tick = time.Microsecond
+
 // Bounds on the time between two looks at something in progress.
 const (
 	minFollow = 500 * time.Millisecond
@@ -38,7 +41,7 @@ type session struct {
 }
 
 func newSession(in Input, subject Subject, status *v1alpha1.ResourceStatus, statusID *string) *session {
-	in.Now = in.Now.Truncate(time.Microsecond) // as status stores it
+	in.Now = in.Now.Truncate(tick)
 	s := &session{
 		Input: in, Subject: subject, status: status, statusID: statusID,
 		applied: Applied(subject.Object), paused: Paused(subject.Object),
@@ -90,7 +93,7 @@ func (s *session) follow(since time.Time) {
 
 func (s *session) lookAgain(after time.Duration) {
 	if after > 0 && (s.plan.LookAgain == 0 || after < s.plan.LookAgain) {
-		s.plan.LookAgain = after
+		s.plan.LookAgain = max(after, tick)
 	}
 }
 

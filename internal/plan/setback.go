@@ -47,15 +47,15 @@ func (s *session) retryAt(setback v1alpha1.Setback) time.Time {
 	}
 	pace := paceOf(setback)
 	delay := min(last.Sub(setback.Since.Time)+pace.first, pace.longest)
-	return last.Add(Jitter(delay, s.Object.GetNamespace()+"/"+s.Object.GetName()+last.UTC().Format(time.RFC3339Nano)))
+	delay = Jitter(delay, s.Object.GetNamespace()+"/"+s.Object.GetName()+last.UTC().Format(time.RFC3339Nano))
+	return last.Add(delay).Truncate(tick)
 }
 
 // Jitter lengthens a delay by up to a fifth. It depends only on the seed, so plans stay repeatable.
-// A plan's time is in whole microseconds, and a finer remainder would take passes of its own to wait out.
 func Jitter(delay time.Duration, seed string) time.Duration {
 	hash := fnv.New32a()
 	hash.Write([]byte(seed))
-	return (delay + delay/5000*time.Duration(hash.Sum32()%1000)).Truncate(time.Microsecond)
+	return delay + delay/5000*time.Duration(hash.Sum32()%1000)
 }
 
 // setBack stores a failure, keeping the time of the first one for the same write.
