@@ -83,7 +83,11 @@ func stopForGood() (err error) {
 // etcd and the API server get no signal from the terminal, so they would outlive a Ctrl-C.
 var stopOnSignal = sync.OnceFunc(func() {
 	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	for _, s := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP} {
+		if !signal.Ignored(s) { // as under nohup
+			signal.Notify(signals, s)
+		}
+	}
 	go func() {
 		<-signals
 		signal.Ignore(syscall.SIGPIPE) // `go test` may have left while the tests still print

@@ -59,7 +59,7 @@ func Binary(name string) (string, error) {
 func build(name string) (string, error) {
 	dir, args := Path("bin/test"), []string{"build", "-buildvcs=false"}
 	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		dir, args = Path("bin/race"), append(args, "-race")
+		dir, args = Path("bin/test-race"), append(args, "-race")
 	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return "", err

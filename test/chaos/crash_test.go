@@ -2,6 +2,7 @@ package chaos
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -53,14 +54,15 @@ func TestACrashAtAnyPointEndsLikeAnUndisturbedRun(t *testing.T) {
 // crashEverywhere moves the first crash one point later in each run, for one period or until a run ends before it.
 func crashEverywhere(t *testing.T, life lifecycle, c circumstances) {
 	want, _ := live(t, life, c, 0)
-	crashFrom := func(first int) (crashes int) {
+	crashFrom := func(first int) (crashes []string) {
 		t.Run(fmt.Sprint(first), func(t *testing.T) {
 			var got ending
-			if got, crashes = live(t, life, c, first); crashes == 0 && first <= max(c.period, 1) {
+			if got, crashes = live(t, life, c, first); len(crashes) == 0 && first <= max(c.period, 1) {
 				t.Error("the lifecycle has too few points to crash at")
 			}
 			for _, action := range life.repeatable {
-				if extra := got.Writes[action] - want.Writes[action]; 0 < extra && extra <= crashes {
+				lostReplies := len(slices.DeleteFunc(slices.Clone(crashes), func(at string) bool { return at != action }))
+				if extra := got.Writes[action] - want.Writes[action]; 0 < extra && extra <= max(lostReplies, 1) {
 					got.Writes[action] -= extra
 				}
 			}
@@ -71,7 +73,7 @@ func crashEverywhere(t *testing.T, life lifecycle, c circumstances) {
 		return crashes
 	}
 	if c.period == 0 {
-		for first := 1; crashFrom(first) > 0; {
+		for first := 1; len(crashFrom(first)) > 0; {
 			first++
 		}
 		return
@@ -85,8 +87,8 @@ func crashEverywhere(t *testing.T, life lifecycle, c circumstances) {
 	}
 }
 
-// live runs a lifecycle with its first crash at its nth point, or none for 0.
-func live(t *testing.T, life lifecycle, c circumstances, nth int) (end ending, crashes int) {
+// live runs a lifecycle with its first crash at its nth point, or none for 0. It returns what each crash was at.
+func live(t *testing.T, life lifecycle, c circumstances, nth int) (end ending, crashes []string) {
 	r := rig.New(t, env, rig.Options{Sim: acksim.Options{
 		Switches: c.switches, TaskDuration: time.Second, ListLag: 10 * time.Second, CreateAnyVersion: true,
 	}})
@@ -103,7 +105,7 @@ func live(t *testing.T, life lifecycle, c circumstances, nth int) (end ending, c
 			return nil
 		}
 		t.Logf("crashing at %+v", point)
-		crashes, nth, down = crashes+1, c.period, true
+		crashes, nth, down = append(crashes, point.What), c.period, true
 		return rig.ErrCrash
 	}
 	r.AfterPass = func(controller.Ref) {
