@@ -107,6 +107,26 @@ func (c *Cluster) Wrote(poolID string) {
 
 // Pool reads one pool, as cheaply as the need allows.
 func (c *Cluster) Pool(ctx context.Context, id string, need Need) (Pool, error) {
+	read, err := c.read(ctx, id, need)
+	if err == nil && read.countersLag() {
+		return c.read(ctx, id, Exact)
+	}
+	return read, err
+}
+
+// countersLag reports whether nodes became Ready after the counters were read. The pool would
+// settle with those counters in its status, and nothing would correct them before the next sweep.
+func (p Pool) countersLag() bool {
+	var ready int32
+	for _, node := range p.Nodes {
+		if node.Ready() {
+			ready++
+		}
+	}
+	return ready > max(0, p.Status.TotalNodes-p.Status.InitialNodes-p.Status.OfflineNodes)
+}
+
+func (c *Cluster) read(ctx context.Context, id string, need Need) (Pool, error) {
 	c.mu.Lock()
 	client, known := c.client, *c.entry(id)
 	c.mu.Unlock()
