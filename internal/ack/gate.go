@@ -13,23 +13,37 @@ import (
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
 )
 
-// urgentStreak is how many urgent calls may pass before one that is not gets a turn.
-const urgentStreak = 3
+// Priority orders the calls that wait for the same rate limit.
+type Priority int
 
-type urgentKey struct{}
+// The priorities, from the lowest, which is the default.
+const (
+	// Backlog is work that is under way.
+	Backlog Priority = iota
+	// Watching finds out what changed in the cloud.
+	Watching
+	// Urgent is work that a person is waiting for.
+	Urgent
+)
 
-// Urgent marks the calls made with the context to go ahead of others waiting for the same rate limit.
-// Those others still get every fourth turn.
-func Urgent(ctx context.Context) context.Context { return context.WithValue(ctx, urgentKey{}, true) }
+// maxStreak is how many calls of one priority may pass before a lower one gets a turn.
+const maxStreak = 3
+
+type priorityKey struct{}
+
+// WithPriority sets the priority of the calls made with the context.
+func WithPriority(ctx context.Context, priority Priority) context.Context {
+	return context.WithValue(ctx, priorityKey{}, priority)
+}
 
 // gate paces the calls of one account in one region.
 type gate struct {
 	clock   clock.PassiveClock
 	limiter *rate.Limiter
 
-	mu             sync.Mutex
-	urgent, normal []turn
-	streak         int
+	mu      sync.Mutex
+	lines   [Urgent + 1][]turn
+	streaks [Urgent + 1]int
 	// releasing is set while a token is reserved for whoever is first in line when it falls due.
 	releasing bool
 	heldUntil time.Time
@@ -51,10 +65,8 @@ func (g *gate) enter(ctx context.Context, patience time.Duration) (waited time.D
 	if deadline, ok := ctx.Deadline(); ok {
 		patience = min(patience, time.Until(deadline))
 	}
-	line := &g.normal
-	if ctx.Value(urgentKey{}) != nil {
-		line = &g.urgent
-	}
+	priority, _ := ctx.Value(priorityKey{}).(Priority)
+	line := &g.lines[priority]
 	mine, failure := g.join(line, patience)
 	if mine == nil {
 		return 0, failure
@@ -105,17 +117,23 @@ func (g *gate) reserve() {
 func (g *gate) release() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if len(g.urgent) > 0 && (len(g.normal) == 0 || g.streak < urgentStreak) {
-		g.urgent[0] <- nil
-		g.urgent, g.streak = g.urgent[1:], g.streak+1
-	} else if len(g.normal) > 0 {
-		g.normal[0] <- nil
-		g.normal, g.streak = g.normal[1:], 0
+	for priority := Urgent; priority >= Backlog; priority-- {
+		line, streak := &g.lines[priority], &g.streaks[priority]
+		if len(*line) > 0 && (*streak < maxStreak || !anyWaiting(g.lines[:priority])) {
+			(*line)[0] <- nil
+			*line, *streak = (*line)[1:], *streak+1
+			break
+		}
+		*streak = 0
 	}
 	g.releasing = false
-	if len(g.urgent)+len(g.normal) > 0 {
+	if anyWaiting(g.lines[:]) {
 		g.reserve()
 	}
+}
+
+func anyWaiting(lines [][]turn) bool {
+	return slices.ContainsFunc(lines, func(line []turn) bool { return len(line) > 0 })
 }
 
 // hold fails the waiting calls, and all that come in the next while.
@@ -127,10 +145,10 @@ func (g *gate) hold(while time.Duration) {
 		return
 	}
 	g.heldUntil = until
-	for _, waiting := range slices.Concat(g.urgent, g.normal) {
+	for _, waiting := range slices.Concat(g.lines[:]...) {
 		waiting <- held(while)
 	}
-	g.urgent, g.normal = nil, nil
+	clear(g.lines[:])
 }
 
 func held(left time.Duration) *wire.Error {

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+	"unicode"
 
 	clocktesting "k8s.io/utils/clock/testing"
 
@@ -52,14 +53,16 @@ func (p *paced) call(ctx context.Context, id string) error {
 	return errOf(must(p.For(simKey, region)).Task(ctx, id))
 }
 
-// queue starts a call for each letter, in order. Capitals are urgent.
+// queue starts a call for each letter, in order. Capitals are urgent, and digits are watching.
 func (p *paced) queue(ctx context.Context, ids string) (wait func() []error) {
 	var group sync.WaitGroup
 	errs := make([]error, len(ids))
 	for i, id := range strings.Split(ids, "") {
 		ctx := ctx
-		if id == strings.ToUpper(id) {
-			ctx = Urgent(ctx)
+		if unicode.IsDigit(rune(id[0])) {
+			ctx = WithPriority(ctx, Watching)
+		} else if unicode.IsUpper(rune(id[0])) {
+			ctx = WithPriority(ctx, Urgent)
 		}
 		group.Go(func() { errs[i] = p.call(ctx, id) })
 		synctest.Wait()
@@ -74,6 +77,16 @@ func TestUrgentCallsGoFirstWithoutStarvingTheRest(t *testing.T) {
 		// Two pass as the burst, and the other nine at one a second.
 		if p.order != "abUVWcXYZde" || p.waited != 9*time.Second {
 			t.Errorf("order %s, longest wait %v", p.order, p.waited)
+		}
+	})
+}
+
+func TestWatchingGoesBetweenUrgentCallsAndTheBacklog(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := newPaced(1)
+		p.queue(t.Context(), "abcde1234567VWXYZ")()
+		if p.order != "abVWX1YZ23c456d7e" {
+			t.Errorf("order %s", p.order)
 		}
 	})
 }

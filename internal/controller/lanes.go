@@ -6,10 +6,12 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+
+	"poolkeeper.dev/poolkeeper/internal/ack"
 )
 
 const (
-	// laneWidth is how many workers of a kind one account may occupy, so that a slow one cannot take them all.
+	// laneWidth is how many workers of a kind and priority one account may occupy, so that a slow one cannot take them all.
 	laneWidth = 8
 	// maxParked is when a parked object tries again should its wake-up go astray.
 	maxParked = time.Minute
@@ -18,7 +20,14 @@ const (
 // lanes admits passes per account. Objects that find the lane full are parked, without a worker, in order of arrival.
 type lanes struct {
 	mu   sync.Mutex
-	open map[string]*lane
+	open map[laneName]*lane
+}
+
+type laneName struct {
+	kind     Kind
+	priority ack.Priority
+	// The namespace stands in while the account is not known.
+	account, namespace string
 }
 
 type lane struct {
@@ -27,19 +36,19 @@ type lane struct {
 	parked map[Ref]*list.Element
 }
 
-func (o *Operator) laneOf(kind Kind, cluster types.NamespacedName) string {
+func (o *Operator) laneOf(kind Kind, priority ack.Priority, cluster types.NamespacedName) laneName {
 	if cloud := o.gatherer.Snapshot(cluster); cloud != nil {
-		return string(kind) + " " + cloud.Client().Account()
+		return laneName{kind: kind, priority: priority, account: cloud.Client().Account()}
 	}
-	return string(kind) + " in " + cluster.Namespace
+	return laneName{kind: kind, priority: priority, namespace: cluster.Namespace}
 }
 
 // enter takes a place in a lane, or parks the object until wake says that one is free.
-func (l *lanes) enter(name string, ref Ref, wake func(Ref)) (leave func(), entered bool) {
+func (l *lanes) enter(name laneName, ref Ref, wake func(Ref)) (leave func(), entered bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.open == nil {
-		l.open = map[string]*lane{}
+		l.open = map[laneName]*lane{}
 	}
 	if l.open[name] == nil {
 		l.open[name] = &lane{parked: map[Ref]*list.Element{}}
@@ -62,7 +71,7 @@ func (l *lanes) enter(name string, ref Ref, wake func(Ref)) (leave func(), enter
 
 // leave frees a place and returns who should come next. The last to leave calls everyone,
 // since an object that was called may have gone or moved to another lane.
-func (l *lanes) leave(name string) []Ref {
+func (l *lanes) leave(name laneName) []Ref {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	ln := l.open[name]

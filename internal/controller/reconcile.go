@@ -84,10 +84,10 @@ func (p *pass[O]) run(ctx context.Context) (time.Duration, error) {
 	if p.object.GetDeletionTimestamp() != nil && !controllerutil.ContainsFinalizer(p.object, v1alpha1.Finalizer) {
 		return 0, nil
 	}
-	if p.Clock.Now().Before(p.recall(p.ref).urgentUntil) {
-		ctx = ack.Urgent(ctx)
-	} else {
-		leave, entered := p.lanes.enter(p.laneOf(p.ref.Kind, p.Cluster(p.object)), p.ref, p.Wake)
+	priority := p.priority()
+	ctx = ack.WithPriority(ctx, priority)
+	if priority != ack.Urgent {
+		leave, entered := p.lanes.enter(p.laneOf(p.ref.Kind, priority, p.Cluster(p.object)), p.ref, p.Wake)
 		if !entered {
 			return maxParked, nil
 		}
@@ -114,6 +114,17 @@ func (p *pass[O]) run(ctx context.Context) (time.Duration, error) {
 		return 0, err
 	}
 	return p.act(context.WithoutCancel(ctx), found, decision)
+}
+
+// priority keeps sweeps, and the pools that they wake, from waiting behind an account's running tasks.
+func (p *pass[O]) priority() ack.Priority {
+	switch {
+	case p.Clock.Now().Before(p.recall(p.ref).urgentUntil):
+		return ack.Urgent
+	case p.Subject(p.object).Settled():
+		return ack.Watching
+	}
+	return ack.Backlog
 }
 
 func (p *pass[O]) decide(ctx context.Context, exact bool) (found survey[O], decision plan.Plan, next O, err error) {

@@ -11,39 +11,67 @@ import (
 	"poolkeeper.dev/poolkeeper/test/rig"
 )
 
+// hangingPools are more than an account has workers for.
+const hangingPools = 24
+
+func (s *site) poolCreations() int { return s.sim.CallCounts()["CreateClusterNodePool"] }
+
+// hangOnPools declares pools whose creation hangs, and waits until they fill their account's workers.
+func (s *site) hangOnPools(account, cluster string) {
+	s.sim.Inject(acksim.Fault{Account: account, Action: "CreateClusterNodePool", Kind: acksim.FaultHang})
+	want := s.poolCreations() + 8
+	var manifests []string
+	for i := range hangingPools {
+		manifests = append(manifests, rig.PoolYAML(fmt.Sprint("slow-", i), "clusterRef: {name: "+cluster+"}"))
+	}
+	s.apply(manifests...)
+	testenv.Eventually(s.T, func() error {
+		if got := s.poolCreations(); got < want {
+			return fmt.Errorf("%d creations, want %d", got, want)
+		}
+		return nil
+	})
+}
+
 func TestAHangingAccountDoesNotHoldUpAnother(t *testing.T) {
 	s := newSite(t)
 	const slow = "2000000000000002"
 	s.sim.AddKey(acksim.Key{ID: "slow", Secret: "slow-secret", Account: slow})
 	slowCluster, err := s.sim.SeedCluster(acksim.ClusterSeed{Account: slow})
 	s.must(err)
-	s.sim.Inject(acksim.Fault{Account: slow, Action: "CreateClusterNodePool", Kind: acksim.FaultHang})
 	s.observedCluster()
 	manager := s.startManager()
-
-	manifests := []string{
-		strings.Replace(credentials("slow", "slow-secret"), "alibaba", "slow", 1),
-		rig.AdoptedClusterYAML("slow", slowCluster, "{mode: Observe, credentials: {secretRef: {name: slow}}}"),
-	}
-	const pools = 24
-	for i := range pools {
-		manifests = append(manifests, rig.PoolYAML(fmt.Sprint("slow-", i), "clusterRef: {name: slow}"))
-	}
-	s.apply(manifests...)
-	hanging := func() int { return s.sim.CallCounts()["CreateClusterNodePool"] }
-	testenv.Eventually(t, func() error {
-		if hanging() < 8 {
-			return fmt.Errorf("%d calls hang", hanging())
-		}
-		return nil
-	})
+	s.apply(strings.Replace(credentials("slow", "slow-secret"), "alibaba", "slow", 1),
+		rig.AdoptedClusterYAML("slow", slowCluster, "{mode: Observe, credentials: {secretRef: {name: slow}}}"))
+	s.hangOnPools(slow, "slow")
 
 	s.apply(rig.PoolYAML("web", "scalingGroup: {desiredSize: 1}"))
 	s.await("web", v1alpha1.ConditionReady)
-	if hanging()-1 >= pools {
+	if s.poolCreations()-1 >= hangingPools {
 		t.Error("every pool of the hanging account got a worker")
 	}
 	manager.Kill() // a clean shutdown would wait for the calls
+}
+
+func TestAnAccountsBacklogDoesNotHideAConsoleEdit(t *testing.T) {
+	s := newSite(t)
+	s.observedCluster()
+	manager := s.startManager()
+	s.apply(rig.PoolYAML("web", "scalingGroup: {desiredSize: 0}"))
+	s.await("web", v1alpha1.ConditionReady)
+	s.hangOnPools(acksim.DefaultAccount, "prod")
+
+	s.must(s.sim.PatchPool(s.pool("web").Status.NodePoolID, `{"scaling_group": {"system_disk_size": 77}}`))
+	testenv.Eventually(t, func() error {
+		if counts := s.sim.CallCounts(); counts["ModifyClusterNodePool"] == 0 {
+			return fmt.Errorf("no correction among %v", counts)
+		}
+		return nil
+	})
+	if s.poolCreations()-1 >= hangingPools {
+		t.Error("the correction waited for the whole backlog")
+	}
+	manager.Kill()
 }
 
 func TestOnlyAmbientNamespacesUseTheOperatorsIdentity(t *testing.T) {
