@@ -33,7 +33,10 @@ type laneName struct {
 type lane struct {
 	busy   int
 	queue  list.List
-	parked map[Ref]*list.Element
+	parked map[Ref]bool
+	// called are on their way from the head of the queue. Anyone else joins its end, or objects
+	// that follow a task would take every place while the called wait for a worker.
+	called map[Ref]bool
 }
 
 func (o *Operator) laneOf(kind Kind, priority ack.Priority, cluster types.NamespacedName) laneName {
@@ -51,16 +54,20 @@ func (l *lanes) enter(name laneName, ref Ref, wake func(Ref)) (leave func(), ent
 		l.open = map[laneName]*lane{}
 	}
 	if l.open[name] == nil {
-		l.open[name] = &lane{parked: map[Ref]*list.Element{}}
+		l.open[name] = &lane{parked: map[Ref]bool{}, called: map[Ref]bool{}}
 	}
 	ln := l.open[name]
-	if ln.busy >= laneWidth {
-		if ln.parked[ref] == nil {
-			ln.parked[ref] = ln.queue.PushBack(ref)
+	called := ln.called[ref]
+	delete(ln.called, ref)
+	if ln.busy >= laneWidth || !called && ln.queue.Len() > 0 {
+		if called {
+			ln.queue.PushFront(ref)
+		} else if !ln.parked[ref] {
+			ln.queue.PushBack(ref)
 		}
+		ln.parked[ref] = true
 		return nil, false
 	}
-	ln.unpark(ref)
 	ln.busy++
 	return func() {
 		for _, next := range l.leave(name) {
@@ -78,19 +85,13 @@ func (l *lanes) leave(name laneName) []Ref {
 	ln.busy--
 	var next []Ref
 	for ln.queue.Len() > 0 && (ln.busy == 0 || len(next) < laneWidth-ln.busy) {
-		ref := ln.queue.Front().Value.(Ref) //nolint:forcetypeassert // the queue holds nothing else
-		ln.unpark(ref)
+		ref := ln.queue.Remove(ln.queue.Front()).(Ref) //nolint:forcetypeassert // the queue holds nothing else
+		delete(ln.parked, ref)
+		ln.called[ref] = true
 		next = append(next, ref)
 	}
 	if ln.busy == 0 {
 		delete(l.open, name)
 	}
 	return next
-}
-
-func (ln *lane) unpark(ref Ref) {
-	if place := ln.parked[ref]; place != nil {
-		ln.queue.Remove(place)
-		delete(ln.parked, ref)
-	}
 }
