@@ -64,7 +64,7 @@ podDisruptionBudget:
 resources:
   requests:
     cpu: 100m
-    memory: 192Mi
+    memory: 128Mi
   limits:
     memory: 1Gi
 priorityClassName: ""

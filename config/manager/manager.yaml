@@ -336,4 +336,4 @@ spec:
               memory: 1Gi
             requests:
               cpu: 100m
-              memory: 192Mi
+              memory: 128Mi
