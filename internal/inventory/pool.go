@@ -8,8 +8,12 @@ import (
 	"poolkeeper.dev/poolkeeper/internal/fields"
 )
 
-// nodesPerPage is the most node records that one call returns.
-const nodesPerPage = 100
+const (
+	// nodesPerPage is the most node records that one call returns.
+	nodesPerPage = 100
+	// maxRereads keeps a large pool whose nodes keep joining from being read without end.
+	maxRereads = 3
+)
 
 // entry is what is known about one pool.
 type entry struct {
@@ -105,25 +109,34 @@ func (c *Cluster) Wrote(poolID string) {
 	e.detailDue, e.nodesDue, e.nodesWanted, e.shared = true, true, false, nil
 }
 
-// Pool reads one pool, as cheaply as the need allows.
+// Pool reads one pool, as cheaply as the need allows. It reads again if nodes became Ready after
+// the counters were read, or the pool would settle with old counters until the next sweep.
 func (c *Cluster) Pool(ctx context.Context, id string, need Need) (Pool, error) {
 	read, err := c.read(ctx, id, need)
-	if err == nil && read.countersLag() {
-		return c.read(ctx, id, Exact)
+	var readyBefore int32
+	for range maxRereads {
+		// Counters that disagree with nodes that stood still are ACK's own, and would come back the same.
+		ready := read.readyNodes()
+		if err != nil || ready <= max(readyBefore, read.readyByCounters()) {
+			break
+		}
+		readyBefore = ready
+		read, err = c.read(ctx, id, Exact)
 	}
 	return read, err
 }
 
-// countersLag reports whether nodes became Ready after the counters were read. The pool would
-// settle with those counters in its status, and nothing would correct them before the next sweep.
-func (p Pool) countersLag() bool {
-	var ready int32
+func (p Pool) readyNodes() (ready int32) {
 	for _, node := range p.Nodes {
 		if node.Ready() {
 			ready++
 		}
 	}
-	return ready > max(0, p.Status.TotalNodes-p.Status.InitialNodes-p.Status.OfflineNodes)
+	return ready
+}
+
+func (p Pool) readyByCounters() int32 {
+	return p.Status.TotalNodes - p.Status.InitialNodes - p.Status.OfflineNodes - p.Status.RemovingNodes
 }
 
 func (c *Cluster) read(ctx context.Context, id string, need Need) (Pool, error) {

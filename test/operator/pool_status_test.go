@@ -10,18 +10,18 @@ import (
 
 func TestReadyDoesNotShowCountersFromBeforeTheNodesWere(t *testing.T) {
 	const joinDelay = 10 * time.Minute
-	// betweenReads runs change after the pool's counters were read, and before its node records are.
-	betweenReads := func(r *rig.Rig, change func()) {
+	// betweenReads runs each change after the pool's counters were read, and before its node records are.
+	betweenReads := func(r *rig.Rig, changes ...func()) {
 		r.Intercept = func(point rig.Point) error {
-			if point.What == "DescribeClusterNodes" && !point.After {
-				r.Intercept = nil
-				change()
+			if point.What == "DescribeClusterNodes" && !point.After && len(changes) > 0 {
+				changes[0]()
+				changes = changes[1:]
 			}
 			return nil
 		}
 		r.AwaitReady()
 		status := r.Pool("web").Status
-		wantEqual(r, "the change was made", r.Intercept == nil, true)
+		wantEqual(r, "changes left to make", len(changes), 0)
 		wantEqual(r, "ready, healthy, serving, initial and offline nodes",
 			[...]int32{*status.ReadyNodes, *status.HealthyNodes, *status.ServingNodes, *status.InitialNodes, *status.OfflineNodes}, [...]int32{3, 3, 3, 0, 0})
 	}
@@ -32,8 +32,13 @@ func TestReadyDoesNotShowCountersFromBeforeTheNodesWere(t *testing.T) {
 	r.RunFor(2 * r.Poll)
 	betweenReads(r, func() { r.Clock.Step(joinDelay) })
 
-	node := r.CloudPool("web").Nodes[0].InstanceID
-	r.Must(r.Sim.SetNodeReady(node, false))
-	r.RunFor(2 * r.Poll)
-	betweenReads(r, func() { r.Must(r.Sim.SetNodeReady(node, true)) })
+	for _, offline := range []int{1, 2, 3} {
+		var recoveries []func()
+		for _, node := range r.CloudPool("web").Nodes[:offline] {
+			r.Must(r.Sim.SetNodeReady(node.InstanceID, false))
+			recoveries = append(recoveries, func() { r.Must(r.Sim.SetNodeReady(node.InstanceID, true)) })
+		}
+		r.RunFor(2 * r.Poll)
+		betweenReads(r, recoveries...)
+	}
 }
