@@ -46,7 +46,7 @@ func TestKubectlCreatesChangesAndDeletes(t *testing.T) {
 		return nil
 	}
 	const labelled = `[{"key":"tier","value":"front"}]`
-	for _, edit := range []struct {
+	for i, edit := range []struct {
 		name       string
 		make       func()
 		path, want string
@@ -59,8 +59,14 @@ func TestKubectlCreatesChangesAndDeletes(t *testing.T) {
 		edit.make()
 		testenv.Eventually(t, func() error { return cloudHas(edit.path, edit.want) })
 		s.await("web", v1alpha1.ConditionReady, "5 of 5")
+		testenv.Eventually(t, func() error {
+			if events := s.kubectl("", "events", "--for=acknp/web"); strings.Count(events, "5 of 5 nodes are Ready") <= i {
+				return fmt.Errorf("after %s, the Events do not tell of becoming Ready:\n%s", edit.name, events)
+			}
+			return nil
+		})
 
-		s.awaitCalls("DescribeClusterDetail", 3) // for the cluster's node count and the Events to land
+		s.awaitCalls("DescribeClusterDetail", 3) // for the cluster's node count to land
 		resting := s.versions()
 		s.awaitCalls("DescribeClusterDetail", 10)
 		if writes := rig.Actions(s.sim.Writes()[before:]); !slices.Equal(writes, []string{"ModifyClusterNodePool"}) {
@@ -70,8 +76,8 @@ func TestKubectlCreatesChangesAndDeletes(t *testing.T) {
 			t.Errorf("after %s, ten sweeps changed Kubernetes from %v to %v", edit.name, resting, now)
 		}
 	}
-	if events := s.kubectl("", "events", "--for=acknp/web"); !strings.Contains(events, "DriftCorrected") || !strings.Contains(events, "5 of 5 nodes are Ready") {
-		t.Errorf("the Events do not tell of the drift and of becoming Ready:\n%s", events)
+	if events := s.kubectl("", "events", "--for=acknp/web"); !strings.Contains(events, "DriftCorrected") {
+		t.Errorf("the Events do not tell of the drift:\n%s", events)
 	}
 	labels := fmt.Sprintf(`name="web",namespace=%q`, s.namespace)
 	metrics := s.get("http://" + metricsAddress + "/metrics")
