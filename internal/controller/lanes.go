@@ -13,7 +13,7 @@ import (
 const (
 	// laneWidth is how many workers of a kind and priority one account may occupy, so that a slow one cannot take them all.
 	laneWidth = 8
-	// maxParked is when a parked object tries again should its wake-up go astray.
+	// maxParked is when a parked object tries again unasked: its wake-up may have gone astray, or its lane changed.
 	maxParked = time.Minute
 )
 

@@ -116,7 +116,7 @@ func (p *pass[O]) run(ctx context.Context) (time.Duration, error) {
 	return p.act(context.WithoutCancel(ctx), found, decision)
 }
 
-// priority keeps sweeps, and the pools that they wake, from waiting behind an account's running tasks.
+// priority keeps sweeps, and the settled pools that they wake, from waiting behind an account's running tasks.
 func (p *pass[O]) priority() ack.Priority {
 	switch {
 	case p.Clock.Now().Before(p.recall(p.ref).urgentUntil):
