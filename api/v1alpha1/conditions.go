@@ -68,4 +68,7 @@ const (
 	ReasonDeletionProtected   = "DeletionProtected"
 	ReasonCRDUnreadable       = "CRDUnreadable"
 	ReasonKubeconfigFailed    = "KubeconfigFailed"
+	ReasonIDMismatch          = "IDMismatch"
+	ReasonInvalidAnnotation   = "InvalidAnnotation"
+	ReasonSaveFailed          = "SaveFailed"
 )

@@ -6,6 +6,8 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:shortName=ackmc,categories=poolkeeper
 // +kubebuilder:subresource:status
+// +kubebuilder:validation:XValidation:rule="!has(oldSelf.spec.clusterID) || (has(self.spec.clusterID) && has(oldSelf.spec.clusterID) && self.spec.clusterID == oldSelf.spec.clusterID) || (has(oldSelf.status) && has(oldSelf.status.conditions) && (!has(oldSelf.status.clusterID) || oldSelf.status.clusterID != oldSelf.spec.clusterID))",message="clusterID cannot be changed or removed; declare the other cluster in a new object",fieldPath=".spec.clusterID"
+// +kubebuilder:validation:XValidation:rule="!has(self.spec.clusterID) || (has(self.spec.clusterID) && has(oldSelf.spec.clusterID) && self.spec.clusterID == oldSelf.spec.clusterID) || !has(oldSelf.status) || !has(oldSelf.status.clusterID) || !has(oldSelf.status.state) || self.spec.clusterID == oldSelf.status.clusterID",message="clusterID names another cluster than the one that this object has, which is in status.clusterID; correct it, or declare the other cluster in a new object",fieldPath=".spec.clusterID"
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
 // +kubebuilder:printcolumn:name="Version",type=string,JSONPath=`.status.currentVersion`
@@ -30,7 +32,6 @@ type ManagedCluster struct {
 }
 
 // ManagedClusterSpec is the desired state of a cluster.
-// +kubebuilder:validation:XValidation:rule="!has(oldSelf.clusterID) || (has(self.clusterID) && self.clusterID == oldSelf.clusterID)",message="clusterID cannot be changed or removed; declare the other cluster in a new object"
 // +kubebuilder:validation:XValidation:rule="self.regionID == oldSelf.regionID",message="regionID cannot be changed; declare a new object for the other region"
 type ManagedClusterSpec struct {
 	// The Alibaba Cloud region, such as cn-hangzhou. It cannot be changed.
@@ -43,7 +44,8 @@ type ManagedClusterSpec struct {
 	// +optional
 	Credentials Credentials `json:"credentials,omitzero"`
 
-	// Adopts this existing cluster instead of creating one. Once set, it cannot be changed or removed.
+	// Adopts this existing cluster instead of creating one. It cannot name another cluster than the one that the object
+	// already has. Once the cluster has been found, it cannot be changed or removed.
 	// +kubebuilder:validation:MaxLength=64
 	// +kubebuilder:validation:Pattern=`^[A-Za-z0-9][A-Za-z0-9_-]*$`
 	// +optional

@@ -15,6 +15,8 @@ const FollowCluster = "Cluster"
 // +kubebuilder:resource:shortName=acknp,categories=poolkeeper
 // +kubebuilder:subresource:status
 // +kubebuilder:subresource:scale:specpath=.spec.scalingGroup.desiredSize,statuspath=.status.totalNodes
+// +kubebuilder:validation:XValidation:rule="!has(oldSelf.spec.nodePoolID) || (has(self.spec.nodePoolID) && has(oldSelf.spec.nodePoolID) && self.spec.nodePoolID == oldSelf.spec.nodePoolID) || (has(oldSelf.status) && has(oldSelf.status.conditions) && (!has(oldSelf.status.nodePoolID) || oldSelf.status.nodePoolID != oldSelf.spec.nodePoolID))",message="nodePoolID cannot be changed or removed; declare the other pool in a new object",fieldPath=".spec.nodePoolID"
+// +kubebuilder:validation:XValidation:rule="!has(self.spec.nodePoolID) || (has(self.spec.nodePoolID) && has(oldSelf.spec.nodePoolID) && self.spec.nodePoolID == oldSelf.spec.nodePoolID) || !has(oldSelf.status) || !has(oldSelf.status.nodePoolID) || !has(oldSelf.status.state) || self.spec.nodePoolID == oldSelf.status.nodePoolID",message="nodePoolID names another pool than the one that this object has, which is in status.nodePoolID; correct it, or declare the other pool in a new object",fieldPath=".spec.nodePoolID"
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
 // +kubebuilder:printcolumn:name="Desired",type=integer,JSONPath=`.status.desiredNodes`
@@ -47,14 +49,14 @@ func (p *NodePool) ClusterKey() types.NamespacedName {
 }
 
 // NodePoolSpec is the desired state of a pool.
-// +kubebuilder:validation:XValidation:rule="!has(oldSelf.nodePoolID) || (has(self.nodePoolID) && self.nodePoolID == oldSelf.nodePoolID)",message="nodePoolID cannot be changed or removed; declare the other pool in a new object"
 // +kubebuilder:validation:XValidation:rule="self.clusterRef == oldSelf.clusterRef",message="clusterRef cannot be changed; declare a new pool in the other cluster"
 type NodePoolSpec struct {
 	// The ManagedCluster that holds the pool. It cannot be changed.
 	// +required
 	ClusterRef ClusterReference `json:"clusterRef"`
 
-	// Adopts this existing pool instead of creating one. Once set, it cannot be changed or removed.
+	// Adopts this existing pool instead of creating one. It cannot name another pool than the one that the object
+	// already has. Once the pool has been found, it cannot be changed or removed.
 	// +kubebuilder:validation:MaxLength=64
 	// +kubebuilder:validation:Pattern=`^[A-Za-z0-9][A-Za-z0-9_-]*$`
 	// +optional
@@ -127,6 +129,10 @@ type NodePoolStatus struct {
 	// Nodes made from an older template than the pool's.
 	// +optional
 	OutdatedNodes *int32 `json:"outdatedNodes,omitempty"`
+
+	// Whether a roll may have left nodes cordoned. The operator uncordons them once the pool has no roll under way.
+	// +optional
+	MayBeCordoned bool `json:"mayBeCordoned,omitempty"`
 
 	// Since when the pool has been short of Ready nodes with nothing left to order.
 	// +optional

@@ -5,14 +5,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// Records that the operator keeps outside status, because backups drop status and losing them would replace nodes again.
-const (
-	// RollProgressAnnotation holds a NodeRoll's cut-off, open batch and outcome.
-	RollProgressAnnotation = Group + "/progress"
-	// TemplateAnnotation holds the edits of a NodePool's node template that some node has yet to get.
-	TemplateAnnotation = Group + "/template"
-)
-
 // RollTriggerLabel says what created a NodeRoll, when it was not a person.
 const RollTriggerLabel = Group + "/trigger"
 
@@ -191,6 +183,10 @@ type NodeRollStatus struct {
 	// When it completed or failed.
 	// +optional
 	FinishedAt *metav1.Time `json:"finishedAt,omitempty"`
+
+	// What the operator remembers about the roll.
+	// +optional
+	Records *Records `json:"records,omitempty"`
 }
 
 // RollBlocker is a pod that keeps a node from being drained.

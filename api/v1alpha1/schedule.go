@@ -1,15 +1,8 @@
 package v1alpha1
 
-// Annotations of the calendar.
-const (
-	// OverrideAnnotation holds a size that beats the spec and the calendar until a given time,
-	// such as {"size":5,"until":"2027-01-08T18:00:00Z"}.
-	OverrideAnnotation = Group + "/override"
-	// UsualSizeAnnotation is the operator's record of the size and bounds that a pool had before a temporary size.
-	UsualSizeAnnotation = Group + "/usual-size"
-	// TaskRunsAnnotation is the operator's record of how far each scheduled task has got.
-	TaskRunsAnnotation = Group + "/task-runs"
-)
+// OverrideAnnotation holds a size that beats the spec and the calendar until a given time,
+// such as {"size":5,"until":"2027-01-08T18:00:00Z"}.
+const OverrideAnnotation = Group + "/override"
 
 // TriggerSchedule is the RollTriggerLabel of the rolls that scheduled tasks create.
 const TriggerSchedule = "schedule"

@@ -48,6 +48,10 @@ type ResourceStatus struct {
 	// The last value of the reconcile-requested-at annotation that was acted on.
 	// +optional
 	LastHandledReconcileAt string `json:"lastHandledReconcileAt,omitempty"`
+
+	// What the operator remembers about the resource.
+	// +optional
+	Records *Records `json:"records,omitempty"`
 }
 
 // Ownership says what ties a cloud resource to its object.

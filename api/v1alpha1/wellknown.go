@@ -6,7 +6,7 @@ const Finalizer = Group + "/finalizer"
 // OwnerTag is the key of the cloud tag that says which object manages a resource.
 const OwnerTag = Group + "/owner"
 
-// Annotations that people set.
+// Annotations that people set. Any spelling of yes, such as "True" or "on", counts as "true".
 const (
 	// PausedAnnotation, when "true", stops writes and evictions but not reads. On a cluster it covers its pools and rolls.
 	PausedAnnotation = Group + "/paused"
@@ -17,10 +17,6 @@ const (
 	// ReleaseAnnotation, when "true", removes the owner tag and any temporary size, and then only observes.
 	ReleaseAnnotation = Group + "/release"
 )
-
-// AppliedAnnotation is the operator's record of the values it sent that ACK never reports.
-// It is not in status because backups drop status, and losing it would send them again.
-const AppliedAnnotation = Group + "/applied"
 
 // Keys of a credentials Secret.
 const (

@@ -35,6 +35,7 @@ import (
 	"poolkeeper.dev/poolkeeper/internal/ack"
 	"poolkeeper.dev/poolkeeper/internal/controller"
 	"poolkeeper.dev/poolkeeper/internal/metrics"
+	"poolkeeper.dev/poolkeeper/internal/oncall"
 	"poolkeeper.dev/poolkeeper/internal/version"
 	"poolkeeper.dev/poolkeeper/internal/workload"
 )
@@ -139,7 +140,9 @@ func slim(cached any) (any, error) {
 	case *metav1.PartialObjectMetadata:
 		object.ObjectMeta = metav1.ObjectMeta{Namespace: object.Namespace, Name: object.Name, UID: object.UID, ResourceVersion: object.ResourceVersion}
 	case client.Object:
-		object.SetManagedFields(nil)
+		if !oncall.HasFields(object) {
+			object.SetManagedFields(nil)
+		}
 		delete(object.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
 	}
 	return cached, nil

@@ -28,8 +28,9 @@ data:
   # The actions touch only annotations that Git does not hold, so self-healing leaves them alone.
   resource.customizations.actions.ack.poolkeeper.dev_ManagedCluster: &actions |
     discovery.lua: |
-      local paused = (obj.metadata.annotations or {})["ack.poolkeeper.dev/paused"] == "true"
-      return {pause = {disabled = paused}, resume = {disabled = not paused}, reconcile = {disabled = false}}
+      -- Other spellings can mean either, so they leave both actions on offer.
+      local paused = (obj.metadata.annotations or {})["ack.poolkeeper.dev/paused"] or "false"
+      return {pause = {disabled = paused == "true"}, resume = {disabled = paused == "false"}, reconcile = {disabled = false}}
     definitions:
       - name: pause
         action.lua: |

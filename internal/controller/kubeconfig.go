@@ -117,7 +117,9 @@ func (o *Operator) publishSecret(ctx context.Context, found *gather.Cluster, ord
 		return plan.Access{Trouble: plan.KubeconfigTrouble(err.Error())}, nil //nolint:nilerr // it goes to status
 	}
 	stamps := order.Stamp(found.Now, wire.ParseTime(issued.Expiration))
-	annotate(secret, stamps)
+	for key, value := range stamps {
+		metav1.SetMetaDataAnnotation(&secret.ObjectMeta, key, value)
+	}
 	if secret.ResourceVersion == "" {
 		err = o.Client.Create(ctx, secret)
 	} else {

@@ -7,22 +7,19 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/oncall"
 	"poolkeeper.dev/poolkeeper/internal/plan"
+	"poolkeeper.dev/poolkeeper/internal/records"
 )
 
 // urgentFor is how long a lone edit stays ahead of its account's backlog.
 const urgentFor = 2 * time.Minute
-
-// ownRecords are annotations whose change is no news.
-var ownRecords = []string{
-	v1alpha1.AppliedAnnotation, v1alpha1.TemplateAnnotation, v1alpha1.RollProgressAnnotation,
-	v1alpha1.UsualSizeAnnotation, v1alpha1.TaskRunsAnnotation, corev1.LastAppliedConfigAnnotation,
-}
 
 // Notice wakes whatever a change to a watched object concerns. Before is nil for a new object,
 // and after for a deleted one. Anything that is not one of our kinds is taken for a Secret.
@@ -48,10 +45,7 @@ func (o *Operator) Notice(ctx context.Context, before, after client.Object) {
 
 // wakeIfEdited wakes an object for anything but the operator's own writes, and reports whether it did.
 func (o *Operator) wakeIfEdited(ref Ref, old, current plan.Subject) bool {
-	specEdited := old.Object.GetGeneration() != current.Object.GetGeneration()
-	statusLost := current.Stored.ObservedGeneration < old.Stored.ObservedGeneration
-	if !specEdited && !statusLost && old.Object.GetUID() == current.Object.GetUID() &&
-		maps.Equal(peoplesAnnotations(old.Object.GetAnnotations()), peoplesAnnotations(current.Object.GetAnnotations())) {
+	if !edited(old.Object, current.Object) && current.Stored.ObservedGeneration >= old.Stored.ObservedGeneration {
 		return false
 	}
 	if now := o.Clock.Now(); o.loneEdits.AllowN(now, 1) {
@@ -61,10 +55,24 @@ func (o *Operator) wakeIfEdited(ref Ref, old, current plan.Subject) bool {
 	return true
 }
 
-func peoplesAnnotations(all map[string]string) map[string]string {
-	annotations := maps.Clone(all)
-	maps.DeleteFunc(annotations, func(key, _ string) bool { return slices.Contains(ownRecords, key) })
-	return annotations
+// edited reports whether someone else changed an object in a way that calls for a pass.
+func edited(old, current metav1.Object) bool {
+	saved := records.Stored(current)
+	own := func(r *v1alpha1.Records) bool { return r != nil && r.UID == current.GetUID() }
+	// The operator's own writes leave a backup equal to status.
+	backups, stale := records.Annotations(current), records.Backup(current, saved)
+	differs := func(key string) bool {
+		before, was := old.GetAnnotations()[key]
+		after, is := current.GetAnnotations()[key]
+		_, isStale := stale[key]
+		return (before != after || was != is) && key != corev1.LastAppliedConfigAnnotation &&
+			(!slices.Contains(backups, key) || !own(saved) || isStale)
+	}
+	held := func(object metav1.Object) bool { return slices.Contains(object.GetFinalizers(), v1alpha1.Finalizer) }
+	return old.GetUID() != current.GetUID() || old.GetGeneration() != current.GetGeneration() ||
+		held(old) && !held(current) || own(records.Stored(old)) && !own(saved) || oncall.Protect(current) != nil ||
+		slices.ContainsFunc(slices.Collect(maps.Keys(old.GetAnnotations())), differs) ||
+		slices.ContainsFunc(slices.Collect(maps.Keys(current.GetAnnotations())), differs)
 }
 
 func (o *Operator) noticeCluster(ctx context.Context, old, cluster *v1alpha1.ManagedCluster, cameOrWent bool) {

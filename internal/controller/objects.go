@@ -40,11 +40,11 @@ func Indexes() []Index {
 	return []Index{
 		rollIndex(),
 		index(&v1alpha1.NodePool{}, byCluster, func(p *v1alpha1.NodePool) []string { return []string{p.ClusterKey().String()} }),
-		index(&v1alpha1.NodePool{}, byResource, func(p *v1alpha1.NodePool) []string { return []string{plan.PoolSubject(p).ID()} }),
+		index(&v1alpha1.NodePool{}, byResource, func(p *v1alpha1.NodePool) []string { return plan.PoolSubject(p).References() }),
 		index(&v1alpha1.NodePool{}, bySecret, func(p *v1alpha1.NodePool) []string {
 			return secretNames(fields.PoolSecretRefs(p.Spec.PoolSettings))
 		}),
-		index(&v1alpha1.ManagedCluster{}, byResource, func(c *v1alpha1.ManagedCluster) []string { return []string{plan.ClusterSubject(c).ID()} }),
+		index(&v1alpha1.ManagedCluster{}, byResource, func(c *v1alpha1.ManagedCluster) []string { return plan.ClusterSubject(c).References() }),
 		index(&v1alpha1.ManagedCluster{}, bySecret, func(c *v1alpha1.ManagedCluster) []string {
 			names := append(secretNames(fields.ClusterSecretRefs(c.Spec.ClusterSettings)), kubeconfigSecretNames(c)...)
 			if ref := c.Spec.Credentials.SecretRef; ref != nil {
@@ -98,8 +98,8 @@ func (o objects) Pools(ctx context.Context, cluster types.NamespacedName) ([]*v1
 	return pools, nil
 }
 
-func (o objects) Claimants(ctx context.Context, id string) ([]plan.Subject, error) {
-	return o.matching(ctx, client.MatchingFields{byResource: id})
+func (o objects) Claimants(ctx context.Context, reference string) ([]plan.Subject, error) {
+	return o.matching(ctx, client.MatchingFields{byResource: reference})
 }
 
 // matching lists the objects of both kinds that the options select.

@@ -75,6 +75,7 @@ type memo struct {
 	tried   map[string]time.Time
 	// urgentUntil is how long its calls go ahead of the account's backlog.
 	urgentUntil time.Time
+	unsaved     unsaved
 }
 
 // New returns an Operator that has read nothing yet.

@@ -38,6 +38,10 @@ func (k pools) Survey(ctx context.Context, object *v1alpha1.NodePool, exact bool
 		return survey[*v1alpha1.NodePool]{}, err
 	}
 	var decision plan.PoolPlan
+	var prepare func(context.Context) error
+	if len(found.Rolls) > 0 {
+		prepare = func(ctx context.Context) error { return k.operator.moveRolls(ctx, decision.Moves, found.Workload) }
+	}
 	return survey[*v1alpha1.NodePool]{
 		input: &found.Input,
 		decide: func(object *v1alpha1.NodePool) (plan.Plan, *v1alpha1.NodePool) {
@@ -45,10 +49,11 @@ func (k pools) Survey(ctx context.Context, object *v1alpha1.NodePool, exact bool
 			decision = k.operator.gatherer.Plan(found)
 			return decision.Plan, &v1alpha1.NodePool{Status: decision.Status}
 		},
-		prepare: func(ctx context.Context) error {
-			return k.operator.carryOutRolls(ctx, decision.RollPlan, found.Workload)
+		prepare: prepare,
+		follow: func(ctx context.Context) error {
+			k.operator.moveHeadroom(ctx, found, decision.CapacityPlan)
+			return k.operator.tidyRolls(ctx, found, decision.RollPlan)
 		},
-		follow: func(ctx context.Context) { k.operator.moveHeadroom(ctx, found, decision.CapacityPlan) },
 		write: func(ctx context.Context, request wire.Request) (wire.Receipt, error) {
 			if found.Found != nil {
 				defer found.Cloud.Wrote(found.Found.Info.NodePoolID)

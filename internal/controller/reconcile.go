@@ -47,10 +47,10 @@ type survey[O client.Object] struct {
 	// decide plans for the object, and returns one that holds only the next status.
 	decide func(O) (plan.Plan, O)
 	// prepare, if set, does the part of the last decision that needs no cloud write. It runs once the object's
-	// records are saved, and before its status is.
+	// records are saved, and before the rest of its status is.
 	prepare func(context.Context) error
 	// follow, if set, does the part that status must know of first.
-	follow func(context.Context)
+	follow func(context.Context) error
 	// write performs a request and marks what was read before it as old.
 	write func(context.Context, wire.Request) (wire.Receipt, error)
 }
@@ -66,13 +66,15 @@ type pass[O client.Object] struct {
 func reconcile[O client.Object](ctx context.Context, o *Operator, k kind[O], ref Ref) (time.Duration, error) {
 	p := &pass[O]{Operator: o, kind: k, ref: ref}
 	after, err := p.run(ctx)
-	switch {
+	switch _, unsaved := errors.AsType[saveError](err); {
 	case apierrors.IsNotFound(err):
 		k.Forget(ref.NamespacedName)
 		o.forget(ref)
 		return 0, nil
 	case apierrors.IsConflict(err) || errors.Is(err, errStale):
 		return staleRetry, nil
+	case unsaved:
+		p.saveFailed(ctx, err)
 	}
 	return after, err
 }
@@ -84,6 +86,10 @@ func (p *pass[O]) run(ctx context.Context) (time.Duration, error) {
 	if p.object.GetDeletionTimestamp() != nil && !controllerutil.ContainsFinalizer(p.object, v1alpha1.Finalizer) {
 		return 0, nil
 	}
+	// This needs no call to ACK, so it does not wait for a turn.
+	if err := p.mendMetadata(ctx); err != nil {
+		return 0, err
+	}
 	priority := p.priority()
 	ctx = ack.WithPriority(ctx, priority)
 	if priority != ack.Urgent {
@@ -94,9 +100,6 @@ func (p *pass[O]) run(ctx context.Context) (time.Duration, error) {
 		defer leave()
 	}
 	defer func() { p.Done(p.object) }()
-	if err := p.setFinalizer(ctx, true); err != nil {
-		return 0, err
-	}
 
 	found, decision, next, err := p.decide(ctx, false)
 	if err == nil && decision.Reread {

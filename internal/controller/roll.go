@@ -12,11 +12,11 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/gather"
+	"poolkeeper.dev/poolkeeper/internal/oncall"
 	"poolkeeper.dev/poolkeeper/internal/plan"
 	"poolkeeper.dev/poolkeeper/internal/roll"
 	"poolkeeper.dev/poolkeeper/internal/workload"
@@ -56,9 +56,7 @@ func (o objects) Rolls(ctx context.Context, pool types.NamespacedName, exact boo
 
 // noticeRoll wakes a roll's pool for anything but the operator's own writes, and the queue when a roll leaves it.
 func (o *Operator) noticeRoll(ctx context.Context, old, current *v1alpha1.NodeRoll, deleted bool) {
-	if old == nil || deleted || old.UID != current.UID || old.Generation != current.Generation ||
-		current.Status.ObservedGeneration < old.Status.ObservedGeneration ||
-		!maps.Equal(peoplesAnnotations(old.Annotations), peoplesAnnotations(current.Annotations)) {
+	if old == nil || deleted || edited(old, current) || current.Status.ObservedGeneration < old.Status.ObservedGeneration {
 		o.Wake(Ref{PoolKind, current.PoolKey()})
 	}
 	outOfQueue := func(r *v1alpha1.NodeRoll) bool { return r.Status.Phase.Finished() || roll.StandsAside(r) }
@@ -76,9 +74,9 @@ func (o *Operator) noticeRoll(ctx context.Context, old, current *v1alpha1.NodeRo
 	}
 }
 
-// carryOutRolls saves each roll's progress before anything is done on the strength of it.
-func (o *Operator) carryOutRolls(ctx context.Context, decision plan.RollPlan, nodes gather.Nodes) error {
-	for _, move := range decision.Moves {
+// moveRolls saves each roll's progress before anything is done on the strength of it.
+func (o *Operator) moveRolls(ctx context.Context, moves []plan.RollMove, nodes gather.Nodes) error {
+	for _, move := range moves {
 		if err := o.saveRoll(ctx, move); apierrors.IsNotFound(err) {
 			return errStale
 		} else if err != nil {
@@ -89,66 +87,76 @@ func (o *Operator) carryOutRolls(ctx context.Context, decision plan.RollPlan, no
 			o.announce(ctx, move.Roll, newEvent(true, "DrainFailed", err.Error()))
 		}
 	}
+	return nil
+}
+
+// tidyRolls creates the roll that is due, deletes old ones, and lifts the cordons that no roll will.
+func (o *Operator) tidyRolls(ctx context.Context, pool *gather.Pool, decision plan.RollPlan) error {
 	if made := decision.NewRoll; made != nil {
 		if err := o.Client.Create(ctx, made.DeepCopy()); client.IgnoreAlreadyExists(err) != nil {
-			return fmt.Errorf("creating the roll %s: %v", made.Name, err) //nolint:errorlint // a not-found must not pass for the pool's
+			return saveError{fmt.Errorf("creating the roll %s: %v", made.Name, err)} //nolint:errorlint // a not-found must not pass for the pool's
 		}
 	}
 	for _, old := range decision.OldRolls {
 		if err := o.Client.Delete(ctx, old, client.Preconditions{UID: &old.UID}); client.IgnoreNotFound(err) != nil {
-			return fmt.Errorf("deleting the finished roll %s: %w", old.Name, err)
+			return saveError{fmt.Errorf("deleting the finished roll %s: %w", old.Name, err)}
 		}
+	}
+	if err := uncordon(ctx, decision.StrayCordons, pool.Workload); err != nil {
+		o.announce(ctx, pool.Pool, newEvent(true, "DrainFailed", err.Error()))
 	}
 	return nil
 }
 
 func (o *Operator) saveRoll(ctx context.Context, move plan.RollMove) error {
-	stored, next := move.Roll, move.Roll.DeepCopy()
-	defer func() { *stored = *next }() // the pass plans again after its write
-	if !move.Damaged {
-		annotate(next, map[string]string{v1alpha1.RollProgressAnnotation: move.Progress.Annotation()})
-	}
-	if move.Holds() && next.DeletionTimestamp == nil {
-		controllerutil.AddFinalizer(next, v1alpha1.Finalizer)
-	} else if !move.Holds() {
-		controllerutil.RemoveFinalizer(next, v1alpha1.Finalizer)
-	}
-	if !equality.Semantic.DeepEqual(stored, next) {
-		if err := o.Client.Patch(ctx, next, mergePatch(stored, true)); err != nil {
-			return err
+	stored := move.Roll // changed in place, since the pass plans again after its write
+	strays := o.strayBackups(stored)
+	if leaving := stored.DeletionTimestamp != nil && !move.Holds(); !leaving && !equality.Semantic.DeepEqual(stored.Status, move.Status) {
+		base, next := stored.DeepCopy(), stored.DeepCopy()
+		next.Status = *move.Status.DeepCopy()
+		if err := o.Client.Status().Patch(ctx, next, mergePatch(base, true)); err != nil {
+			return saveError{fmt.Errorf("patching status: %w", err)}
+		}
+		*stored = *next
+		if was := meta.FindStatusCondition(base.Status.Conditions, v1alpha1.ConditionReady); was == nil || was.Reason != move.Reason {
+			unclear := oncall.AnswerOf(stored, v1alpha1.PausedAnnotation) == oncall.Unclear
+			o.announce(ctx, stored, newEvent(move.Stalled || unclear, move.Reason, move.Message))
 		}
 	}
-	if next.DeletionTimestamp != nil && !move.Holds() || equality.Semantic.DeepEqual(next.Status, move.Status) {
-		return nil
+	saved, err := saveMetadata(ctx, o.Client, stored, &v1alpha1.NodeRoll{}, move.Holds(), move.Status.Records)
+	if err == nil {
+		*stored = *saved
+		o.announce(ctx, stored, strays...)
 	}
-	base := next.DeepCopy()
-	next.Status = move.Status
-	if err := o.Client.Status().Patch(ctx, next, mergePatch(base, true)); err != nil {
-		return err
+	return err
+}
+
+// named picks the Nodes with the given names.
+func named(names []string, nodes gather.Nodes) []workload.Node {
+	var found []workload.Node
+	for _, id := range slices.Sorted(maps.Keys(nodes.ByID)) {
+		if slices.Contains(names, nodes.ByID[id].Name) {
+			found = append(found, nodes.ByID[id])
+		}
 	}
-	if was := meta.FindStatusCondition(base.Status.Conditions, v1alpha1.ConditionReady); was == nil || was.Reason != move.Reason {
-		o.announce(ctx, next, newEvent(move.Stalled, move.Reason, move.Message))
+	return found
+}
+
+func uncordon(ctx context.Context, names []string, nodes gather.Nodes) error {
+	for _, node := range named(names, nodes) {
+		if err := nodes.Client.Uncordon(ctx, node); err != nil {
+			return fmt.Errorf("uncordoning %s: %w", node.Name, err)
+		}
 	}
 	return nil
 }
 
 // drain cordons every node before it evicts from any, so that no pod moves to the next one.
 func drain(ctx context.Context, move plan.RollMove, nodes gather.Nodes) error {
-	named := func(names []string) []workload.Node {
-		var found []workload.Node
-		for _, id := range slices.Sorted(maps.Keys(nodes.ByID)) {
-			if slices.Contains(names, nodes.ByID[id].Name) {
-				found = append(found, nodes.ByID[id])
-			}
-		}
-		return found
+	if err := uncordon(ctx, move.Uncordon, nodes); err != nil {
+		return err
 	}
-	for _, node := range named(move.Uncordon) {
-		if err := nodes.Client.Uncordon(ctx, node); err != nil {
-			return fmt.Errorf("uncordoning %s: %w", node.Name, err)
-		}
-	}
-	going := named(move.Drain)
+	going := named(move.Drain, nodes)
 	for _, node := range going {
 		if err := nodes.Client.Cordon(ctx, node, move.Roll.Name); err != nil {
 			return fmt.Errorf("cordoning %s: %w", node.Name, err)
@@ -178,5 +186,5 @@ func (o *Operator) tendStrandedRolls(ctx context.Context, key types.NamespacedNa
 	if pool, err := getOrNil[v1alpha1.NodePool](ctx, o.Live, key); err != nil || pool != nil {
 		return err
 	}
-	return o.carryOutRolls(ctx, plan.RollPlan{Moves: plan.StrandedRolls(rolls, o.Clock.Now())}, gather.Nodes{})
+	return o.moveRolls(ctx, plan.StrandedRolls(rolls, o.Clock.Now()), gather.Nodes{})
 }

@@ -3,16 +3,15 @@ package controller
 import (
 	"context"
 	"fmt"
-	"maps"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/api/equality"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/plan"
+	"poolkeeper.dev/poolkeeper/internal/records"
 )
 
 // fetch reads the object, past the cache if that has yet to show our last write.
@@ -45,42 +44,47 @@ func (p *pass[O]) wrote(object O) {
 	p.note(p.ref, func(m *memo) { m.written = object.GetResourceVersion() })
 }
 
-// addressed names a part of the object as the whole. Patches are made from parts, since the spec and
+// patchStatus stores a status if it changed. The patch is made from the status alone, since the spec and
 // the managed fields would take most of the time and never differ.
-func (p *pass[O]) addressed(part O) O {
-	part.SetNamespace(p.ref.Namespace)
-	part.SetName(p.ref.Name)
-	part.SetResourceVersion(p.object.GetResourceVersion())
-	return part
-}
-
-// patchMetadata changes finalizers or annotations and nothing else, since the spec belongs to Git.
-func (p *pass[O]) patchMetadata(ctx context.Context, locked bool, change func(client.Object)) error {
-	base := p.addressed(p.Empty())
-	base.SetFinalizers(p.object.GetFinalizers())
-	base.SetAnnotations(p.object.GetAnnotations())
-	changed := clone(base)
-	change(changed)
-	if err := p.Client.Patch(ctx, changed, mergePatch(base, locked)); err != nil {
-		return fmt.Errorf("patching metadata: %w", err)
+func (p *pass[O]) patchStatus(ctx context.Context, next O, locked bool) error {
+	before := p.StatusOnly(p.object)
+	if equality.Semantic.DeepEqual(before, next) {
+		return nil
 	}
-	p.wrote(changed)
+	saved := clone(next)
+	for _, part := range []O{before, saved} {
+		part.SetNamespace(p.ref.Namespace)
+		part.SetName(p.ref.Name)
+		part.SetResourceVersion(p.object.GetResourceVersion())
+	}
+	if err := p.Client.Status().Patch(ctx, saved, mergePatch(before, locked)); err != nil {
+		return saveError{fmt.Errorf("patching status: %w", err)}
+	}
+	p.wrote(saved)
 	return nil
 }
 
-func (p *pass[O]) setFinalizer(ctx context.Context, held bool) error {
-	if controllerutil.ContainsFinalizer(p.object, v1alpha1.Finalizer) == held {
-		return nil
+// patchMetadata sets or removes the finalizer, and backs up the saved records.
+func (p *pass[O]) patchMetadata(ctx context.Context, held bool, saved *v1alpha1.Records) error {
+	object, err := saveMetadata(ctx, p.Client, p.object, p.Empty(), held, saved)
+	if object.GetResourceVersion() != p.object.GetResourceVersion() {
+		p.wrote(object)
 	}
-	change := controllerutil.RemoveFinalizer
-	if held {
-		change = controllerutil.AddFinalizer
+	return err
+}
+
+// mendMetadata puts back what a tool such as `kubectl replace` took away.
+func (p *pass[O]) mendMetadata(ctx context.Context) error {
+	strays := p.strayBackups(p.object)
+	if err := p.patchMetadata(ctx, true, records.Stored(p.object)); err != nil {
+		return err
 	}
-	return p.patchMetadata(ctx, true, func(object client.Object) { change(object, v1alpha1.Finalizer) })
+	p.tell(ctx, strays...)
+	return nil
 }
 
 func (p *pass[O]) finish(ctx context.Context, decision plan.Plan) error {
-	if err := p.setFinalizer(ctx, false); err != nil {
+	if err := p.patchMetadata(ctx, false, nil); err != nil {
 		return err
 	}
 	p.tell(ctx, decision.Events...)
@@ -88,41 +92,46 @@ func (p *pass[O]) finish(ctx context.Context, decision plan.Plan) error {
 	return nil
 }
 
-// save stores the plan's records and then its status, each only if it changed. In that order a stop
-// between the two repeats a pass, where the reverse would lose a record.
+// save stores the next status and then the backup of its records, and does what needs no write to ACK.
 func (p *pass[O]) save(ctx context.Context, found survey[O], decision plan.Plan, next O, locked bool) error {
-	before := p.StatusOnly(p.object)
-	if len(decision.Records) > 0 {
-		if err := p.patchMetadata(ctx, locked, func(object client.Object) { annotate(object, decision.Records) }); err != nil {
+	before, planning := p.StatusOnly(p.object), found.input.Outcome == nil
+	status := p.Subject(next).Stored
+	if cause := p.recall(p.ref).unsaved.cause; cause != "" {
+		// The report stays until a whole save has worked, or Ready would flap at each try.
+		status.Conditions = slices.Clone(p.Subject(before).Stored.Conditions)
+		plan.ReportUnsaved(p.Subject(p.object), status, cause, p.Clock.Now())
+	}
+	// Rolls move on the strength of the records, and the rest of status forgets the task that moved them, or
+	// says that a create was sent. With the records going ahead, a stop at any point only repeats a pass.
+	if planning && (found.prepare != nil || status.CreateIntent != nil) {
+		recorded := clone(before)
+		p.Subject(recorded).Stored.Records = status.Records
+		if err := p.patchStatus(ctx, recorded, locked); err != nil {
+			return err
+		}
+		if err := p.patchMetadata(ctx, true, status.Records); err != nil {
 			return err
 		}
 	}
-	if found.prepare != nil && found.input.Outcome == nil {
+	if planning && found.prepare != nil {
 		if err := found.prepare(ctx); err != nil {
 			return err
 		}
 	}
-	if !equality.Semantic.DeepEqual(before, next) {
-		if err := p.Client.Status().Patch(ctx, p.addressed(next), mergePatch(p.addressed(before), locked)); err != nil {
-			return fmt.Errorf("patching status: %w", err)
-		}
-		p.wrote(next)
-	}
-	if found.follow != nil && found.input.Outcome == nil {
-		found.follow(ctx)
+	if err := p.patchStatus(ctx, next, locked); err != nil {
+		return err
 	}
 	p.tell(ctx, decision.Events...)
-	p.reportTransitions(ctx, p.Subject(before).Stored, p.Subject(next).Stored, found.input.Task)
-	return nil
-}
-
-func annotate(object metav1.Object, records map[string]string) {
-	annotations := map[string]string{}
-	maps.Copy(annotations, object.GetAnnotations())
-	for key, value := range records {
-		if annotations[key] = value; value == "" {
-			delete(annotations, key)
+	p.reportTransitions(ctx, p.Subject(before).Stored, status, found.input.Task)
+	// The backup is of the planned records and not of the reply, since the CRDs of the first release drop them.
+	if err := p.patchMetadata(ctx, true, status.Records); err != nil {
+		return err
+	}
+	if planning && found.follow != nil {
+		if err := found.follow(ctx); err != nil {
+			return err
 		}
 	}
-	object.SetAnnotations(annotations)
+	p.saveWorked()
+	return nil
 }

@@ -2,7 +2,6 @@ package gather
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -27,9 +26,9 @@ func (g *Gatherer) readCapacity(ctx context.Context, p *Pool) error {
 		return nil
 	}
 	if plan.Limited(p.PoolInput) {
-		siblings, err := g.Objects.Pools(ctx, p.Pool.ClusterKey())
+		siblings, err := g.declared(ctx, p.Cluster)
 		if err != nil {
-			return fmt.Errorf("listing the cluster's pools: %w", err)
+			return err
 		}
 		for _, sibling := range siblings {
 			p.Neighbours = append(p.Neighbours, plan.NeighbourOf(sibling, sibling.Status))
@@ -53,9 +52,7 @@ func (g *Gatherer) readCapacity(ctx context.Context, p *Pool) error {
 func (g *Gatherer) Plan(p *Pool) plan.PoolPlan {
 	in, key, cluster := p.PoolInput, keyOf(p.subject), p.Pool.ClusterKey()
 	if !plan.Limited(in) {
-		if in.Cluster != nil {
-			g.claims.forget(key)
-		}
+		g.claims.forget(key)
 		return plan.Pool(in)
 	}
 	g.claims.mu.Lock()

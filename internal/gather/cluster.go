@@ -38,6 +38,9 @@ func (g *Gatherer) Cluster(ctx context.Context, object *v1alpha1.ManagedCluster,
 		if c.Declared, err = g.declared(ctx, object); err != nil {
 			return nil, err
 		}
+		if c.Successor, err = g.successor(ctx, subject, subject.ID()); err != nil {
+			return nil, err
+		}
 		if leavesQuietly(subject, c.Input) && len(c.Declared) == 0 {
 			return c, nil
 		}
@@ -159,7 +162,7 @@ func (g *Gatherer) completeCluster(ctx context.Context, c *Cluster, exact bool) 
 	detail := *c.Cloud.Detail()
 	c.Found = &fields.ClusterFound{Detail: detail}
 	var err error
-	if c.Rival, err = g.rival(ctx, c.subject, plan.ClusterResource(object.Spec, detail)); err != nil {
+	if c.Rival, err = g.rival(ctx, c.subject, plan.ClusterResource(object.Spec, detail), detail.ClusterID); err != nil {
 		return err
 	}
 	behind := plan.ClusterBehind(object, detail) && c.subject.Managing() && c.Fresh &&

@@ -3,7 +3,6 @@ package gather
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"sync"
 	"time"
@@ -27,8 +26,8 @@ type Objects interface {
 	Pools(ctx context.Context, cluster types.NamespacedName) ([]*v1alpha1.NodePool, error)
 	// Rolls lists the rolls of a pool. With exact, the unfinished ones are read without a cache.
 	Rolls(ctx context.Context, pool types.NamespacedName, exact bool) ([]*v1alpha1.NodeRoll, error)
-	// Claimants lists the objects of either kind that name a cloud resource.
-	Claimants(ctx context.Context, id string) ([]plan.Subject, error)
+	// Claimants lists the objects of either kind that have an id or an owner tag among their References.
+	Claimants(ctx context.Context, reference string) ([]plan.Subject, error)
 	Secret(ctx context.Context, key types.NamespacedName) (*corev1.Secret, error)
 	// CRDs reads the definitions without a cache.
 	CRDs(ctx context.Context) plan.CRDState
@@ -47,6 +46,8 @@ type Options struct {
 	AmbientNamespaces []string
 	// OperatorNode names the node that the operator runs on, whose pool is never shut down.
 	OperatorNode string
+	// Preview leaves out the reads that only serve the operator's tidying up.
+	Preview bool
 }
 
 // Gatherer builds planner inputs. Calls for different objects may run at once. A cluster must be
@@ -87,7 +88,7 @@ func (g *Gatherer) begin(ctx context.Context, subject plan.Subject) plan.Input {
 
 // leavesQuietly reports whether the object's deletion involves no call to ACK.
 func leavesQuietly(subject plan.Subject, in plan.Input) bool {
-	return subject.Deleting() && (!subject.DeletionNeedsCloud() || in.CRDs.Leaving || !in.CRDs.Intact)
+	return subject.Deleting() && (!subject.DeletionNeedsCloud() || in.Successor != "" || in.CRDs.Leaving || !in.CRDs.Intact)
 }
 
 // taskReport asks about the task in status. It comes before any read of the resource,
@@ -104,21 +105,4 @@ func taskReport(ctx context.Context, client *ack.Client, task *v1alpha1.Task) (p
 		return plan.TaskReport{Untracked: true}, nil
 	}
 	return plan.TaskReport{Task: found}, err
-}
-
-// rival names another object that comes first for a resource with no owner tag.
-func (g *Gatherer) rival(ctx context.Context, subject plan.Subject, resource plan.Resource) (string, error) {
-	if resource.Owner != "" || !subject.Managing() {
-		return "", nil
-	}
-	claimants, err := g.Objects.Claimants(ctx, resource.ID)
-	if err != nil {
-		return "", fmt.Errorf("listing the objects that name %s: %w", resource.ID, err)
-	}
-	for _, other := range claimants {
-		if keyOf(other) != keyOf(subject) && other.Outranks(subject) {
-			return keyOf(other).String(), nil
-		}
-	}
-	return "", nil
 }

@@ -54,8 +54,8 @@ func (g *Gatherer) completePool(ctx context.Context, p *Pool, exact bool) error 
 	if !subject.Deleting() && slices.ContainsFunc(p.Rolls, func(r *v1alpha1.NodeRoll) bool { return r.DeletionTimestamp != nil }) {
 		p.CRDs = g.Objects.CRDs(ctx)
 	}
-	if leavesQuietly(subject, p.Input) {
-		return nil
+	if p.Successor, err = g.successor(ctx, subject, object.Status.ClusterID); err != nil || leavesQuietly(subject, p.Input) {
+		return err
 	}
 	if p.Cluster, err = g.Objects.Cluster(ctx, object.ClusterKey()); err != nil {
 		return fmt.Errorf("reading the cluster %s: %w", object.ClusterKey(), err)
@@ -70,10 +70,13 @@ func (g *Gatherer) completePool(ctx context.Context, p *Pool, exact bool) error 
 		return nil
 	}
 	p.ControlPlane = p.Cloud.Detail()
+	if p.Obstacle = g.leftBehind(ctx, p); p.Obstacle != nil {
+		return nil
+	}
 	if p.Obstacle = g.judge(subject, g.readPool(ctx, p, exact)); p.Obstacle != nil || p.Found == nil {
 		return nil
 	}
-	if p.Rival, err = g.rival(ctx, subject, plan.PoolResource(object.Spec, *p.Found)); err != nil {
+	if p.Rival, err = g.rival(ctx, subject, plan.PoolResource(object.Spec, *p.Found), p.Cloud.ID()); err != nil {
 		return err
 	}
 	if err := g.readForRolls(ctx, p); err != nil {
@@ -110,8 +113,6 @@ func (g *Gatherer) reachCluster(p *Pool) *plan.Obstacle {
 		p.Cluster = nil
 		return lasting(v1alpha1.ReasonNamespaceNotAllowed,
 			"There is no ManagedCluster %s whose spec.allowedNamespaces lists %s", key, p.Pool.Namespace)
-	case p.subject.Guest && p.subject.SpecID != "" && p.subject.Stored.Ownership == "":
-		return lasting(v1alpha1.ReasonNamespaceNotAllowed, "A pool outside its cluster's namespace cannot adopt. Declare it without nodePoolID")
 	case p.Cluster == nil:
 		return lasting(v1alpha1.ReasonClusterMissing, "The ManagedCluster %s does not exist. Create it, or correct spec.clusterRef", key)
 	}
@@ -145,6 +146,23 @@ func (g *Gatherer) reachCluster(p *Pool) *plan.Obstacle {
 	return nil
 }
 
+// leftBehind stops an object whose ManagedCluster has come to mean another cluster than the one that holds its pool.
+func (g *Gatherer) leftBehind(ctx context.Context, p *Pool) *plan.Obstacle {
+	own := wire.PoolRef{ClusterID: p.Pool.Status.ClusterID, NodePoolID: p.Pool.Status.NodePoolID}
+	if own.ClusterID == "" || own.ClusterID == p.Cloud.ID() || own.NodePoolID == "" {
+		return nil
+	}
+	_, err := p.Cloud.Client().Pool(ctx, own)
+	switch failure := wire.AsError(err); {
+	case failure == nil:
+		return lasting(v1alpha1.ReasonIDMismatch, "This object has the pool %s in the cluster %s, but the ManagedCluster %s now means the cluster %s. "+
+			"Declare the ManagedCluster again with the right clusterID", own.NodePoolID, own.ClusterID, p.Cluster.Name, p.Cloud.ID())
+	case failure.PoolGone() || failure.ClusterGone():
+		return nil
+	}
+	return g.judge(p.subject, err)
+}
+
 func (g *Gatherer) readPool(ctx context.Context, p *Pool, exact bool) error {
 	var err error
 	if p.Task, err = taskReport(ctx, p.Cloud.Client(), p.subject.Stored.Task); err != nil {
@@ -158,7 +176,7 @@ func (g *Gatherer) readPool(ctx context.Context, p *Pool, exact bool) error {
 		}
 	}
 	p.Fresh = true
-	if p.subject.SpecID != "" {
+	if gone != "" && gone == p.subject.SpecID {
 		return nil
 	}
 	// The snapshot is enough to find a pool, but not to conclude that there is none.

@@ -12,6 +12,7 @@ import (
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
 	"poolkeeper.dev/poolkeeper/internal/plan"
+	"poolkeeper.dev/poolkeeper/internal/records"
 	"poolkeeper.dev/poolkeeper/internal/roll"
 	"poolkeeper.dev/poolkeeper/internal/workload"
 )
@@ -29,18 +30,20 @@ func RulesOf(r *v1alpha1.NodeRoll) workload.Rules {
 	return workload.Rules{Budgets: settings.RespectPDB, Markers: settings.RespectDoNotDisrupt && settings.Drain == v1alpha1.DrainEvict}
 }
 
-// readForRolls adds the cluster's queue and the workload cluster's view, as far as a roll or a size cut needs them.
+// readForRolls adds the cluster's queue and the workload cluster's view, as far as rolls or a size cut need them.
 func (g *Gatherer) readForRolls(ctx context.Context, p *Pool) error {
-	current, active := roll.Current(roll.Queue(p.Rolls))
+	queue := plan.RollQueue(p.PoolInput)
+	current, active := roll.Current(queue)
 	if !active {
-		if plan.CutWantsZones(p.PoolInput) {
+		if !g.Preview && plan.CordonCheckDue(p.PoolInput, queue) || plan.CutWantsZones(p.PoolInput) {
 			if err := g.readNodes(ctx, p); err != nil {
-				logr.FromContextOrDiscard(ctx).V(1).Info("Going on without the zones of the pool's nodes", "cause", err.Error())
+				p.NoAccess = noAccess(err)
+				logr.FromContextOrDiscard(ctx).V(1).Info("Going on without the zones and cordons of the pool's nodes", "cause", err.Error())
 			}
 		}
 		return nil
 	}
-	if err := g.readRollAhead(ctx, p, current.Roll); err != nil {
+	if err := g.readRollAhead(ctx, p, current); err != nil {
 		return err
 	}
 	needed := current.Progress.NeedsWorkload(roll.SettingsOf(current.Roll.Spec.RollSettings))
@@ -53,24 +56,24 @@ func (g *Gatherer) readForRolls(ctx context.Context, p *Pool) error {
 	return nil
 }
 
-func (g *Gatherer) readRollAhead(ctx context.Context, p *Pool, own *v1alpha1.NodeRoll) error {
-	siblings, err := g.Objects.Pools(ctx, p.Pool.ClusterKey())
+func (g *Gatherer) readRollAhead(ctx context.Context, p *Pool, own roll.Entry) error {
+	siblings, err := g.declared(ctx, p.Cluster)
 	if err != nil {
-		return fmt.Errorf("listing the cluster's pools: %w", err)
+		return err
 	}
-	var others []*v1alpha1.NodeRoll
+	var others []roll.Entry
 	for _, sibling := range siblings {
-		if key := client.ObjectKeyFromObject(sibling); key != own.PoolKey() && Admits(p.Cluster, sibling) {
+		if key := client.ObjectKeyFromObject(sibling); key != own.Roll.PoolKey() {
 			rolls, err := g.Objects.Rolls(ctx, key, false)
 			if err != nil {
 				return fmt.Errorf("listing the rolls of %s: %w", key, err)
 			}
-			if current, active := roll.Current(roll.Queue(rolls)); active {
-				others = append(others, current.Roll)
+			if current, active := roll.Current(records.Rolls(rolls, sibling.Status.NodePoolID, p.Now)); active {
+				others = append(others, current)
 			}
 		}
 	}
-	if ahead := roll.Ahead(own, others); ahead != nil && ahead.Namespace == own.Namespace {
+	if ahead := roll.Ahead(own, others); ahead != nil && ahead.Namespace == own.Roll.Namespace {
 		p.RollAhead = ahead.Name
 	} else if ahead != nil {
 		p.RollAhead = "in another namespace"

@@ -69,7 +69,11 @@ func Cluster(in ClusterInput) ClusterPlan {
 func newClusterPlanner(in ClusterInput) *clusterPlanner {
 	next := in.Cluster.Status.DeepCopy()
 	c := &clusterPlanner{in: in, spec: in.Cluster.Spec, next: next, calendar: schedule.Read(in.Cluster.Spec.Schedule, nil)}
-	c.session = newSession(in.Input, ClusterSubject(in.Cluster), &next.ResourceStatus, &next.ClusterID)
+	var found *Resource
+	if in.Found != nil {
+		found = new(ClusterResource(c.spec, in.Found.Detail))
+	}
+	c.session = newSession(in.Input, ClusterSubject(in.Cluster), found, &next.ResourceStatus, &next.ClusterID)
 	return c
 }
 

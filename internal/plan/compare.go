@@ -11,7 +11,7 @@ import (
 func (s *session) diffInputs() fields.Inputs {
 	// The version is the planner's own to compare, so the diff would not know its path.
 	ignore := slices.DeleteFunc(slices.Clone(s.Policy.IgnoreFields), func(entry string) bool { return fields.Ignored([]string{entry}, pathVersion) })
-	inputs := fields.Inputs{Secrets: s.Secrets, Ignore: ignore, Applied: s.applied, Owner: s.wantedMark()}
+	inputs := fields.Inputs{Secrets: s.Secrets, Ignore: ignore, Applied: s.records.Applied, Owner: s.wantedMark()}
 	if s.Managing() {
 		inputs.Managed = s.status.ManagedPaths
 	}
@@ -38,8 +38,8 @@ func (s *session) review(diff fields.Diff) []fields.Change {
 	s.status.ManagedPaths = diff.Managed
 	s.blockAll(trouble)
 	for key, note := range diff.Notes {
-		if s.applied[key] = note; note == "" {
-			delete(s.applied, key)
+		if s.records.Applied[key] = note; note == "" {
+			delete(s.records.Applied, key)
 		}
 	}
 

@@ -19,7 +19,7 @@ const (
 
 // conclude derives the shared part of status from everything that the pass noted.
 func (s *session) conclude() Plan {
-	s.keepApplied()
+	s.keepRecords()
 	if s.undisturbed {
 		return s.plan
 	}
@@ -66,6 +66,11 @@ func (s *session) concludeReady() {
 	default:
 		ready, note = metav1.ConditionTrue, s.readyNote()
 	}
+	s.setReadiness(ready, progress, note)
+}
+
+// setReadiness sets Ready, and makes progress, if there is one, the only true one of Reconciling and Stalled.
+func (s *session) setReadiness(ready metav1.ConditionStatus, progress string, note Note) {
 	s.setCondition(v1alpha1.ConditionReady, ready, note)
 	for _, kind := range []string{v1alpha1.ConditionReconciling, v1alpha1.ConditionStalled} {
 		if kind == progress {
@@ -74,6 +79,14 @@ func (s *session) concludeReady() {
 			meta.RemoveStatusCondition(&s.status.Conditions, kind)
 		}
 	}
+}
+
+// ReportUnsaved marks a status as stalled because the operator cannot save what it decided.
+func ReportUnsaved(subject Subject, status *v1alpha1.ResourceStatus, cause string, now time.Time) {
+	s := session{Input: Input{Now: now}, Subject: subject, status: status}
+	status.ObservedGeneration = subject.Object.GetGeneration()
+	s.setReadiness(metav1.ConditionFalse, v1alpha1.ConditionStalled, Note{v1alpha1.ReasonSaveFailed,
+		"Nothing is written to the " + subject.Noun + " while the operator cannot save to Kubernetes. It fails at " + cause})
 }
 
 func (s *session) readyNote() Note {

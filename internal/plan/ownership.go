@@ -1,7 +1,9 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -10,6 +12,7 @@ import (
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
 	"poolkeeper.dev/poolkeeper/internal/fields"
+	"poolkeeper.dev/poolkeeper/internal/oncall"
 )
 
 const (
@@ -65,7 +68,8 @@ func tagsHidden(cluster wire.Cluster) bool {
 	return len(cluster.Tags) == 0 && (cluster.State == stateInitial || cluster.State == stateFailed)
 }
 
-// Search finds the object's resource among those listed. Failing that, it returns one whose name is in the way.
+// Search finds the object's resource among those listed. Failing that, it returns one that is in the way of
+// a create: it has the name, or the object asks to take it over and has another name.
 func (s Subject) Search(ownerID string, listed []Resource) (match, clash *Resource) {
 	mark := Mark(ownerID, s.Object)
 	first := func(test func(Resource) bool) *Resource {
@@ -77,10 +81,12 @@ func (s Subject) Search(ownerID string, listed []Resource) (match, clash *Resour
 	if match = first(func(r Resource) bool { return r.Owner == mark }); match != nil {
 		return match, nil
 	}
-	if match = first(func(r Resource) bool { return s.fulfilsIntent(r) || r.Name == s.Name && s.takesOver(r) }); match != nil {
+	if match = first(func(r Resource) bool {
+		return s.fulfilsIntent(r) || s.SpecID == "" && r.Name == s.Name && s.takesOver(r)
+	}); match != nil {
 		return match, nil
 	}
-	return nil, first(func(r Resource) bool { return r.Name == s.Name })
+	return nil, cmp.Or(first(func(r Resource) bool { return r.Name == s.Name }), first(s.takesOver))
 }
 
 // fulfilsIntent reports whether a resource that cannot show a tag is the one we asked for.
@@ -91,12 +97,14 @@ func (s Subject) fulfilsIntent(r Resource) bool {
 }
 
 func (s Subject) takesOver(r Resource) bool {
-	return !s.Guest && r.Owner != "" && s.Object.GetAnnotations()[v1alpha1.TakeOverAnnotation] == r.Owner
+	return !s.Guest && r.Owner != "" && oncall.TakeOver(s.Object) == r.Owner
 }
+
+func (s Subject) adopts(r Resource) bool { return !s.Guest && s.SpecID == r.ID }
 
 // Outranks reports whether this object has the better claim to an untagged resource that both name.
 func (s Subject) Outranks(other Subject) bool {
-	if !s.Managing() || s.Guest && s.SpecID != "" {
+	if !s.Managing() {
 		return false
 	}
 	if holds, otherHolds := s.Stored.Ownership != "", other.Stored.Ownership != ""; holds != otherHolds {
@@ -108,8 +116,23 @@ func (s Subject) Outranks(other Subject) bool {
 	return s.Object.GetNamespace()+"/"+s.Object.GetName() < other.Object.GetNamespace()+"/"+other.Object.GetName()
 }
 
-// claim records the resource as the object's, or reports the conflict. It returns whether to go on.
+// claim ties the object to the resource, or reports the conflict. It returns whether to go on.
 func (s *session) claim(r Resource) bool {
+	if !s.own(r) {
+		return false
+	}
+	s.acceptRecords(false)
+	if s.SpecID != "" && s.SpecID != r.ID && !s.Deleting() {
+		// The rest of the spec may be meant for the other resource too, so none of it is applied.
+		s.pause("the pool's spec.nodePoolID names another pool")
+		s.block(v1alpha1.ReasonIDMismatch, "spec.%[1]s is %[2]s, but this object has the %[3]s %[4]s. Nothing is written to either. "+
+			"Set spec.%[1]s to %[4]s or remove it, and declare the other %[3]s in a new object", s.IDField, s.SpecID, s.Noun, r.ID)
+	}
+	return true
+}
+
+// own records the resource as the object's, if it is.
+func (s *session) own(r Resource) bool {
 	if *s.statusID != "" && *s.statusID != r.ID {
 		s.forgetResource()
 	}
@@ -126,13 +149,15 @@ func (s *session) claim(r Resource) bool {
 	case r.Owner == "" && s.Rival != "":
 		s.conflict("The %s %s is already declared by %s", s.Noun, r.ID, s.Rival)
 		return false
-	case r.Owner == "" && (s.SpecID != "" || s.status.Ownership != ""):
+	case r.Owner == "" && (s.adopts(r) || s.status.Ownership != ""):
 	case s.fulfilsIntent(r):
 		if r.TagsToCome {
 			return true // ours until its tags show; the intent stays as the only evidence
 		}
 	default:
-		if s.SpecID == "" && r.Owner == "" {
+		// A copy that came with the status of its original has to look for a resource of its own.
+		copied := s.statusRestored() && strings.HasPrefix(r.Owner, s.OwnerID+"/")
+		if !s.adopts(r) && (r.Owner == "" || copied) {
 			s.forgetResource()
 		}
 		s.conflictWith(r)
@@ -153,6 +178,9 @@ func (s *session) conflictWith(r Resource) {
 	switch {
 	case s.Guest:
 		s.conflict("A pool named %q already exists in the cluster and is not this object's. Choose another spec.name", r.Name)
+	case s.takesOver(r):
+		s.conflict("The %s %s has the owner tag that the annotation %s names, but is named %q. Set spec.%s to %[2]s to take it over, "+
+			"or remove the annotation to create a new %[1]s", s.Noun, r.ID, v1alpha1.TakeOverAnnotation, r.Name, s.IDField)
 	case r.Owner == "":
 		s.conflict("The %s %s is already named %q and has no owner tag. Set spec.%s to adopt it, or choose another spec.name",
 			s.Noun, r.ID, r.Name, s.IDField)
@@ -197,9 +225,17 @@ func (s *session) absent(recreate bool) bool {
 			s.Noun, intent.Name, s.lastSetback())
 	case s.Deleting():
 		s.plan.Finished = true
-	case *s.statusID != "" && (s.SpecID != "" || !recreate && intent == nil || !s.Managing()):
+	case s.SpecID != "" && s.SpecID != s.ID() && s.Guest:
+		s.forgetResource()
+		s.block(v1alpha1.ReasonNamespaceNotAllowed, "A pool outside its cluster's namespace cannot adopt. Remove spec.nodePoolID")
+	case s.SpecID != "" && s.SpecID != s.ID():
+		// Its own resource is proven gone, which frees the object for the one that the spec names.
+		s.forgetResource()
+		s.wait(v1alpha1.ReasonUpdating, "Looking for the %s %s", s.Noun, s.SpecID)
+		s.lookAgain(minFollow)
+	case s.ID() != "" && (s.SpecID != "" || !recreate && intent == nil || !s.Managing()):
 		s.block(v1alpha1.ReasonNotFound, "ACK has no %s %s. Check the id, region and account; "+
-			"if it is gone for good, delete this object and declare a new one", s.Noun, *s.statusID)
+			"if it is gone for good, delete this object and declare a new one", s.Noun, s.ID())
 	case !s.Managing():
 		s.block(v1alpha1.ReasonNotFound, "There is no %s to observe. Set spec.%s", s.Noun, s.IDField)
 	case s.Clash != nil:
@@ -210,6 +246,7 @@ func (s *session) absent(recreate bool) bool {
 			s.tell(true, "Vanished", "The %s %s no longer exists and will be created again", s.Noun, *s.statusID)
 		}
 		s.forgetResource()
+		s.acceptRecords(true)
 		return true
 	}
 	return false

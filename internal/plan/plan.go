@@ -27,6 +27,8 @@ type Input struct {
 	Clash *Resource
 	// Rival names another object with a better claim to the same resource, should it carry no tag.
 	Rival string
+	// Successor names another object that is taking over the resource that this one's deletion would destroy.
+	Successor string
 
 	// Secrets are the referenced values that could be read, and MissingSecrets explains the others.
 	Secrets        map[v1alpha1.SecretKeyReference]fields.SecretValue
@@ -113,8 +115,6 @@ type Plan struct {
 	Waits    []Note
 	// Events are worth telling once the status is saved.
 	Events []Event
-	// Records are annotations to store before the status. An empty value removes one.
-	Records map[string]string
 
 	// Finished means that the object's deletion may complete.
 	Finished bool

@@ -9,7 +9,7 @@ import (
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
 	"poolkeeper.dev/poolkeeper/internal/fields"
-	"poolkeeper.dev/poolkeeper/internal/roll"
+	"poolkeeper.dev/poolkeeper/internal/oncall"
 )
 
 // PoolInput is everything that a pool's plan depends on.
@@ -76,9 +76,16 @@ func Pool(in PoolInput) PoolPlan {
 
 func newPoolPlanner(in PoolInput) *poolPlanner {
 	next := in.Pool.Status.DeepCopy()
-	p := &poolPlanner{in: in, spec: in.Pool.Spec, next: next, rolling: rolling{history: roll.HistoryOf(in.Pool), queue: roll.Queue(in.Rolls)}}
-	p.session = newSession(in.Input, PoolSubject(in.Pool), &next.ResourceStatus, &next.NodePoolID)
-	p.paused = p.paused || in.Cluster != nil && Paused(in.Cluster)
+	p := &poolPlanner{in: in, spec: in.Pool.Spec, next: next}
+	var found *Resource
+	if in.Found != nil {
+		found = new(PoolResource(p.spec, *in.Found))
+	}
+	p.session = newSession(in.Input, PoolSubject(in.Pool), found, &next.ResourceStatus, &next.NodePoolID)
+	p.history, p.queue = p.records.Template, RollQueue(in)
+	if in.Cluster != nil && oncall.Paused(in.Cluster) {
+		p.pause(pausedByAnnotation)
+	}
 	p.readCalendar()
 	return p
 }
@@ -149,7 +156,7 @@ func (p *poolPlanner) diff() fields.Diff {
 }
 
 func (p *poolPlanner) create() {
-	if p.in.ControlPlane == nil && p.ID() != "" && !p.Deleting() {
+	if p.in.ControlPlane == nil && (p.ID() != "" || p.SpecID != "") && !p.Deleting() {
 		p.wait(v1alpha1.ReasonWaitingForCluster, "Waiting for the cluster %s to exist", p.in.Cluster.Name)
 		return
 	}

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"encoding/json"
 	"reflect"
 	"slices"
 	"time"
@@ -55,13 +54,12 @@ func Sizing(pool *v1alpha1.NodePool, cluster *v1alpha1.ManagedCluster, now time.
 // still returns to its usual size.
 func (p *poolPlanner) readCalendar() {
 	p.sizing.Calendar = schedule.Read(nil, nil)
-	annotations := p.Object.GetAnnotations()
-	if p.spec.Mode != v1alpha1.ModeObserve && json.Unmarshal([]byte(annotations[v1alpha1.UsualSizeAnnotation]), &p.before) != nil {
-		p.before = nil
+	if p.spec.Mode != v1alpha1.ModeObserve {
+		p.before = p.records.UsualSize
 	}
 	if p.Managing() && !p.Deleting() && p.in.Cluster != nil {
 		p.sizing.Calendar = schedule.Read(p.spec.Schedule, p.in.Cluster.Spec.Schedule)
-		p.sizing.Override, p.badOverride = schedule.ReadOverride(annotations)
+		p.sizing.Override, p.badOverride = schedule.ReadOverride(p.Object.GetAnnotations())
 	}
 	// An override that cannot be read may have been meant to keep the nodes.
 	if p.refusal = p.shutdownRefusal(); p.refusal != "" || p.badOverride != nil {
@@ -126,7 +124,8 @@ func (p *poolPlanner) presentSize() fields.Size {
 // countOf keeps the numbers that have a meaning in the size's mode. A fixed pool's bounds are mostly zero.
 func countOf(size fields.Size) v1alpha1.NodeCount {
 	if autoscaled(size) {
-		return v1alpha1.NodeCount{MinInstances: cmp.Or(size.Min, new(int32(0))), MaxInstances: cmp.Or(size.Max, new(int32(0)))}
+		least := cmp.Or(size.Min, new(int32(0)))
+		return v1alpha1.NodeCount{MinInstances: least, MaxInstances: cmp.Or(size.Max, least)}
 	}
 	return v1alpha1.NodeCount{DesiredSize: size.Desired}
 }
@@ -157,7 +156,7 @@ func (p *poolPlanner) shutDown() bool { return p.sized.Source == v1alpha1.SizeFr
 // followCalendar reports the calendar of a pool that is ours or is to be created, and wakes it for the next change.
 func (p *poolPlanner) followCalendar() {
 	if p.spec.Mode == v1alpha1.ModeObserve {
-		p.keep(v1alpha1.UsualSizeAnnotation, "") // others size the pool now, so the record would go stale
+		p.records.UsualSize = nil // others size the pool now, so the record would go stale
 	}
 	if p.spec.Mode == v1alpha1.ModeObserve || p.Deleting() {
 		p.next.Schedule = nil
@@ -198,13 +197,12 @@ func (p *poolPlanner) recordUsualSize() {
 	switch found := p.in.Found; {
 	case p.paused || p.mayOnlyGrow():
 	case p.temporary() && p.before == nil && (found == nil || p.Fresh):
-		text, _ := json.Marshal(countOf(p.presentSize())) // plain values always encode
-		p.keep(v1alpha1.UsualSizeAnnotation, string(text))
+		p.records.UsualSize = new(countOf(p.presentSize()))
 	case p.temporary() && p.before == nil:
 		p.readAfresh()
 	case p.temporary():
 	case p.before == nil, found == nil, p.status.Task == nil && !p.batchOpen() && len(p.sizeChanges(sizeOf(p.sized.NodeCount))) == 0:
-		p.keep(v1alpha1.UsualSizeAnnotation, "")
+		p.records.UsualSize = nil
 	}
 }
 

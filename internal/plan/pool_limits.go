@@ -13,6 +13,7 @@ import (
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/capacity"
 	"poolkeeper.dev/poolkeeper/internal/fields"
+	"poolkeeper.dev/poolkeeper/internal/records"
 	"poolkeeper.dev/poolkeeper/internal/roll"
 )
 
@@ -169,8 +170,9 @@ func (p *poolPlanner) admitGrowth() {
 		return
 	}
 	budget := p.budget()
+	p.admitRestoredBatch(budget)
 	held, asked, occupied := p.nodeCounts()
-	kept := p.keptNodes(held)
+	kept := p.keptNodes(budget, held)
 	node := p.admitTypes(budget, max(occupied, kept))
 
 	allowed := max(held, kept)
@@ -181,8 +183,30 @@ func (p *poolPlanner) admitGrowth() {
 	}
 	own := p.footprint(max(asked, occupied, kept), node.Amount)
 	own.Surge = max(own.Surge, p.admitSurge(budget, own, node.Unbounded))
-	if p.in.SizesTrouble == nil {
+	// The first claim is stored in any case, or the pool would later pass for one that predates the limits.
+	if p.in.SizesTrouble == nil || p.next.Capacity == nil && p.Stored.Ownership == "" {
 		p.storeClaim(budget, own, kept)
+	}
+}
+
+// hasRoomFor reports whether the limits are known to allow the pool that many nodes of its present types.
+func (p *poolPlanner) hasRoomFor(budget capacity.Budget, nodes, surge int64) bool {
+	node := p.largestOf(fields.FoundInstances(*p.in.Found))
+	wanted := capacity.Footprint{Nodes: nodes, Surge: surge, Node: node.Amount}
+	return p.in.SizesTrouble == nil && refusal(budget, "", wanted, node.Unbounded, capacity.Everything) == nil
+}
+
+// admitRestoredBatch rejects a roll's record from a restore or a copy if its open batch would pass the limits.
+func (p *poolPlanner) admitRestoredBatch(budget capacity.Budget) {
+	entry, active := roll.Current(p.queue)
+	if !active || entry.Own || entry.Progress.Batch == nil || roll.SettingsOf(entry.Roll.Spec.RollSettings).Strategy != v1alpha1.RollSurge {
+		return
+	}
+	found, claim := foundSize(*p.in.Found), ptr.Deref(p.next.Capacity, v1alpha1.CapacityClaim{})
+	held := max(ceilingOf(found, p.in.Found.Status.TotalNodes), claim.Nodes+claim.Surge)
+	if reach := int64(entry.Progress.Batch.Reach(found, p.sizeInForce())); reach > held && !p.hasRoomFor(budget, reach, 0) {
+		p.queue[0], p.overLimit = records.Reject(entry, fmt.Sprintf("its open batch asks for %d nodes, which resourceLimits do not allow", reach)), entry.Roll
+		p.readCalendar()
 	}
 }
 
@@ -211,12 +235,13 @@ func (p *poolPlanner) nodeCounts() (held, asked, occupied int64) {
 }
 
 // keptNodes is the room that stays the pool's while the calendar or an override holds it below its usual size.
-func (p *poolPlanner) keptNodes(held int64) int64 {
+func (p *poolPlanner) keptNodes(budget capacity.Budget, held int64) int64 {
 	usual := int64(*cmp.Or(p.sizing.Usual.MaxInstances, p.sizing.Usual.DesiredSize))
 	switch claim := p.next.Capacity; {
 	case claim != nil:
 		return min(max(held, claim.KeptNodes), usual)
-	case p.imposed():
+	case p.imposed() && (p.Stored.Ownership != "" || p.hasRoomFor(budget, usual, surgeOf(p.spec.UpdatePolicy.RollSettings, usual))):
+		// Limits that are new leave a sleeping pool its size. A size that only a restored record vouches for has to fit.
 		return usual
 	}
 	return min(held, usual)

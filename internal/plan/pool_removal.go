@@ -104,7 +104,7 @@ func (p *poolPlanner) shrinksNatively(step Step, removed int32) Step {
 		since = synced.LastTransitionTime.Time
 	}
 	// ACK might pick a serving node in place of one that has no record, so those get time to appear.
-	if !p.native() && p.unlisted() > 0 && p.Now.Sub(since) < joinDeadline {
+	if !p.native() && p.in.NodesRead && p.unlisted() > 0 && p.Now.Sub(since) < joinDeadline {
 		step.hold = &Note{v1alpha1.ReasonWaitingForNodes, "Waiting for new nodes to appear, so that the surplus can be removed by name"}
 	}
 	return step

@@ -12,6 +12,8 @@ import (
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
 	"poolkeeper.dev/poolkeeper/internal/fields"
+	"poolkeeper.dev/poolkeeper/internal/oncall"
+	"poolkeeper.dev/poolkeeper/internal/records"
 	"poolkeeper.dev/poolkeeper/internal/roll"
 )
 
@@ -39,6 +41,8 @@ type RollPlan struct {
 	// NewRoll is to be created, and OldRolls deleted.
 	NewRoll  *v1alpha1.NodeRoll
 	OldRolls []*v1alpha1.NodeRoll
+	// StrayCordons names the nodes to uncordon that no roll will.
+	StrayCordons []string
 }
 
 // RollMove is the decision for one roll, and the status that goes with it.
@@ -46,7 +50,7 @@ type RollMove struct {
 	roll.Decision
 	Roll   *v1alpha1.NodeRoll
 	Status v1alpha1.NodeRollStatus
-	// Damaged means that the roll's record must be left as it is.
+	// Damaged means that the roll's record cannot be used, and is left as it is.
 	Damaged bool
 }
 
@@ -59,6 +63,8 @@ func (m RollMove) Holds() bool {
 type rolling struct {
 	history roll.History
 	queue   []roll.Entry
+	// overLimit is the roll whose record was rejected for the nodes that it asks for. The others wait for it.
+	overLimit *v1alpha1.NodeRoll
 	// differing is the diff with no surge, if the pool is at rest.
 	differing []fields.Change
 	moves     []RollMove
@@ -66,6 +72,11 @@ type rolling struct {
 	surge *fields.Size
 	// taskRoll is the roll that a scheduled task calls for.
 	taskRoll *v1alpha1.NodeRoll
+}
+
+// RollQueue reads the records of the pool's rolls, and puts them in order.
+func RollQueue(in PoolInput) []roll.Entry {
+	return records.Rolls(in.Rolls, ptr.Deref(in.Found, wire.NodePool{}).Info.NodePoolID, in.Now)
 }
 
 // decideRolls moves every roll of a pool that was found and is ours.
@@ -78,6 +89,10 @@ func (p *poolPlanner) decideRolls() {
 	for _, entry := range p.queue {
 		in := p.rollInput(entry)
 		switch {
+		case entry.Own && entry.PoolID != "" && entry.PoolID != p.next.NodePoolID && entry.Progress.Started():
+			in.Busy, in.Cancel, in.Abandon = true, "the pool that it began in is gone", true
+		case p.overLimit != nil:
+			in.Busy, in.Behind = true, p.overLimit.Name
 		case active && entry.Roll != current.Roll:
 			in.Busy, in.Behind = true, current.Roll.Name
 		case active:
@@ -85,7 +100,7 @@ func (p *poolPlanner) decideRolls() {
 		default:
 			in.Busy = true
 		}
-		move := moveOf(entry, in)
+		move := moveOf(entry, in, p.next.NodePoolID)
 		p.moves = append(p.moves, move)
 		p.history.Reimaged(move.Reimaged)
 		if move.Size != nil && p.spec.Mode != v1alpha1.ModeObserve {
@@ -98,10 +113,10 @@ func (p *poolPlanner) decideRolls() {
 func (p *poolPlanner) rollInput(entry roll.Entry) roll.Input {
 	in := roll.Input{Roll: entry.Roll, Progress: entry.Progress, Now: p.Now.UTC(), Revision: p.history.Revision}
 	switch {
-	case Paused(entry.Roll):
-		in.Brake = "the roll has the annotation " + v1alpha1.PausedAnnotation
+	case oncall.Paused(entry.Roll):
+		in.Brake = "the roll's " + cmp.Or(oncall.Doubt(entry.Roll, v1alpha1.PausedAnnotation), "annotation "+v1alpha1.PausedAnnotation+" is set")
 	case p.paused:
-		in.Brake = "the pool or its cluster has the annotation " + v1alpha1.PausedAnnotation
+		in.Brake = p.pausedBy
 	}
 	switch cancelled := entry.Progress.Batch != nil && !entry.Roll.DeletionTimestamp.IsZero(); {
 	case cancelled && p.CRDs.Leaving:
@@ -200,29 +215,38 @@ func (p *poolPlanner) unsettled() string {
 	return ""
 }
 
-func moveOf(entry roll.Entry, in roll.Input) RollMove {
+// moveOf decides a roll. PoolID is empty if the pool could not be read. A record from a restore or a copy
+// then stays where it is, since it has not been checked against its pool.
+func moveOf(entry roll.Entry, in roll.Input, poolID string) RollMove {
 	move := RollMove{Roll: entry.Roll, Damaged: entry.Damage != nil}
 	if move.Damaged {
-		move.Decision = roll.Decision{Phase: v1alpha1.RollFailed, Reason: roll.ReasonProgressDamaged, Message: entry.Damage.Error(), Stalled: true}
+		move.Decision = roll.Decision{
+			Phase: v1alpha1.RollFailed, Reason: roll.ReasonProgressDamaged, Stalled: true,
+			Message: entry.Damage.Error() + "; restore it, or delete this roll and check the pool's size",
+		}
 	} else {
 		move.Decision = roll.Decide(in)
 	}
 	move.Status = move.Decision.Status(entry.Roll, in.Now)
+	if !move.Damaged && (entry.Own || poolID != "" || in.Abandon) {
+		move.Status.Records = records.Set{Progress: move.Progress}.Encode(entry.Roll, cmp.Or(poolID, entry.PoolID))
+	}
 	return move
 }
 
 // StrandedRolls decides the rolls that name a pool which does not exist.
 func StrandedRolls(rolls []*v1alpha1.NodeRoll, now time.Time) []RollMove {
 	var moves []RollMove
-	for _, entry := range roll.Queue(rolls) {
+	for _, entry := range records.Rolls(rolls, "", now) {
 		in := roll.Input{Roll: entry.Roll, Progress: entry.Progress, Now: now.UTC(), Busy: true, NoPool: &roll.Trouble{
 			Reason: roll.ReasonPoolMissing, Lasting: true,
 			Message: "the NodePool " + entry.Roll.Spec.NodePoolRef.Name + " does not exist; create it, or delete this roll",
 		}}
-		if entry.Progress.Started() {
+		// A restore may bring the roll back before its pool.
+		if entry.Progress.Started() && (entry.Own || entry.Roll.DeletionTimestamp != nil) {
 			in.Cancel, in.Abandon = "the pool was deleted", true
 		}
-		moves = append(moves, moveOf(entry, in))
+		moves = append(moves, moveOf(entry, in, ""))
 	}
 	return moves
 }
@@ -235,6 +259,8 @@ func (p *poolPlanner) suspendRolls() {
 	}
 	for _, entry := range p.queue {
 		if p.undisturbed && entry.Roll.Status.ObservedGeneration == entry.Roll.Generation {
+			// Nothing new is known, but the roll's metadata may still have to be put back.
+			p.moves = append(p.moves, RollMove{Roll: entry.Roll, Decision: roll.Decision{Progress: entry.Progress}, Status: entry.Roll.Status})
 			continue
 		}
 		in := p.rollInput(entry)
@@ -242,7 +268,7 @@ func (p *poolPlanner) suspendRolls() {
 		if p.Obstacle == nil && p.in.Found == nil && p.in.ControlPlane != nil && entry.Progress.Started() {
 			in.Cancel, in.Abandon = "the pool has vanished from the cloud", true
 		}
-		p.moves = append(p.moves, moveOf(entry, in))
+		p.moves = append(p.moves, moveOf(entry, in, ""))
 	}
 }
 
@@ -312,8 +338,12 @@ func (p *poolPlanner) concludeRolls() RollPlan {
 		result.NewRoll, result.OldRolls = cmp.Or(p.answerEdits(), p.taskRoll), p.expiredRolls()
 		p.reportRolls(result.NewRoll)
 	}
+	if p.owned {
+		result.StrayCordons = p.strayCordons()
+	}
 	for _, move := range p.moves {
 		switch batch := move.Progress.Batch; {
+		case move.Phase == "":
 		case move.Phase.Finished() && batch == nil && slices.ContainsFunc(p.queue, func(e roll.Entry) bool { return e.Roll == move.Roll && e.Wants() }):
 			p.lookAgain(minFollow) // for whatever waited for its end
 		case move.Phase.Finished() && batch == nil, move.Reason == v1alpha1.ReasonWaitingForWindow:
@@ -328,7 +358,7 @@ func (p *poolPlanner) concludeRolls() RollPlan {
 		}
 	}
 	if p.Managing() && !p.Deleting() {
-		p.keep(v1alpha1.TemplateAnnotation, cmp.Or(p.history.Annotation(), p.Object.GetAnnotations()[v1alpha1.TemplateAnnotation]))
+		p.records.Template = p.history
 	}
 	result.Moves = p.moves
 	return result

@@ -17,15 +17,16 @@ import (
 
 // ImageTaskDue reports whether the pool's input should include the images on offer.
 func ImageTaskDue(in PoolInput) bool {
-	_, due := newPoolPlanner(in).sizing.Calendar.Due(in.Pool.Annotations, in.Now)
+	p := newPoolPlanner(in)
+	_, due := p.sizing.Calendar.Due(p.records.TaskRuns, in.Now)
 	return slices.ContainsFunc(due, func(run schedule.Run) bool { return run.Action == v1alpha1.TaskUpdateImage })
 }
 
 // runTasks moves the scheduled tasks on, one run at a time, and returns the write that a run needs.
 func (p *poolPlanner) runTasks() []Step {
 	calendar := p.sizing.Calendar
-	recorded := schedule.ReadRuns(p.Object.GetAnnotations())
-	runs, due := calendar.Due(p.Object.GetAnnotations(), p.Now)
+	recorded := p.records.TaskRuns
+	runs, due := calendar.Due(recorded, p.Now)
 	due = slices.DeleteFunc(due, func(run schedule.Run) bool { return p.pinsImage(run.Task) })
 	// A run that has begun goes first, so that it is seen through.
 	slices.SortStableFunc(due, func(a, b schedule.Run) int { return falseFirst(!runs.Begun(a), !runs.Begun(b)) })
@@ -39,7 +40,7 @@ func (p *poolPlanner) runTasks() []Step {
 			steps = append(steps, p.advance(run, runs)...)
 		}
 	}
-	p.keep(v1alpha1.TaskRunsAnnotation, runs.String())
+	p.records.TaskRuns = runs
 	for _, task := range calendar.Tasks() {
 		progress, next := runs[task.Name], task.Next(p.Now)
 		if p.pinsImage(task) {

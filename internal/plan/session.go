@@ -6,8 +6,11 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/oncall"
+	"poolkeeper.dev/poolkeeper/internal/records"
 )
 
 // tick is the finest time that status stores, and so the finest that a plan tells apart.
@@ -28,8 +31,13 @@ type session struct {
 	statusID *string
 	plan     Plan
 
-	applied map[string]string
-	paused  bool
+	// read is what the object's records hold, and records what they will.
+	read            records.Reading
+	records         records.Set
+	recordsAccepted bool
+	// paused means that nothing may be written, and pausedBy says why.
+	paused   bool
+	pausedBy string
 	// ended is a task that closed in this pass and whose result is still to be checked.
 	ended *v1alpha1.Task
 	// synced is the verdict of the diff; nil when there was none.
@@ -40,16 +48,13 @@ type session struct {
 	serving Note
 }
 
-func newSession(in Input, subject Subject, status *v1alpha1.ResourceStatus, statusID *string) *session {
+// newSession begins a plan. Found is the resource that was read for the object, if any.
+func newSession(in Input, subject Subject, found *Resource, status *v1alpha1.ResourceStatus, statusID *string) *session {
 	in.Now = in.Now.Truncate(tick)
-	s := &session{
-		Input: in, Subject: subject, status: status, statusID: statusID,
-		applied: Applied(subject.Object), paused: Paused(subject.Object),
-	}
-	if subject.SpecID != "" && subject.SpecID != *statusID {
-		s.forgetResource()
-		*statusID = subject.SpecID
-	}
+	s := &session{Input: in, Subject: subject, status: status, statusID: statusID}
+	s.read = records.Read(subject.Object, ptr.Deref(found, Resource{}).ID, in.Now)
+	s.records = usableRecords(subject, s.read, found)
+	s.readAnnotations()
 	s.dropOutdatedSetbacks()
 	if in.Outcome != nil {
 		s.record(*in.Outcome)
@@ -57,10 +62,34 @@ func newSession(in Input, subject Subject, status *v1alpha1.ResourceStatus, stat
 	return s
 }
 
+// readAnnotations applies the pause, and takes the safe reading of an annotation that says neither yes nor no.
+func (s *session) readAnnotations() {
+	if oncall.Paused(s.Object) {
+		s.pause(pausedByAnnotation)
+	}
+	if doubt := oncall.Doubt(s.Object, v1alpha1.PausedAnnotation); doubt != "" {
+		s.block(v1alpha1.ReasonInvalidAnnotation, "The %s. The %s is paused until you correct or remove it", doubt, s.Noun)
+	}
+	switch doubt := oncall.Doubt(s.Object, v1alpha1.ReleaseAnnotation); {
+	case doubt == "" || !s.Managing():
+	case s.Deleting():
+		s.tell(true, v1alpha1.ReasonInvalidAnnotation, "The %s. The %s is left in the cloud, with its owner tag", doubt, s.Noun)
+	default:
+		s.pause("the pool's " + doubt)
+		s.block(v1alpha1.ReasonInvalidAnnotation, "The %s. Until you correct or remove it nothing is written to the %s, "+
+			"and deleting this object leaves it in the cloud", doubt, s.Noun)
+	}
+}
+
+const pausedByAnnotation = "the pool or its cluster has the annotation " + v1alpha1.PausedAnnotation
+
+// pause stops every write. The cause is for the pool's rolls to show.
+func (s *session) pause(cause string) { s.paused, s.pausedBy = true, cause }
+
 // forgetResource drops what was known about the resource that status names.
 func (s *session) forgetResource() {
 	if *s.statusID != "" {
-		clear(s.applied)
+		clear(s.records.Applied)
 	}
 	*s.statusID = ""
 	s.status.State, s.status.Ownership, s.status.Task, s.status.CreateIntent = "", "", nil, nil
@@ -101,17 +130,6 @@ func (s *session) tell(warning bool, reason, format string, args ...any) {
 	s.plan.Events = append(s.plan.Events, Event{Note{reason, fmt.Sprintf(format, args...)}, warning})
 }
 
-// keep stores an annotation, or removes it when the value is empty.
-func (s *session) keep(annotation, value string) {
-	if s.Object.GetAnnotations()[annotation] == value {
-		return
-	}
-	if s.plan.Records == nil {
-		s.plan.Records = map[string]string{}
-	}
-	s.plan.Records[annotation] = value
-}
-
 // obstructed reports an obstacle, if there is one.
 func (s *session) obstructed() bool {
 	o := s.Obstacle
@@ -119,12 +137,12 @@ func (s *session) obstructed() bool {
 	case o == nil:
 		return false
 	case o.Severity != Lasting:
-		s.undisturbed = o.Severity == Passing && s.status.ObservedGeneration == s.Object.GetGeneration()
+		s.undisturbed = o.Severity == Passing && s.statusCurrent()
 		s.wait(o.Reason, "%s", o.Message)
 		s.lookAgain(o.RetryAfter)
 	case !s.Deleting():
 		s.block(o.Reason, "%s", o.Message)
-	case s.status.CreateIntent == nil && (*s.statusID == "" || s.Guest && s.status.Ownership == ""):
+	case s.status.CreateIntent == nil && (s.ID() == "" || s.Guest && s.status.Ownership == ""):
 		// It never had a resource, so a bad reference must not make it undeletable.
 		s.plan.Finished = true
 	default:
@@ -141,6 +159,9 @@ func (s *session) wayOut() string {
 	return fmt.Sprintf("To finish deleting the object and leave the %s in the cloud, set spec.deletionPolicy to Orphan", s.Noun)
 }
 
+// ReasonTakenOver is that of the Warning for a deletion that leaves the resource to another object.
+const ReasonTakenOver = "TakenOver"
+
 // letGo handles the deletions that must not reach the cloud, and reports whether this is one.
 func (s *session) letGo() bool {
 	switch {
@@ -148,6 +169,9 @@ func (s *session) letGo() bool {
 		return false
 	case !s.DeletionNeedsCloud() || s.CRDs.Leaving:
 		s.plan.Finished = true
+	case s.Successor != "":
+		s.plan.Finished = true
+		s.tell(true, ReasonTakenOver, "The %s is left in the cloud and not deleted, because %s is taking it over", s.Noun, s.Successor)
 	case !s.CRDs.Intact:
 		s.block(v1alpha1.ReasonCRDUnreadable, "Nothing is deleted while the operator cannot read its own CRDs, "+
 			"because their removal would look the same. Let it get customresourcedefinitions. %s", s.wayOut())

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -9,6 +10,7 @@ import (
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/fields"
+	"poolkeeper.dev/poolkeeper/internal/oncall"
 )
 
 // Subject is an object of either kind, as far as the shared rules need it.
@@ -50,17 +52,26 @@ func ClusterSubject(cluster *v1alpha1.ManagedCluster) Subject {
 	}
 }
 
-// Paused reports whether the on-call brake is set on an object.
-func Paused(object metav1.Object) bool {
-	return object.GetAnnotations()[v1alpha1.PausedAnnotation] == "true"
+// ID is the resource that the object is known to mean, if any. A spec's id counts only while the object
+// has no resource and is creating none, and never for a guest.
+func (s Subject) ID() string {
+	switch {
+	case s.Guest && s.Stored.Ownership == "" && s.StatusID == s.SpecID:
+		return "" // the first release copied even a refused id into status
+	case s.StatusID != "" || s.Stored.CreateIntent != nil || s.Guest:
+		return s.StatusID
+	}
+	return s.SpecID
 }
 
-// ID is the resource that the object is known to mean, if any.
-func (s Subject) ID() string {
-	if s.SpecID != "" {
-		return s.SpecID
-	}
-	return s.StatusID
+// References lists the id, and the owner tag to take over, by which the object lays claim to a resource.
+func (s Subject) References() []string {
+	return slices.DeleteFunc([]string{s.ID(), oncall.TakeOver(s.Object)}, func(reference string) bool { return reference == "" })
+}
+
+// ShutOut reports whether the object is stalled and has not read its resource, as when it has no credentials.
+func (s Subject) ShutOut() bool {
+	return s.Stored.State == "" && meta.IsStatusConditionTrue(s.Stored.Conditions, v1alpha1.ConditionStalled)
 }
 
 // Deleting reports whether the object is being deleted.
@@ -68,18 +79,17 @@ func (s Subject) Deleting() bool { return s.Object.GetDeletionTimestamp() != nil
 
 // Released reports whether the resource is to be given up for good.
 func (s Subject) Released() bool {
-	return s.Policy.Mode != v1alpha1.ModeObserve && s.Object.GetAnnotations()[v1alpha1.ReleaseAnnotation] == "true"
+	return s.Policy.Mode != v1alpha1.ModeObserve && oncall.AnswerOf(s.Object, v1alpha1.ReleaseAnnotation) == oncall.Yes
 }
 
 // Managing reports whether the spec is to be enforced.
 func (s Subject) Managing() bool { return s.Policy.Mode != v1alpha1.ModeObserve && !s.Released() }
 
-// Destroys reports whether deleting the object deletes the resource.
+// Destroys reports whether deleting the object deletes the resource. What may have been meant as a release spares it.
 func (s Subject) Destroys() bool {
-	if s.Policy.DeletionPolicy == "" {
-		return s.Managing() && s.SpecID == ""
-	}
-	return s.Managing() && s.Policy.DeletionPolicy == v1alpha1.DeletionPolicyDelete
+	policy := s.Policy.DeletionPolicy
+	return s.Managing() && oncall.AnswerOf(s.Object, v1alpha1.ReleaseAnnotation) == oncall.No &&
+		(policy == v1alpha1.DeletionPolicyDelete || policy == "" && s.SpecID == "")
 }
 
 // DeletionNeedsCloud reports whether deleting the object takes any call to ACK.
@@ -94,8 +104,15 @@ func (s Subject) Nudged() bool {
 }
 
 // Edited reports whether status has yet to catch up with the spec or with a request for a fresh read.
-func (s Subject) Edited() bool {
-	return s.Stored.ObservedGeneration != s.Object.GetGeneration() || s.Nudged()
+func (s Subject) Edited() bool { return !s.statusCurrent() || s.Nudged() }
+
+func (s Subject) statusCurrent() bool {
+	return s.Stored.ObservedGeneration == s.Object.GetGeneration() && !s.statusRestored()
+}
+
+// statusRestored reports whether status was written for another object, whose generations were counted apart.
+func (s Subject) statusRestored() bool {
+	return s.Stored.Records != nil && s.Stored.Records.UID != s.Object.GetUID()
 }
 
 // Settled reports whether the last plan left nothing to do or wait for, so that sweeps suffice.

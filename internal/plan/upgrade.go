@@ -10,6 +10,7 @@ import (
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
 	"poolkeeper.dev/poolkeeper/internal/fields"
 	"poolkeeper.dev/poolkeeper/internal/kubeversion"
+	"poolkeeper.dev/poolkeeper/internal/records"
 )
 
 const pathVersion = "kubernetesVersion"
@@ -51,7 +52,11 @@ func PoolVersionInDoubt(in PoolInput) bool {
 // versionGap is the pool's difference in version, if it has one.
 func (p *poolPlanner) versionGap() *fields.Change {
 	controlPlane := p.in.ControlPlane
-	have := kubeletVersion(*p.in.Found, p.in.KubeletVersion, p.applied[pathVersion])
+	// No kubelet is a minor ahead of its control plane, and a record that says so would prevent every upgrade.
+	if minor := kubeversion.Minor(p.records.Applied[pathVersion]); minor == "" || controlPlane.CurrentVersion != "" && !kubeversion.AtLeast(controlPlane.CurrentVersion, minor) {
+		delete(p.records.Applied, pathVersion)
+	}
+	have := kubeletVersion(*p.in.Found, p.in.KubeletVersion, p.records.Applied[pathVersion])
 	floor := p.versionFloor(p.spec.KubernetesVersion)
 	if floor == v1alpha1.FollowCluster {
 		floor = controlPlane.CurrentVersion
@@ -62,8 +67,8 @@ func (p *poolPlanner) versionGap() *fields.Change {
 	} else if have == "" && controlPlane.InitVersion == controlPlane.CurrentVersion {
 		have = controlPlane.CurrentVersion
 	}
-	if p.Managing() && have != "" && (floor != "" || p.applied[pathVersion] != "") {
-		p.applied[pathVersion] = have
+	if p.Managing() && have != "" && (floor != "" || p.records.Applied[pathVersion] != "") {
+		p.records.Applied[pathVersion] = have
 	}
 	p.next.KubernetesVersion = have
 	if floor == "" || kubeversion.AtLeast(cmp.Or(have, controlPlane.InitVersion), floor) {
@@ -167,7 +172,7 @@ func changesMinor(upgrade Step) bool {
 // pools of unknown version look as if they had kept up.
 func (c *clusterPlanner) recordUpgrade() {
 	if next := c.plan.Next; next != nil && next.Request.Action == wire.ActionUpgradeCluster && changesMinor(*next) {
-		c.applied[pathVersion] = next.Changes[0].Wanted
+		c.records.Applied[pathVersion] = next.Changes[0].Wanted
 	}
 }
 
@@ -211,13 +216,13 @@ func (c *clusterPlanner) pools() []wire.NodePool {
 func (c *clusterPlanner) poolBehind(pool wire.NodePool) (string, bool) {
 	var upgradedTo string
 	if declared := c.declaration(pool); declared != nil {
-		upgradedTo = Applied(declared)[pathVersion]
+		upgradedTo = records.Read(declared, pool.Info.NodePoolID, c.Now).Applied[pathVersion]
 	}
 	have := kubeletVersion(pool, c.in.KubeletVersions[pool.Info.NodePoolID], upgradedTo)
 	minor := kubeversion.Minor(c.in.Found.Detail.CurrentVersion)
 	if have == "" {
 		// It gets the benefit of the doubt, unless we moved the control plane ourselves.
-		return "", pool.Status.TotalNodes > 0 && kubeversion.Minor(c.applied[pathVersion]) == minor
+		return "", pool.Status.TotalNodes > 0 && kubeversion.Minor(c.records.Applied[pathVersion]) == minor
 	}
 	return have, pool.Status.TotalNodes > 0 && !kubeversion.AtLeast(have, minor)
 }

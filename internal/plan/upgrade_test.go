@@ -12,6 +12,7 @@ import (
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
 	"poolkeeper.dev/poolkeeper/internal/fields"
+	"poolkeeper.dev/poolkeeper/internal/records"
 )
 
 // upgradeCatalogue skips 1.29, as ACK did, and has two patches of 1.31.
@@ -121,7 +122,8 @@ func TestTheControlPlanesNextUpgrade(t *testing.T) {
 func TestOnlyAStepToANewMinorIsRecordedBeforeItsCall(t *testing.T) {
 	for floor, want := range map[string]string{"1.31.9": "", "1.32": "1.32.7"} {
 		in, _ := upgradeCase{current: "1.31.1", floor: floor}.inputs()
-		if got := Applied(&metav1.ObjectMeta{Annotations: Cluster(in).Records})[pathVersion]; got != want {
+		saved := &v1alpha1.ManagedCluster{Status: Cluster(in).Status}
+		if got := records.Read(saved, "", in.Now).Applied[pathVersion]; got != want {
 			t.Errorf("towards %s: recorded %q, want %q", floor, got, want)
 		}
 	}

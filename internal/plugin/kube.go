@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/oncall"
 )
 
 var errNoCluster = errors.New("no Kubernetes cluster is configured; pass --kubeconfig or set KUBECONFIG")
@@ -63,7 +64,7 @@ func (a *app) connect() (client.Client, string, error) {
 	return kube, namespace, err
 }
 
-const fieldOwner = client.FieldOwner("kubectl-poolkeeper")
+const fieldOwner = client.FieldOwner(oncall.FieldManager)
 
 // annotate sets an annotation, or removes it when the value is empty.
 func annotate(ctx context.Context, kube client.Client, object client.Object, key, value string) error {

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/oncall"
 	"poolkeeper.dev/poolkeeper/internal/plan"
 	"poolkeeper.dev/poolkeeper/internal/schedule"
 )
@@ -73,7 +74,7 @@ func (o *overrideOptions) run(ctx context.Context, name string) error {
 	if err := annotate(ctx, kube, pool, v1alpha1.OverrideAnnotation, value); err != nil {
 		return err
 	}
-	if plan.Paused(pool) || plan.Paused(cluster) {
+	if oncall.Paused(pool) || oncall.Paused(cluster) {
 		o.warn("the pool or its cluster is paused, so nothing changes until it is resumed")
 	}
 	sizing := plan.Sizing(pool, cluster, now)

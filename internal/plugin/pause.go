@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
-	"poolkeeper.dev/poolkeeper/internal/plan"
+	"poolkeeper.dev/poolkeeper/internal/oncall"
 )
 
 // The words that name each kind on the command line.
@@ -77,7 +77,7 @@ func (b brake) run(ctx context.Context, args []string, out *output) error {
 	if b.on {
 		value, result = "true", "paused"
 	}
-	if plan.Paused(object) == b.on {
+	if oncall.AnswerOf(object, v1alpha1.PausedAnnotation) != oncall.Unclear && oncall.Paused(object) == b.on {
 		result = map[bool]string{true: "is already paused", false: "is not paused"}[b.on]
 	}
 	if err := annotate(ctx, kube, object, v1alpha1.PausedAnnotation, value); err != nil {
@@ -85,7 +85,7 @@ func (b brake) run(ctx context.Context, args []string, out *output) error {
 	}
 	if pool, ok := object.(*v1alpha1.NodePool); ok && !b.on {
 		// Someone who may not read the cluster still gets the pool resumed.
-		if cluster := (&v1alpha1.ManagedCluster{}); kube.Get(ctx, pool.ClusterKey(), cluster) == nil && plan.Paused(cluster) {
+		if cluster := (&v1alpha1.ManagedCluster{}); kube.Get(ctx, pool.ClusterKey(), cluster) == nil && oncall.Paused(cluster) {
 			b.warn("the cluster %s is paused, which still holds this pool", cluster.Name)
 		}
 	}

@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
-	"poolkeeper.dev/poolkeeper/internal/plan"
+	"poolkeeper.dev/poolkeeper/internal/oncall"
 	"poolkeeper.dev/poolkeeper/internal/preview"
 )
 
@@ -93,7 +93,7 @@ func (n *statusNode) sort() {
 }
 
 func newStatusNode(kind string, object client.Object, conditions []metav1.Condition) *statusNode {
-	node := &statusNode{Kind: kind, Namespace: object.GetNamespace(), Name: object.GetName(), Paused: plan.Paused(object), State: "NotReady"}
+	node := &statusNode{Kind: kind, Namespace: object.GetNamespace(), Name: object.GetName(), Paused: oncall.Paused(object), State: "NotReady"}
 	ready := meta.FindStatusCondition(conditions, v1alpha1.ConditionReady)
 	if ready == nil || ready.ObservedGeneration != object.GetGeneration() {
 		node.State, node.Message = statePending, "Waiting for the operator to take up the latest edit"

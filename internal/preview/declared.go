@@ -142,7 +142,11 @@ func (m Manifests) checkUpdates(ctx context.Context, before *world) error {
 			continue
 		}
 		previous := declared.source.DeepCopy()
-		previous.Object["spec"] = specOf(old)
+		content := contentOf(old)
+		previous.Object["spec"] = content["spec"]
+		if status, seen := content["status"]; seen {
+			previous.Object["status"] = status
+		}
 		problems = append(problems, refusal(declared.source, admission.Admit(ctx, declared.source.Unstructured, previous)))
 	}
 	return errors.Join(problems...)

@@ -3,7 +3,6 @@ package preview
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -31,7 +30,7 @@ type pass struct {
 func newPass(request Request, w *world, settled bool) *pass {
 	return &pass{world: w, settled: settled, gatherer: gather.New(gather.Options{
 		Objects: w, Clients: request.Clients, Workloads: request.Workloads, Clock: request.Clock,
-		Poll: time.Minute, OwnerID: request.OwnerID, AmbientNamespaces: []string{"*"},
+		Poll: time.Minute, OwnerID: request.OwnerID, AmbientNamespaces: []string{"*"}, Preview: true,
 	})}
 }
 
@@ -80,7 +79,7 @@ func (p *pass) planFamily(ctx context.Context, key ref, members []ref) ([]Object
 		decided := plan.Cluster(cluster.ClusterInput)
 		next := object.DeepCopy()
 		next.Status, versions = decided.Status, upgradesOf(decided.Plan)
-		p.store(next, decided.Plan)
+		p.store(next, &next.Status.ResourceStatus, decided.Plan)
 	}
 	var objects []Object
 	for _, member := range members {
@@ -126,7 +125,7 @@ func (p *pass) decideCluster(in plan.ClusterInput, pools []Object) decision {
 	decided := foreseeCluster(withoutLeavers(in, pools))
 	d := decision{
 		Plan: decided.Plan, subject: plan.ClusterSubject(in.Cluster), id: decided.Status.ClusterID, conditions: decided.Status.Conditions,
-		obstacle: in.Obstacle, untagged: in.Found != nil && fields.ClusterOwner(in.Found.Detail) == "",
+		obstacle: in.Obstacle, successor: in.Successor, untagged: in.Found != nil && fields.ClusterOwner(in.Found.Detail) == "",
 	}
 	if d.action() == Create {
 		d.Changes = fields.DeclaredCluster(in.Cluster.Spec.ClusterSettings)
@@ -148,11 +147,11 @@ func (p *pass) planPool(ctx context.Context, object *v1alpha1.NodePool, versions
 	decided := foreseePool(p.gatherer.Plan(pool), pool.PoolInput, versions)
 	next := object.DeepCopy()
 	next.Status = decided.Status
-	p.store(next, decided.Plan)
+	p.store(next, &next.Status.ResourceStatus, decided.Plan)
 
 	d := decision{
 		Plan: decided.Plan, subject: plan.PoolSubject(object), id: decided.Status.NodePoolID, conditions: decided.Status.Conditions,
-		obstacle: pool.Obstacle, untagged: pool.Found != nil && fields.PoolOwner(*pool.Found) == "",
+		obstacle: pool.Obstacle, successor: pool.Successor, untagged: pool.Found != nil && fields.PoolOwner(*pool.Found) == "",
 	}
 	if d.action() == Create {
 		d.Changes = fields.DeclaredPool(object.Spec.PoolSettings, pool.Secrets)
@@ -170,22 +169,12 @@ func (p *pass) planPool(ctx context.Context, object *v1alpha1.NodePool, versions
 }
 
 // store keeps what the controller would have saved, short of the intent to create.
-func (p *pass) store(next client.Object, decided plan.Plan) {
-	annotations := map[string]string{}
-	maps.Copy(annotations, next.GetAnnotations())
-	maps.Copy(annotations, decided.Records)
-	next.SetAnnotations(annotations)
+func (p *pass) store(next client.Object, status *v1alpha1.ResourceStatus, decided plan.Plan) {
 	if p.settled && !slices.ContainsFunc(decided.Changes, func(c fields.Change) bool { return c.Path == fields.OwnerPath }) {
-		annotations[v1alpha1.AppliedAnnotation] = plan.AppliedAfter(next, decided.Steps)
+		status.Records = plan.RecordsAfter(next, decided.Steps, p.gatherer.Clock.Now())
 	}
-	maps.DeleteFunc(annotations, func(key, value string) bool { return value == "" && strings.HasPrefix(key, v1alpha1.Group) })
 	if decided.Next != nil && decided.Next.Intent != nil {
-		switch object := next.(type) {
-		case *v1alpha1.ManagedCluster:
-			object.Status.CreateIntent = nil
-		case *v1alpha1.NodePool:
-			object.Status.CreateIntent = nil
-		}
+		status.CreateIntent = nil
 	}
 	p.world.put(next)
 }

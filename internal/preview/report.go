@@ -1,6 +1,8 @@
 package preview
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -114,6 +116,8 @@ type decision struct {
 	id         string
 	conditions []metav1.Condition
 	obstacle   *plan.Obstacle
+	// successor names the object that is taking over the resource of this one, which is being deleted.
+	successor string
 	// untagged means that the resource exists and has no owner tag.
 	untagged bool
 }
@@ -125,6 +129,7 @@ func newObject(r ref) Object {
 // describe passes on whatever the planner returned.
 func describe(r ref, d decision) Object {
 	o := newObject(r)
+	d.id = cmp.Or(d.id, d.subject.ID())
 	o.ID, o.Action = d.id, d.action()
 	for _, c := range d.Changes {
 		o.Changes = append(o.Changes, v1alpha1.PendingChange{Path: c.Path, Found: c.Found, Wanted: c.Wanted, Effect: string(c.Effect)})
@@ -158,6 +163,11 @@ func describe(r ref, d decision) Object {
 	}
 	for _, blocker := range d.Blockers {
 		o.Blockers = withNote(o.Blockers, blocker)
+	}
+	if d.successor != "" {
+		// The operator lets go only if it sees the other object first, and Argo CD prunes before it applies.
+		o.Action, o.Warnings, o.Blockers = None, nil, []Note{{plan.ReasonTakenOver, fmt.Sprintf("%s takes over this %s, but removing this object "+
+			"before that one is applied would delete it. Set spec.deletionPolicy to Orphan here first, in a change of its own", d.successor, d.subject.Noun)}}
 	}
 	if d.obstacle != nil && len(o.Blockers) == 0 {
 		// The operator would try again, but a plan that could not read must not pass for an empty one.

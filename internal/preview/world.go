@@ -105,12 +105,15 @@ func observed(object client.Object) bool {
 	return policy != nil && policy.Mode == v1alpha1.ModeObserve
 }
 
-func specOf(object client.Object) any {
+// contentOf is an object as the API server holds it.
+func contentOf(object client.Object) map[string]any {
 	content, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(object) // it was decoded from this form
-	return content["spec"]
+	return content
 }
 
-func sameSpec(a, b client.Object) bool { return reflect.DeepEqual(specOf(a), specOf(b)) }
+func sameSpec(a, b client.Object) bool {
+	return reflect.DeepEqual(contentOf(a)["spec"], contentOf(b)["spec"])
+}
 
 // apply stores a manifest as `kubectl apply` would: status and other people's annotations stay,
 // and the annotations that its earlier manifest had and it has not go.
@@ -175,12 +178,13 @@ func (w *world) Rolls(_ context.Context, pool types.NamespacedName, _ bool) ([]*
 	return matching(w, func(roll *v1alpha1.NodeRoll) bool { return roll.PoolKey() == pool }), nil
 }
 
-func (w *world) Claimants(_ context.Context, id string) ([]plan.Subject, error) {
+func (w *world) Claimants(_ context.Context, reference string) ([]plan.Subject, error) {
 	var subjects []plan.Subject
-	for _, cluster := range matching(w, func(c *v1alpha1.ManagedCluster) bool { return plan.ClusterSubject(c).ID() == id }) {
+	refers := func(subject plan.Subject) bool { return slices.Contains(subject.References(), reference) }
+	for _, cluster := range matching(w, func(c *v1alpha1.ManagedCluster) bool { return refers(plan.ClusterSubject(c)) }) {
 		subjects = append(subjects, plan.ClusterSubject(cluster))
 	}
-	for _, pool := range matching(w, func(p *v1alpha1.NodePool) bool { return plan.PoolSubject(p).ID() == id }) {
+	for _, pool := range matching(w, func(p *v1alpha1.NodePool) bool { return refers(plan.PoolSubject(p)) }) {
 		subjects = append(subjects, plan.PoolSubject(pool))
 	}
 	return subjects, nil

@@ -2,17 +2,16 @@ package roll
 
 import (
 	"cmp"
-	"encoding/json"
 	"maps"
 	"slices"
+	"time"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/fields"
 )
 
-// historyVersion changes with the meaning of the record. Another version's is dropped, which makes every node
-// current, so that an upgrade of the operator starts no roll.
-const historyVersion = 1
+// historyVersion changes with the format of the record. UnmarshalJSON converts the earlier ones.
+const historyVersion = 2
 
 var (
 	// quietPaths call for new nodes only when rollOn names them.
@@ -24,9 +23,9 @@ var (
 	}
 )
 
-// History tells which of a pool's nodes predate which edit of its template. It lives in an annotation of the
-// NodePool and holds digests, never values. Only edits of the spec count: the correction of a change made in
-// the console does not, nor does whatever differs when the pool is first seen.
+// History tells which of a pool's nodes predate which edit of its template. It holds digests, never values,
+// and names each node at most once. Only edits of the spec count: the correction of a change made in the
+// console does not, nor does whatever differs when the pool is first seen.
 type History struct {
 	Version int `json:"version"`
 	// Declared holds, by path, the spec's value that was last in force.
@@ -35,6 +34,8 @@ type History struct {
 	Pending map[string]Transition `json:"pending,omitempty"`
 	// Edits are those that some node predates, oldest first.
 	Edits []Edit `json:"edits,omitempty"`
+	// Places holds the nodes whose creation time does not tell which edits they have had.
+	Places Places `json:"places,omitempty"`
 	// Revision counts the edits that called for new nodes, and Answered is the last for which a roll was seen to.
 	Revision int `json:"revision,omitempty"`
 	Answered int `json:"answered,omitempty"`
@@ -50,30 +51,21 @@ type Transition struct {
 type Edit struct {
 	// From holds, by path, the values that it replaced.
 	From map[string]string `json:"from"`
-	// Before stands for the nodes that it found, and Reimaged lists those that have had a new disk since.
-	Before   Cutoff   `json:"before"`
-	Reimaged []string `json:"reimaged,omitempty"`
+	// Newest is the latest creation time among the nodes that it found. Every older node predates it.
+	Newest time.Time `json:"newest,omitzero"`
 	// Unlisted counts the instances that it found and that have yet to get a record.
 	Unlisted int `json:"unlisted,omitempty"`
 }
 
-// HistoryOf reads a pool's record. One that is absent or cannot be read gives an empty history.
-func HistoryOf(pool *v1alpha1.NodePool) History {
-	var history History
-	if json.Unmarshal([]byte(pool.Annotations[v1alpha1.TemplateAnnotation]), &history) != nil || history.Version != historyVersion {
-		return History{}
-	}
-	return history
+// Place is where a node stands among a history's edits.
+type Place struct {
+	// Made is how many of the edits came before the node was made, and Reimaged how many before its latest new disk.
+	Made     int `json:"made"`
+	Reimaged int `json:"reimaged,omitempty"`
 }
 
-// Annotation is the text of the record; empty until one has begun.
-func (h *History) Annotation() string {
-	if h.Version == 0 {
-		return ""
-	}
-	text, _ := json.Marshal(h) // plain values always encode
-	return string(text)
-}
+// Places holds a Place for each of some nodes, by the digest of its instance id.
+type Places map[string]Place
 
 // Begin takes the spec's digests as the starting point, if there is none yet.
 func (h *History) Begin(declared map[string]string) {
@@ -116,25 +108,62 @@ func (h *History) Observe(declared map[string]string, changes []fields.Change, n
 		}
 	}
 
+	places := h.placesOf(nodes, unlisted)
 	for i := range h.Edits {
-		h.Edits[i].meet(nodes, unlisted)
+		h.meet(i, places, nodes, unlisted)
 	}
 	if len(landed) > 0 {
-		h.Edits = append(h.Edits, Edit{From: landed, Before: CutoffOf(nodes), Unlisted: unlisted})
+		h.Edits = append(h.Edits, Edit{From: landed, Newest: newestOf(nodes), Unlisted: unlisted})
 		if slices.ContainsFunc(slices.Collect(maps.Keys(landed)), func(path string) bool { return Triggers(policy, path) }) {
 			h.Revision++
 		}
 	}
-	h.prune(nodes)
+	h.prune(places, nodes)
 }
 
-// meet takes the oldest of the nodes that have appeared since the edit for those that it found without a record.
-func (e *Edit) meet(nodes []Node, unlisted int) {
-	appeared := where(nodes, func(n Node) bool { return !e.Before.Includes(n) })
+// placeOf works a node's place out from its creation time, and from Places where that is not enough.
+func (h *History) placeOf(node Node) Place {
+	place, listed := h.Places[digestOf(node.ID)]
+	if byTime := h.editsBefore(node); !listed || byTime < place.Made {
+		place.Made = byTime
+	}
+	return place
+}
+
+// editsBefore counts the edits that came before a node, as far as its creation time tells.
+func (h *History) editsBefore(node Node) int {
+	if i := slices.IndexFunc(h.Edits, func(e Edit) bool { return node.olderThan(e.Newest) }); i >= 0 {
+		return i
+	}
+	return len(h.Edits)
+}
+
+// placesOf places every node. While some instances have no record, the nodes that are missing may be among them.
+func (h *History) placesOf(nodes []Node, unlisted int) Places {
+	places := Places{}
+	if unlisted > 0 {
+		maps.Copy(places, h.Places)
+	}
+	for _, node := range nodes {
+		places[digestOf(node.ID)] = h.placeOf(node)
+	}
+	return places
+}
+
+// meet takes the oldest of the nodes that have appeared since an edit for those that it found without a record.
+func (h *History) meet(index int, places Places, nodes []Node, unlisted int) {
+	edit := &h.Edits[index]
+	if edit.Unlisted == 0 {
+		return
+	}
+	appeared := where(nodes, func(n Node) bool { return places[digestOf(n.ID)].Made > index })
 	slices.SortFunc(appeared, func(a, b Node) int { return cmp.Or(a.Created.Compare(b.Created), byID(a, b)) })
-	appeared = appeared[:max(min(len(appeared), e.Unlisted), 0)]
-	e.Before.IDs = append(e.Before.IDs, ids(appeared)...)
-	e.Unlisted = min(e.Unlisted-len(appeared), unlisted)
+	appeared = appeared[:min(len(appeared), edit.Unlisted)]
+	for _, node := range appeared {
+		key := digestOf(node.ID)
+		places[key] = Place{Made: index, Reimaged: places[key].Reimaged}
+	}
+	edit.Unlisted = min(edit.Unlisted-len(appeared), unlisted)
 }
 
 // Triggers reports whether an edit of the path calls for new nodes.
@@ -147,17 +176,26 @@ func Triggers(policy v1alpha1.UpdatePolicy, path string) bool {
 
 // Reimaged books a new system disk for each of the instances.
 func (h *History) Reimaged(instanceIDs []string) {
-	for i := range h.Edits {
-		all := slices.Concat(h.Edits[i].Reimaged, instanceIDs)
-		slices.Sort(all)
-		h.Edits[i].Reimaged = slices.Compact(all)
+	for _, id := range instanceIDs {
+		h.place(digestOf(id), len(h.Edits), len(h.Edits))
 	}
+}
+
+// place books that a node had at most so many edits when it was made, and at least so many on its latest disk.
+func (h *History) place(key string, made, reimaged int) {
+	if h.Places == nil {
+		h.Places = Places{}
+	}
+	if known, listed := h.Places[key]; listed {
+		made, reimaged = min(made, known.Made), max(reimaged, known.Reimaged)
+	}
+	h.Places[key] = Place{made, reimaged}
 }
 
 // Judge reports whether the node was made with a value that the spec has since replaced, and whether that
 // calls for a new node and is within the strategy's power to mend. A revert makes a node current again.
 func (h *History) Judge(node Node, policy v1alpha1.UpdatePolicy, strategy v1alpha1.RollStrategy) (outdated, stale bool) {
-	for path, edit := range h.firstMissed(node) {
+	for path, edit := range h.firstMissed(h.placeOf(node)) {
 		if h.Edits[edit].From[path] != h.Declared[path] {
 			outdated = true
 			stale = stale || Triggers(policy, path) && (strategy != v1alpha1.RollReimage || fields.Ignored(reimagedPaths, path))
@@ -166,16 +204,12 @@ func (h *History) Judge(node Node, policy v1alpha1.UpdatePolicy, strategy v1alph
 	return outdated, stale
 }
 
-// firstMissed gives, by path, the index of the first edit that the node has not had.
-func (h *History) firstMissed(node Node) map[string]int {
+// firstMissed gives, by path, the index of the first edit that a node in the place has not had.
+func (h *History) firstMissed(place Place) map[string]int {
 	missed := map[string]int{}
-	for i, edit := range slices.Backward(h.Edits) {
-		if !edit.Before.Includes(node) {
-			continue
-		}
-		reimaged := slices.Contains(edit.Reimaged, node.ID)
-		for path := range edit.From {
-			if !reimaged || !fields.Ignored(reimagedPaths, path) {
+	for i := len(h.Edits) - 1; i >= place.Made; i-- {
+		for path := range h.Edits[i].From {
+			if i >= place.Reimaged || !fields.Ignored(reimagedPaths, path) {
 				missed[path] = i
 			}
 		}
@@ -183,11 +217,11 @@ func (h *History) firstMissed(node Node) map[string]int {
 	return missed
 }
 
-// prune forgets what no node's verdict rests on, which bounds the record however often the pool is edited.
-func (h *History) prune(nodes []Node) {
+// prune forgets the edits that no node's verdict rests on, and the places that creation times imply.
+func (h *History) prune(places Places, nodes []Node) {
 	needed := make([]map[string]string, len(h.Edits))
-	for _, node := range nodes {
-		for path, i := range h.firstMissed(node) {
+	for _, group := range places.groups() {
+		for path, i := range h.firstMissed(group.Place) {
 			if needed[i] == nil {
 				needed[i] = map[string]string{}
 			}
@@ -195,14 +229,33 @@ func (h *History) prune(nodes []Node) {
 		}
 	}
 	var kept []Edit
+	// keptOf[n] is how many of the first n edits stay.
+	keptOf := make([]int, len(h.Edits)+1)
 	for i, edit := range h.Edits {
-		if edit.Unlisted > 0 {
-			kept = append(kept, edit)
-		} else if needed[i] != nil {
-			edit.From, edit.Reimaged = needed[i], ids(among(nodes, edit.Reimaged))
-			slices.Sort(edit.Reimaged)
+		if edit.Unlisted == 0 {
+			edit.From = needed[i]
+		}
+		if edit.From != nil {
 			kept = append(kept, edit)
 		}
+		keptOf[i+1] = len(kept)
 	}
-	h.Edits = kept
+	h.Edits, h.Places = kept, Places{}
+	for key, place := range places {
+		made, reimaged := keptOf[place.Made], keptOf[place.Reimaged]
+		if reimaged <= made || !slices.ContainsFunc(kept[made:reimaged], Edit.reachesReimaged) {
+			reimaged = 0 // the new disk changes no verdict
+		}
+		h.Places[key] = Place{made, reimaged}
+	}
+	for _, node := range nodes {
+		if key := digestOf(node.ID); h.Places[key] == (Place{Made: h.editsBefore(node)}) {
+			delete(h.Places, key)
+		}
+	}
+}
+
+// reachesReimaged reports whether a new system disk gives a node any part of the edit.
+func (e Edit) reachesReimaged() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(e.From)), func(path string) bool { return fields.Ignored(reimagedPaths, path) })
 }

@@ -1,13 +1,17 @@
 package roll
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
+	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/fields"
+	"poolkeeper.dev/poolkeeper/test/sample"
 )
 
 const (
@@ -19,6 +23,7 @@ const (
 // template is a spec and a cloud whose values serve as their own digests.
 type template struct {
 	pool        v1alpha1.NodePool
+	history     History
 	spec, cloud map[string]string
 	nodes       []Node
 }
@@ -35,9 +40,11 @@ func (p *template) addNode() {
 }
 
 func (p *template) change(edit func(*History)) {
-	history := HistoryOf(&p.pool)
-	edit(&history)
-	p.pool.Annotations = map[string]string{v1alpha1.TemplateAnnotation: history.Annotation()}
+	edit(&p.history)
+	var err error
+	if _, p.history, err = Restore(&v1alpha1.NodeRoll{}, Progress{}, p.history, time.Unix(2e9, 0)); err != nil {
+		panic(err)
+	}
 }
 
 func (p *template) look() {
@@ -59,9 +66,8 @@ func (p *template) apply(path, value string) {
 
 // verdicts has a letter for each node: current, outdated or stale.
 func (p *template) verdicts() (letters string) {
-	history := HistoryOf(&p.pool)
 	for _, node := range p.nodes {
-		switch outdated, stale := history.Judge(node, p.pool.Spec.UpdatePolicy, p.pool.Spec.UpdatePolicy.RollSettings.Strategy); {
+		switch outdated, stale := p.history.Judge(node, p.pool.Spec.UpdatePolicy, p.pool.Spec.UpdatePolicy.RollSettings.Strategy); {
 		case stale:
 			letters += "s"
 		case outdated:
@@ -86,7 +92,7 @@ func TestWhichNodesAreOutdated(t *testing.T) {
 		"declaring what is so":  {func(p *template) { p.apply(disk, "40") }, "c", 0},
 		"tags":                  {func(p *template) { p.apply(tags, "u") }, "o", 0},
 		"drift that is mended":  {func(p *template) { p.cloud[image] = "x"; p.apply(image, "a") }, "c", 0},
-		"adoption that differs": {func(p *template) { p.pool.Annotations = nil; p.apply(image, "b") }, "c", 0},
+		"adoption that differs": {func(p *template) { p.history = History{}; p.apply(image, "b") }, "c", 0},
 		"refused, then reverted": {func(p *template) {
 			p.spec[image] = "b"
 			p.look()
@@ -121,8 +127,8 @@ func TestWhichNodesAreOutdated(t *testing.T) {
 			p := newTemplate()
 			c.story(p)
 			p.look()
-			if got, revision := p.verdicts(), HistoryOf(&p.pool).Revision; got != c.want || revision != c.revision {
-				t.Errorf("got %s at revision %d, want %s at %d: %v", got, revision, c.want, c.revision, p.pool.Annotations)
+			if got, revision := p.verdicts(), p.history.Revision; got != c.want || revision != c.revision {
+				t.Errorf("got %s at revision %d, want %s at %d: %v", got, revision, c.want, c.revision, p.history)
 			}
 		})
 	}
@@ -133,7 +139,59 @@ func TestTheHistoryStaysSmall(t *testing.T) {
 	for i := range 100 {
 		p.apply(image, fmt.Sprint(i))
 	}
-	if edits := HistoryOf(&p.pool).Edits; len(edits) != 1 {
+	if edits := p.history.Edits; len(edits) != 1 {
 		t.Errorf("%d edits kept for one node", len(edits))
+	}
+}
+
+// The model knows what each node really has. Nodes are often made in the same second, or at no stated time.
+func TestVerdictsMatchWhatEachNodeHas(t *testing.T) {
+	for seed := range sample.Seeds(uint64(300)) {
+		dice, p := rand.New(rand.NewPCG(seed, 0)), newTemplate()
+		p.apply(disk, "40")
+		has, second := map[string]map[string]string{"i-0": maps.Clone(p.cloud)}, int64(1e9)
+		for step := range 60 {
+			switch draw, i := dice.IntN(10), dice.IntN(len(p.nodes)); {
+			case draw < 3:
+				p.apply([]string{image, disk}[dice.IntN(2)], fmt.Sprint(dice.IntN(3)))
+			case draw < 6:
+				second += dice.Int64N(2)
+				node := Node{ID: fmt.Sprint("n-", step), Created: time.Unix(second, 0)}
+				if dice.IntN(5) == 0 {
+					node.Created = time.Time{}
+				}
+				p.nodes, has[node.ID] = append(p.nodes, node), maps.Clone(p.cloud)
+			case draw < 8:
+				has[p.nodes[i].ID][image] = p.cloud[image]
+				p.change(func(h *History) { h.Reimaged([]string{p.nodes[i].ID}) })
+			case len(p.nodes) > 1:
+				p.nodes = slices.Delete(p.nodes, i, i+1)
+			}
+			if dice.IntN(2) == 0 {
+				p.look()
+			}
+			var want string
+			for _, node := range p.nodes {
+				want += map[bool]string{true: "c", false: "s"}[maps.Equal(has[node.ID], p.cloud)]
+			}
+			if got := p.verdicts(); got != want {
+				t.Fatalf("seed %d, step %d: got %s, want %s: %+v", seed, step, got, want, p.history)
+			}
+		}
+	}
+}
+
+func TestTheFirstReleasesHistoryGivesTheSameVerdicts(t *testing.T) {
+	p := &template{nodes: []Node{
+		{ID: "old", Created: time.Unix(1e9-1, 0)}, {ID: "tied", Created: time.Unix(1e9, 0)}, {ID: "between", Created: time.Unix(1e9, 0)},
+		{ID: "reimaged", Created: time.Unix(1e9, 0)}, {ID: "new", Created: time.Unix(1e9, 0)},
+	}}
+	p.pool.Spec.UpdatePolicy.RollOn = []string{image}
+	err := json.Unmarshal([]byte(`{"version": 1, "declared": {"scalingGroup.imageID": "b", "scalingGroup.systemDiskSize": "80"}, "edits": [
+		{"from": {"scalingGroup.imageID": "a"}, "before": {"newest": "2001-09-09T01:46:40Z", "ids": ["reimaged", "tied"]}, "reimaged": ["reimaged"]},
+		{"from": {"scalingGroup.systemDiskSize": "40"}, "before": {"newest": "2001-09-09T01:46:40Z", "ids": ["between", "reimaged", "tied"]}}]}`), &p.history)
+	p.change(func(*History) {})
+	if got := p.verdicts(); err != nil || got != "ssooc" {
+		t.Errorf("got %s and the error %v, want ssooc", got, err)
 	}
 }

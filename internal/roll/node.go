@@ -39,38 +39,40 @@ type Node struct {
 func (n Node) is(name string) bool { return name == n.Name || name == n.ID }
 
 // Cutoff stands for the nodes that existed at some moment. It compares ACK's times only with each other, so
-// the operator's clock does not matter, and it stays small for any pool.
+// the operator's clock does not matter.
 type Cutoff struct {
 	// Newest is the latest creation time among them.
 	Newest time.Time `json:"newest,omitzero"`
 	// IDs are those that the time does not settle: created at Newest, or at no stated time.
-	IDs []string `json:"ids,omitempty"`
+	IDs IDSet `json:"ids,omitempty"`
 }
 
 // CutoffOf stands for the given nodes.
 func CutoffOf(nodes []Node) Cutoff {
-	var cutoff Cutoff
-	for _, node := range nodes {
-		if node.Created.After(cutoff.Newest) {
-			cutoff.Newest = node.Created.UTC()
-		}
-	}
-	cutoff.IDs = ids(where(nodes, func(n Node) bool { return !cutoff.older(n) }))
-	slices.Sort(cutoff.IDs)
-	return cutoff
+	newest := newestOf(nodes)
+	return Cutoff{Newest: newest, IDs: IDSet{}.With(ids(where(nodes, func(n Node) bool { return !n.olderThan(newest) })))}
 }
 
 // Includes reports whether the node existed then.
-func (c Cutoff) Includes(node Node) bool { return c.older(node) || slices.Contains(c.IDs, node.ID) }
+func (c Cutoff) Includes(node Node) bool { return node.olderThan(c.Newest) || c.IDs.Has(node.ID) }
 
-func (c Cutoff) older(node Node) bool { return !node.Created.IsZero() && node.Created.Before(c.Newest) }
+func newestOf(nodes []Node) (newest time.Time) {
+	for _, node := range nodes {
+		if node.Created.After(newest) {
+			newest = node.Created.UTC()
+		}
+	}
+	return newest
+}
+
+func (n Node) olderThan(t time.Time) bool { return !n.Created.IsZero() && n.Created.Before(t) }
 
 // Targets returns the nodes that a roll has yet to replace: unready ones first, then the oldest.
 func Targets(roll *v1alpha1.NodeRoll, progress Progress, nodes []Node) []Node {
 	targets := where(nodes, func(n Node) bool {
 		// Only an edit makes a target of a node that the roll itself produced. Were a record that merely looks
 		// outdated enough, a roll could go on for ever.
-		original := !progress.Started() || progress.Cutoff.Includes(n) && !slices.Contains(progress.Reimaged, n.ID)
+		original := !progress.Started() || progress.Cutoff.Includes(n) && !progress.Reimaged.Has(n.ID)
 		switch {
 		case len(roll.Spec.NodeNames) > 0:
 			return original && slices.ContainsFunc(roll.Spec.NodeNames, n.is)

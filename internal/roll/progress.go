@@ -1,15 +1,12 @@
 package roll
 
 import (
-	"encoding/json"
-	"fmt"
-	"slices"
 	"time"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 )
 
-// Progress is all that a roll remembers. It lives in an annotation of the NodeRoll.
+// Progress is all that a roll remembers.
 type Progress struct {
 	// Name is the roll's, so that a copy of a finished roll under another name starts afresh.
 	Name      string    `json:"name"`
@@ -22,7 +19,7 @@ type Progress struct {
 	Replaced int `json:"replaced,omitempty"`
 	Left     int `json:"left,omitempty"`
 	// Reimaged holds the instances that have a new disk. They keep their ids and creation times.
-	Reimaged []string `json:"reimaged,omitempty"`
+	Reimaged IDSet `json:"reimaged,omitempty"`
 
 	Batch   *Batch   `json:"batch,omitempty"`
 	Outcome *Outcome `json:"outcome,omitempty"`
@@ -48,6 +45,12 @@ const (
 	Keeping   Stage = "Keeping"
 	Reimaging Stage = "Reimaging"
 	Rejoining Stage = "Rejoining"
+)
+
+// Stages lists every stage, and Endings every reason that an Outcome can have.
+var (
+	Stages  = []Stage{Adding, Draining, Returning, Keeping, Reimaging, Rejoining}
+	Endings = []string{ReasonCompleted, ReasonCancelled, ReasonNotReplaceable, ReasonNodesNotReady, ReasonDrainTimeout, ReasonReimageFailed}
 )
 
 // Batch is the open batch.
@@ -86,34 +89,11 @@ type Batch struct {
 	ImageChanges bool `json:"imageChanges,omitempty"`
 }
 
-// ProgressOf reads a roll's record.
-func ProgressOf(roll *v1alpha1.NodeRoll) (Progress, error) {
-	var progress Progress
-	text, recorded := roll.Annotations[v1alpha1.RollProgressAnnotation]
-	if !recorded {
-		return progress, nil
-	}
-	if err := json.Unmarshal([]byte(text), &progress); err != nil {
-		return Progress{}, fmt.Errorf("the annotation %s cannot be read (%w); restore it, or delete this roll and check the pool's size and cordons",
-			v1alpha1.RollProgressAnnotation, err)
-	}
-	if progress.Name != roll.Name {
-		return Progress{}, nil
-	}
-	return progress, nil
-}
-
 // Started reports whether the roll has chosen its nodes.
 func (p Progress) Started() bool { return !p.StartedAt.IsZero() }
 
-// Annotation is the text of the record; empty while there is nothing to remember.
-func (p Progress) Annotation() string {
-	if !p.Started() && p.Outcome == nil {
-		return ""
-	}
-	text, _ := json.Marshal(p) // plain values always encode
-	return string(text)
-}
+// Empty reports whether there is nothing to remember yet.
+func (p Progress) Empty() bool { return !p.Started() && p.Outcome == nil }
 
 // NeedsWorkload reports whether deciding the roll takes a look at the workload cluster.
 func (p Progress) NeedsWorkload(settings Settings) bool {
@@ -121,7 +101,6 @@ func (p Progress) NeedsWorkload(settings Settings) bool {
 }
 
 func (p Progress) clone() Progress {
-	p.Reimaged = slices.Clone(p.Reimaged)
 	if p.Batch != nil {
 		p.Batch = new(*p.Batch)
 	}

@@ -7,26 +7,27 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/oncall"
 )
 
 // Entry is a roll with its record read.
 type Entry struct {
 	Roll     *v1alpha1.NodeRoll
 	Progress Progress
-	// Damage is why the record cannot be read. Nothing is done for such a roll.
+	// Damage is why the record cannot be used. Nothing is done for such a roll.
 	Damage error
+	// Own means that the operator wrote the record for this very object, and PoolID is then the pool that it describes.
+	Own    bool
+	PoolID string
 }
 
-// Queue reads the rolls' records and puts first whichever has an open batch, then has started, then is oldest.
-func Queue(rolls []*v1alpha1.NodeRoll) []Entry {
-	queue := make([]Entry, len(rolls))
-	for i, roll := range rolls {
-		queue[i].Roll = roll
-		queue[i].Progress, queue[i].Damage = ProgressOf(roll)
-	}
+// Queue puts first whichever roll has an open batch, then has started, then is oldest.
+func Queue(entries []Entry) []Entry {
+	queue := slices.Clone(entries)
 	slices.SortFunc(queue, func(a, b Entry) int {
 		return cmp.Or(
 			trueFirst(a.Progress.Batch != nil, b.Progress.Batch != nil),
+			trueFirst(a.Own && a.Progress.Batch != nil, b.Own && b.Progress.Batch != nil),
 			trueFirst(a.Progress.Started(), b.Progress.Started()),
 			a.Roll.CreationTimestamp.Compare(b.Roll.CreationTimestamp.Time),
 			cmp.Compare(a.Roll.Namespace, b.Roll.Namespace),
@@ -44,7 +45,7 @@ func (e Entry) Unfinished() bool {
 // Wants reports whether the roll needs its pool: it has a batch to see through, or nodes to replace and was
 // not paused before it began.
 func (e Entry) Wants() bool {
-	paused := e.Roll.Spec.Paused || e.Roll.Annotations[v1alpha1.PausedAnnotation] == "true"
+	paused := e.Roll.Spec.Paused || oncall.Paused(e.Roll)
 	return e.Progress.Batch != nil || e.Unfinished() && (e.Progress.Started() || !paused)
 }
 
@@ -58,13 +59,13 @@ func Current(queue []Entry) (Entry, bool) {
 
 // Ahead returns the roll that goes before this one, given those of the cluster's other pools. A failed roll
 // has left the queue. One that stands aside, or waits for its own pool before it has started, keeps nobody waiting.
-func Ahead(own *v1alpha1.NodeRoll, others []*v1alpha1.NodeRoll) *v1alpha1.NodeRoll {
+func Ahead(own Entry, others []Entry) *v1alpha1.NodeRoll {
 	for _, entry := range Queue(append(slices.Clip(others), own)) {
 		phase := entry.Roll.Status.Phase
 		switch {
-		case entry.Roll == own:
+		case entry.Roll == own.Roll:
 			return nil
-		case entry.Progress.Batch == nil && StandsAside(entry.Roll):
+		case (entry.Progress.Batch == nil || !entry.Own) && StandsAside(entry.Roll):
 		case entry.Wants() && entry.Progress.Outcome == nil && (entry.Progress.Started() || phase == "" || phase == v1alpha1.RollQueued):
 			return entry.Roll
 		}

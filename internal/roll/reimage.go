@@ -19,7 +19,7 @@ func (d *decider) continueReimage() {
 	slices.SortFunc(nodes, byID)
 	onNewImage := b.ImageChanges && !d.Busy && !slices.ContainsFunc(nodes, func(n Node) bool { return n.OtherImage })
 	if b.Stage == Reimaging && (d.Reimaged || onNewImage) {
-		d.progress.Reimaged = append(d.progress.Reimaged, ids(without(nodes, d.progress.Reimaged))...)
+		d.progress.Reimaged = d.progress.Reimaged.With(ids(nodes))
 		d.out.Reimaged = ids(nodes)
 		d.enter(Rejoining)
 		d.working(ReasonReimaging, "waiting for %s", list(names(nodes)))

@@ -243,7 +243,7 @@ func TestAHeldRollDoesNotStart(t *testing.T) {
 		w := fixed(t, 3)
 		w.in = in
 		w.steps(5)
-		if w.last.Reason != reason || w.roll.Annotations != nil || w.last.Stalled != (reason == ReasonNoAccess) {
+		if w.last.Reason != reason || !w.last.Progress.Empty() || w.last.Stalled != (reason == ReasonNoAccess) {
 			t.Errorf("want %s, got %+v", reason, w.last)
 		}
 	}
@@ -266,7 +266,7 @@ func TestACopyOfAFinishedRollStartsAfresh(t *testing.T) {
 	w := fixed(t, 1)
 	w.finish()
 	w.roll.Name = "copy"
-	if progress, err := ProgressOf(w.roll); err != nil || progress.Started() {
+	if progress, _, err := Restore(w.roll, w.last.Progress, History{}, w.now); err != nil || progress.Started() {
 		t.Errorf("progress %+v, error %v", progress, err)
 	}
 }

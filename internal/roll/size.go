@@ -113,3 +113,12 @@ func (d *decider) askForSize() {
 		d.batch.Asked = wanted
 	}
 }
+
+// Reach is the most nodes that the batch can have a pool hold, given the size in the cloud and the one in force.
+func (b Batch) Reach(found, inForce fields.Size) int {
+	d := &decider{Input: Input{Found: found, InForce: inForce}, batch: &b}
+	d.followOthers()
+	base := d.base()
+	// A removal that is booked lowers the size that was last seen, and so can raise the base.
+	return base.Desired + max(base.Min, base.Max) + max(b.Surge, len(b.Removing))
+}

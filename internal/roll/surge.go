@@ -88,8 +88,7 @@ func (d *decider) countRemoved() {
 		}
 		b.Surge = max(0, b.Surge-1)
 		if !b.Base.Autoscaled {
-			b.Seen.Desired--
-			b.Asked.Desired--
+			b.Seen.Desired, b.Asked.Desired = max(0, b.Seen.Desired-1), max(0, b.Asked.Desired-1)
 		}
 		if slices.Contains(b.Nodes, id) {
 			b.Replaced++

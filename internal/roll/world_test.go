@@ -13,7 +13,10 @@ import (
 	"poolkeeper.dev/poolkeeper/internal/fields"
 )
 
-// world is a pool in miniature. Its operator keeps nothing between passes but the roll's annotation, so every
+// Restore saves records and reads them back as from a backup. It is set in stored_test.go.
+var Restore func(*v1alpha1.NodeRoll, Progress, History, time.Time) (Progress, History, error)
+
+// world is a pool in miniature. Its operator keeps nothing between passes but the roll's record, so every
 // step is a restart.
 type world struct {
 	t    *testing.T
@@ -85,7 +88,7 @@ func (w *world) step() {
 	w.now = w.now.Add(20 * time.Second)
 	w.cloudMoves()
 
-	progress, err := ProgressOf(w.roll)
+	progress, _, err := Restore(w.roll, w.last.Progress, History{}, w.now)
 	if err != nil {
 		w.t.Fatal(err)
 	}
@@ -100,9 +103,6 @@ func (w *world) step() {
 		in.Unsettled = "the pool is being resized"
 	}
 	w.last = Decide(in)
-	if text := w.last.Progress.Annotation(); text != "" {
-		w.roll.Annotations = map[string]string{v1alpha1.RollProgressAnnotation: text}
-	}
 	w.in.Reimaged = false
 	if w.rand.Float64() >= w.lossy {
 		w.act(w.last)
@@ -187,7 +187,7 @@ func (w *world) until(what string, done func() bool) {
 			return
 		}
 	}
-	w.t.Fatalf("never saw %s; last: %s, progress %s", what, w.last.Message, w.last.Progress.Annotation())
+	w.t.Fatalf("never saw %s; last: %s, progress %+v", what, w.last.Message, w.last.Progress)
 }
 
 func (w *world) untilReason(reason string) {

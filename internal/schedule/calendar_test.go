@@ -135,7 +135,8 @@ func TestAnOverrideBeatsTheCalendarUntilItLapses(t *testing.T) {
 }
 
 func TestABadOverrideIsRefusedWithAnExample(t *testing.T) {
-	for _, text := range []string{"5", `{"size":5}`, `{"until":"2027-01-08T18:00:00Z"}`, `{"size":-1,"until":"2027-01-08T18:00:00Z"}`, `{"size":5,"until":"2h"}`} {
+	for _, text := range []string{"5", `{"size":5}`, `{"until":"2027-01-08T18:00:00Z"}`, `{"size":-1,"until":"2027-01-08T18:00:00Z"}`, `{"size":5,"until":"2h"}`,
+		`{"size":5,"until":"9999-12-31T23:59:59-08:00"}`} {
 		override, err := ReadOverride(map[string]string{v1alpha1.OverrideAnnotation: text})
 		if err == nil || !strings.Contains(err.Error(), `{"size":5,"until":`) || override != (Override{}) {
 			t.Errorf("%s: got %v, %v", text, override, err)
@@ -210,7 +211,7 @@ func TestEveryChangeIsAnnounced(t *testing.T) {
 }
 
 func TestAMissedRunIsMadeUpOnceWithinItsDeadline(t *testing.T) {
-	annotations := map[string]string{}
+	var recorded Runs
 	for _, pass := range []struct{ cron, now, run, missed string }{
 		{"0 3 * * *", "03-01 03:10", "", ""}, // a new task owes nothing
 		{"0 3 * * *", "03-02 03:00", "03-02 03:00", ""},
@@ -223,7 +224,7 @@ func TestAMissedRunIsMadeUpOnceWithinItsDeadline(t *testing.T) {
 		{"0 4 * * *", "03-06 04:02", "", "03-06 03:00"}, // nor does a new timing
 	} {
 		c := read(t, `{timeZone: UTC, tasks: [{name: a, action: Roll, cron: "`+pass.cron+`"}]}`, "")
-		runs, due := c.Due(annotations, utc(t, pass.now))
+		runs, due := c.Due(recorded, utc(t, pass.now))
 		var ran, missed string
 		for _, run := range due {
 			ran += run.At.Format("01-02 15:04")
@@ -235,6 +236,6 @@ func TestAMissedRunIsMadeUpOnceWithinItsDeadline(t *testing.T) {
 		if ran != pass.run || missed != pass.missed {
 			t.Errorf("at %s: ran %q and missed %q; want %q and %q", pass.now, ran, missed, pass.run, pass.missed)
 		}
-		annotations[v1alpha1.TaskRunsAnnotation] = runs.String()
+		recorded = runs
 	}
 }

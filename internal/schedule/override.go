@@ -33,7 +33,8 @@ func ReadOverride(annotations map[string]string) (Override, error) {
 		Until time.Time `json:"until"`
 	}
 	err := json.Unmarshal([]byte(text), &read)
-	if err != nil || read.Size == nil || *read.Size < 0 || *read.Size > MaxOverrideSize || read.Until.IsZero() {
+	// Status keeps times in UTC, with four digits for the year.
+	if err != nil || read.Size == nil || *read.Size < 0 || *read.Size > MaxOverrideSize || read.Until.IsZero() || read.Until.UTC().Year() > 9999 {
 		return Override{}, fmt.Errorf(`the annotation %s cannot be read; run kubectl poolkeeper override, or write it as {"size":5,"until":"2027-01-08T18:00:00Z"}`,
 			v1alpha1.OverrideAnnotation)
 	}

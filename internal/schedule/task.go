@@ -1,7 +1,6 @@
 package schedule
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -80,26 +79,8 @@ type Progress struct {
 	Begun time.Time `json:"begun,omitzero"`
 }
 
-// Runs is the content of the task-runs annotation: each task's progress, by name.
+// Runs holds each task's progress, by name.
 type Runs map[string]Progress
-
-// ReadRuns reads the task-runs annotation. A damaged record counts as none.
-func ReadRuns(annotations map[string]string) Runs {
-	var runs Runs
-	if json.Unmarshal([]byte(annotations[v1alpha1.TaskRunsAnnotation]), &runs) != nil {
-		return nil
-	}
-	return runs
-}
-
-// String is the value of the annotation; empty when there is nothing to record.
-func (r Runs) String() string {
-	if len(r) == 0 {
-		return ""
-	}
-	text, _ := json.Marshal(r) // every time in it was parsed or came from the clock
-	return string(text)
-}
 
 // Run is one time that a task is due.
 type Run struct {
@@ -124,11 +105,10 @@ func (r Runs) Done(run Run) {
 	r[run.Name] = progress
 }
 
-// Due brings the record in the annotations up to date, and lists the runs that should start now: for each
+// Due brings the recorded runs up to date, and lists the runs that should start now: for each
 // task at most one, the latest. A task that is new, newly enabled or newly timed owes no earlier run, and
 // nor does one whose record is lost.
-func (c *Calendar) Due(annotations map[string]string, now time.Time) (Runs, []Run) {
-	recorded := ReadRuns(annotations)
+func (c *Calendar) Due(recorded Runs, now time.Time) (Runs, []Run) {
 	if len(c.Problems) > 0 {
 		return recorded, nil
 	}

@@ -6,10 +6,6 @@ import (
 	"testing"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/acksim"
 	"poolkeeper.dev/poolkeeper/internal/roll"
@@ -103,18 +99,6 @@ func TestAdoptionAndDriftStartNoRoll(t *testing.T) {
 	wantEqual(r, "rolls", len(allRolls(r)), 0)
 }
 
-// restore makes the objects again as a backup tool does: with their annotations, new UIDs and no status.
-func restore(r *rig.Rig, objects ...client.Object) {
-	ctx := r.T.Context()
-	for _, object := range objects {
-		r.Must(r.Client.Patch(ctx, object, client.RawPatch(types.MergePatchType, []byte(`{"metadata": {"finalizers": null, "ownerReferences": null}}`))))
-		r.Must(r.Client.Delete(ctx, object, client.PropagationPolicy(metav1.DeletePropagationBackground)))
-		object.SetResourceVersion("")
-		r.Must(r.Client.Create(ctx, object))
-	}
-	r.Restart()
-}
-
 func TestARestoreRepeatsNoRoll(t *testing.T) {
 	r := newRig(t)
 	start(r, web(4, onChange))
@@ -122,13 +106,13 @@ func TestARestoreRepeatsNoRoll(t *testing.T) {
 	r.Apply(web(4, onChange, image("m-new")))
 	name := ownRoll(r)
 	awaitNodes(r, 6)
-	restore(r, r.Roll(name), r.Pool("web"))
+	r.Restore(rig.WithoutStatus, r.Roll(name), r.Pool("web"))
 	r.AwaitReady()
 	wantPool(r, 4, runs("m-new"), 4)
 	wantEqual(r, "instances launched", launched(), 4)
 
 	wantWrites(r, func() {
-		restore(r, r.Roll(name), r.Pool("web"))
+		r.Restore(rig.WithoutStatus, r.Roll(name), r.Pool("web"))
 		r.AwaitReady()
 		r.AssertAtRest()
 	})

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
+	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/acksim"
 	"poolkeeper.dev/poolkeeper/internal/manifest"
 	"poolkeeper.dev/poolkeeper/internal/preview"
@@ -63,6 +64,34 @@ func TestPlanShowsCreationsBlockersSchedulesAndCapacity(t *testing.T) {
 		rig.PoolYAML("api", `{autoScaling: {enable: true, minInstances: 1, maxInstances: 5}, scalingGroup: {systemDiskSize: null},
 			diskSizes: {systemDisk: {baseGiB: 50, perVCPUGiB: 10}}, headroom: {units: [{count: 2, cpu: 1}]}}`),
 		rig.PoolYAML("jobs", "scalingGroup: {desiredSize: 6}")), 1)
+}
+
+func TestPlanBlocksARenameThatCouldDeleteThePool(t *testing.T) {
+	d := newDesk(t, rig.Options{})
+	cluster := d.start(web("2"))
+	renamed := strings.Replace(rig.PoolYAML("shop", "{name: web, scalingGroup: {desiredSize: 2}}"), "metadata:\n",
+		"metadata:\n  annotations: {"+v1alpha1.TakeOverAnnotation+": rig/"+d.Namespace+"/web}\n", 1)
+	blocked := d.plan("--base="+d.file("before.yaml", cluster, web("2")), cluster, renamed)
+	if d.expect(blocked, 1, d.Namespace+"/shop takes over this pool", "deletionPolicy to Orphan"); strings.Contains(blocked.stdout, "DeleteClusterNodepool") {
+		t.Errorf("the plan also deletes the pool:\n%s", blocked.stdout)
+	}
+
+	orphaned := web("2", "deletionPolicy: Orphan")
+	d.Apply(orphaned)
+	d.AwaitReady()
+	d.expect(d.plan("--base="+d.file("before.yaml", cluster, orphaned), cluster, renamed), 2, "ownerTag")
+}
+
+func TestPlanRefusesALateIDOfAnotherPool(t *testing.T) {
+	d := newDesk(t, rig.Options{})
+	cluster := d.start(web("2"))
+	other, err := d.Sim.SeedPool(acksim.PoolSeed{ClusterID: d.Cluster("prod").Status.ClusterID, Nodes: 5})
+	d.Must(err)
+	d.expect(d.plan("", cluster, web("2", "nodePoolID: "+other)), 1, "spec.nodePoolID", "names another pool")
+	d.expect(d.plan("", cluster, web("2", "nodePoolID: "+d.CloudPool("web").ID)), 0, "No changes")
+	// With no management cluster, the base tells which pool the object has.
+	d.expect(d.cloud("plan --owner-id=rig -n "+d.Namespace, "--base="+d.file("before.yaml", cluster, web("2")),
+		"-f", d.file("after.yaml", cluster, web("2", "nodePoolID: "+other))), 1, "spec.nodePoolID", other)
 }
 
 func TestPlanShowsARollAndTheBudgetInItsWay(t *testing.T) {

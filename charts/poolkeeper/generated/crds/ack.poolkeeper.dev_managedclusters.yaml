@@ -291,8 +291,9 @@ spec:
                 nullable: true
                 type: string
               clusterID:
-                description: Adopts this existing cluster instead of creating one.
-                  Once set, it cannot be changed or removed.
+                description: |-
+                  Adopts this existing cluster instead of creating one. It cannot name another cluster than the one that the object
+                  already has. Once the cluster has been found, it cannot be changed or removed.
                 maxLength: 64
                 nullable: true
                 pattern: ^[A-Za-z0-9][A-Za-z0-9_-]*$
@@ -1204,10 +1205,6 @@ spec:
             - regionID
             type: object
             x-kubernetes-validations:
-            - message: clusterID cannot be changed or removed; declare the other cluster
-                in a new object
-              rule: '!has(oldSelf.clusterID) || (has(self.clusterID) && self.clusterID
-                == oldSelf.clusterID)'
             - message: regionID cannot be changed; declare a new object for the other
                 region
               rule: self.regionID == oldSelf.regionID
@@ -1431,6 +1428,23 @@ spec:
               privateZone:
                 description: Whether an older cluster finds Services through PrivateZone.
                 type: boolean
+              records:
+                description: What the operator remembers about the resource.
+                properties:
+                  resourceID:
+                    description: ACK's id of the cluster or pool that they describe.
+                    type: string
+                  uid:
+                    description: The object that they belong to. Under another UID,
+                      as after a restore, they are checked before they are used.
+                    type: string
+                  values:
+                    additionalProperties:
+                      type: string
+                    description: Each record by name, in a format that is the operator's
+                      own. The annotation of the same name is its backup.
+                    type: object
+                type: object
               rrsaConfig:
                 description: What a RAM role needs in order to trust service accounts.
                   Present while RRSA is on.
@@ -1598,6 +1612,22 @@ spec:
         required:
         - spec
         type: object
+        x-kubernetes-validations:
+        - fieldPath: .spec.clusterID
+          message: clusterID cannot be changed or removed; declare the other cluster
+            in a new object
+          rule: '!has(oldSelf.spec.clusterID) || (has(self.spec.clusterID) && has(oldSelf.spec.clusterID)
+            && self.spec.clusterID == oldSelf.spec.clusterID) || (has(oldSelf.status)
+            && has(oldSelf.status.conditions) && (!has(oldSelf.status.clusterID) ||
+            oldSelf.status.clusterID != oldSelf.spec.clusterID))'
+        - fieldPath: .spec.clusterID
+          message: clusterID names another cluster than the one that this object has,
+            which is in status.clusterID; correct it, or declare the other cluster
+            in a new object
+          rule: '!has(self.spec.clusterID) || (has(self.spec.clusterID) && has(oldSelf.spec.clusterID)
+            && self.spec.clusterID == oldSelf.spec.clusterID) || !has(oldSelf.status)
+            || !has(oldSelf.status.clusterID) || !has(oldSelf.status.state) || self.spec.clusterID
+            == oldSelf.status.clusterID'
     served: true
     storage: true
     subresources:

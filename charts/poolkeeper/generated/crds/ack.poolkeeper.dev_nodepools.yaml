@@ -1224,8 +1224,9 @@ spec:
                     type: object
                 type: object
               nodePoolID:
-                description: Adopts this existing pool instead of creating one. Once
-                  set, it cannot be changed or removed.
+                description: |-
+                  Adopts this existing pool instead of creating one. It cannot name another pool than the one that the object
+                  already has. Once the pool has been found, it cannot be changed or removed.
                 maxLength: 64
                 nullable: true
                 pattern: ^[A-Za-z0-9][A-Za-z0-9_-]*$
@@ -2334,10 +2335,6 @@ spec:
             - clusterRef
             type: object
             x-kubernetes-validations:
-            - message: nodePoolID cannot be changed or removed; declare the other
-                pool in a new object
-              rule: '!has(oldSelf.nodePoolID) || (has(self.nodePoolID) && self.nodePoolID
-                == oldSelf.nodePoolID)'
             - message: clusterRef cannot be changed; declare a new pool in the other
                 cluster
               rule: self.clusterRef == oldSelf.clusterRef
@@ -2604,6 +2601,10 @@ spec:
                   type: string
                 type: array
                 x-kubernetes-list-type: atomic
+              mayBeCordoned:
+                description: Whether a roll may have left nodes cordoned. The operator
+                  uncordons them once the pool has no roll under way.
+                type: boolean
               nodeComponents:
                 description: The node components that ACK reports, declared or not.
                 items:
@@ -2693,6 +2694,23 @@ spec:
                   records.
                 format: int32
                 type: integer
+              records:
+                description: What the operator remembers about the resource.
+                properties:
+                  resourceID:
+                    description: ACK's id of the cluster or pool that they describe.
+                    type: string
+                  uid:
+                    description: The object that they belong to. Under another UID,
+                      as after a restore, they are checked before they are used.
+                    type: string
+                  values:
+                    additionalProperties:
+                      type: string
+                    description: Each record by name, in a format that is the operator's
+                      own. The annotation of the same name is its backup.
+                    type: object
+                type: object
               regionID:
                 description: The pool's region.
                 type: string
@@ -2931,6 +2949,22 @@ spec:
         required:
         - spec
         type: object
+        x-kubernetes-validations:
+        - fieldPath: .spec.nodePoolID
+          message: nodePoolID cannot be changed or removed; declare the other pool
+            in a new object
+          rule: '!has(oldSelf.spec.nodePoolID) || (has(self.spec.nodePoolID) && has(oldSelf.spec.nodePoolID)
+            && self.spec.nodePoolID == oldSelf.spec.nodePoolID) || (has(oldSelf.status)
+            && has(oldSelf.status.conditions) && (!has(oldSelf.status.nodePoolID)
+            || oldSelf.status.nodePoolID != oldSelf.spec.nodePoolID))'
+        - fieldPath: .spec.nodePoolID
+          message: nodePoolID names another pool than the one that this object has,
+            which is in status.nodePoolID; correct it, or declare the other pool in
+            a new object
+          rule: '!has(self.spec.nodePoolID) || (has(self.spec.nodePoolID) && has(oldSelf.spec.nodePoolID)
+            && self.spec.nodePoolID == oldSelf.spec.nodePoolID) || !has(oldSelf.status)
+            || !has(oldSelf.status.nodePoolID) || !has(oldSelf.status.state) || self.spec.nodePoolID
+            == oldSelf.status.nodePoolID'
     served: true
     storage: true
     subresources:

@@ -338,6 +338,23 @@ spec:
                 description: Queued, Waiting, Running, Paused, Cancelling, Completed
                   or Failed.
                 type: string
+              records:
+                description: What the operator remembers about the roll.
+                properties:
+                  resourceID:
+                    description: ACK's id of the cluster or pool that they describe.
+                    type: string
+                  uid:
+                    description: The object that they belong to. Under another UID,
+                      as after a restore, they are checked before they are used.
+                    type: string
+                  values:
+                    additionalProperties:
+                      type: string
+                    description: Each record by name, in a format that is the operator's
+                      own. The annotation of the same name is its backup.
+                    type: object
+                type: object
               replacedNodes:
                 default: 0
                 description: Nodes that have been replaced.

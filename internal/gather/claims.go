@@ -1,0 +1,61 @@
+package gather
+
+import (
+	"context"
+	"fmt"
+
+	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/plan"
+)
+
+// rival names another object that comes first for a resource with no owner tag, in the cluster with the given id.
+func (g *Gatherer) rival(ctx context.Context, subject plan.Subject, resource plan.Resource, clusterID string) (string, error) {
+	if resource.Owner != "" || !subject.Managing() {
+		return "", nil
+	}
+	return g.claimant(ctx, subject, resource.ID, func(other, cluster plan.Subject) bool {
+		return other.ID() == resource.ID && cluster.ID() == clusterID && other.Outranks(subject)
+	})
+}
+
+// successor names another object that is taking over the resource that a deleted object would destroy.
+func (g *Gatherer) successor(ctx context.Context, subject plan.Subject, clusterID string) (string, error) {
+	if !subject.Deleting() || !subject.Destroys() {
+		return "", nil
+	}
+	return g.claimant(ctx, subject, plan.Mark(g.OwnerID, subject.Object), func(other, cluster plan.Subject) bool {
+		// An id is unknown until the object has been read, and the deletion must not win that race.
+		same := func(a, b string) bool { return a == b || a == "" || b == "" }
+		return !other.Guest && !other.Deleting() && same(other.ID(), subject.ID()) && same(cluster.ID(), clusterID)
+	})
+}
+
+// claimant names another object of the subject's kind that refers to an id or owner tag and passes the test.
+// An object that cannot get at its cluster has no say, or anyone who may create one could hold up others.
+func (g *Gatherer) claimant(ctx context.Context, subject plan.Subject, reference string, test func(other, cluster plan.Subject) bool) (string, error) {
+	claimants, err := g.Objects.Claimants(ctx, reference)
+	if err != nil {
+		return "", fmt.Errorf("listing the objects that name %s: %w", reference, err)
+	}
+	var first string
+	for _, other := range claimants {
+		if other.Noun != subject.Noun || keyOf(other) == keyOf(subject) {
+			continue
+		}
+		cluster := other
+		if pool, isPool := other.Object.(*v1alpha1.NodePool); isPool {
+			object, err := g.Objects.Cluster(ctx, pool.ClusterKey())
+			if err != nil {
+				return "", fmt.Errorf("reading the cluster %s: %w", pool.ClusterKey(), err)
+			}
+			if object == nil || !Admits(object, pool) {
+				continue
+			}
+			cluster = plan.ClusterSubject(object)
+		}
+		if name := keyOf(other).String(); !cluster.ShutOut() && test(other, cluster) && (first == "" || name < first) {
+			first = name
+		}
+	}
+	return first, nil
+}

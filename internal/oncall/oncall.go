@@ -1,0 +1,54 @@
+// Package oncall reads what people set on a live object by hand, and keeps Flux from undoing it. It is pure.
+package oncall
+
+import (
+	"fmt"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+)
+
+// Answer is the meaning of an annotation that says yes or no.
+type Answer int
+
+// The answers. An annotation that is not set says No.
+const (
+	No Answer = iota
+	Yes
+	Unclear
+)
+
+// AnswerOf reads an annotation in any of the spellings that YAML and shells lead people to.
+func AnswerOf(object metav1.Object, annotation string) Answer {
+	text, set := object.GetAnnotations()[annotation]
+	if !set {
+		return No
+	}
+	switch strings.ToLower(unquoted(text)) {
+	case "true", "t", "yes", "y", "on", "1":
+		return Yes
+	case "false", "f", "no", "n", "off", "0":
+		return No
+	}
+	return Unclear
+}
+
+func unquoted(text string) string { return strings.Trim(text, " \t\r\n\"'") }
+
+// Paused reports whether the object has the pause annotation. An unclear value pauses, since that harms nothing.
+func Paused(object metav1.Object) bool { return AnswerOf(object, v1alpha1.PausedAnnotation) != No }
+
+// TakeOver is the owner tag that the object may replace with its own; empty for none.
+func TakeOver(object metav1.Object) string {
+	return unquoted(object.GetAnnotations()[v1alpha1.TakeOverAnnotation])
+}
+
+// Doubt begins a sentence that says why an annotation is Unclear. It is empty for any other.
+func Doubt(object metav1.Object, annotation string) string {
+	if AnswerOf(object, annotation) != Unclear {
+		return ""
+	}
+	return fmt.Sprintf("annotation %s is %.40q, which is neither true nor false", annotation, object.GetAnnotations()[annotation])
+}

@@ -1,0 +1,61 @@
+package operator
+
+import (
+	"testing"
+
+	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/roll"
+	"poolkeeper.dev/poolkeeper/test/rig"
+)
+
+func TestAnythingButANoPauses(t *testing.T) {
+	r := newRig(t)
+	old := start(r, web(2))
+	wantWrites(r, func() {
+		r.Annotate(r.Pool("web"), v1alpha1.PausedAnnotation, "True")
+		r.Apply(web(1))
+		r.RunFor(r.Poll)
+
+		r.Annotate(r.Pool("web"), v1alpha1.PausedAnnotation, "ture")
+		r.AwaitStalled("web", v1alpha1.ReasonInvalidAnnotation, `"ture"`, "paused")
+		wantWarning(r, v1alpha1.ReasonInvalidAnnotation, `"ture"`)
+
+		r.Annotate(r.Cluster("prod"), v1alpha1.PausedAnnotation, "until Monday")
+		r.Annotate(r.Pool("web"), v1alpha1.PausedAnnotation, "No")
+		r.AwaitStalled("prod", v1alpha1.ReasonInvalidAnnotation)
+		r.AssertAtRest()
+
+		r.Apply(web(2), annotated(once(), v1alpha1.PausedAnnotation, "please"))
+		r.Annotate(r.Cluster("prod"), v1alpha1.PausedAnnotation, "off")
+		r.RunFor(r.Poll)
+		wantWarning(r, roll.ReasonPaused, `"please"`)
+	})
+	r.Annotate(r.Roll("once"), v1alpha1.PausedAnnotation, "False")
+	r.AwaitReady()
+	wantPool(r, 2, oneOf(old), 0)
+}
+
+func TestWhatMayMeanAReleaseSparesTheResource(t *testing.T) {
+	for value, released := range map[string]bool{"True": true, "yes ": true, "soon": false} {
+		t.Run(value, func(t *testing.T) {
+			r := newRig(t)
+			manifests := []string{rig.ClusterYAML("prod"), web(2)}
+			r.Apply(manifests...)
+			r.AwaitReady()
+			id := r.CloudPool("web").ID
+			r.Annotate(r.Pool("web"), v1alpha1.ReleaseAnnotation, value)
+			r.Annotate(r.Cluster("prod"), v1alpha1.ReleaseAnnotation, value)
+			r.Apply(web(1))
+			r.RunFor(r.Poll)
+			if !released {
+				wantWarning(r, v1alpha1.ReasonInvalidAnnotation, `"soon"`)
+			}
+			r.Delete(manifests...)
+			r.AwaitGone()
+
+			pool, _ := r.Sim.Pool(id)
+			wantEqual(r, "nodes", len(pool.Nodes), 2)
+			wantEqual(r, "the owner tag is removed", ownerOf(pool) == "", released)
+		})
+	}
+}
