@@ -8,51 +8,19 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/prometheus/client_golang/prometheus"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"poolkeeper.dev/poolkeeper/internal/metrics"
 	"poolkeeper.dev/poolkeeper/internal/testenv"
+	"poolkeeper.dev/poolkeeper/test/surface"
 )
 
 var (
-	description = regexp.MustCompile(`fqName: "(\w+)".*variableLabels: \{([^}]*)\}`)
-	metricName  = regexp.MustCompile(`poolkeeper_\w+`)
+	metricName = regexp.MustCompile(`poolkeeper_\w+`)
 	// A label is used in a matcher, or in a "by" list.
 	matcher  = regexp.MustCompile(`(\w+)[=!]~?=?"`)
 	grouping = regexp.MustCompile(`by \(([^)]*)\)`)
 )
-
-// catalogue is a registry that notes the labels of each metric, whether or not it has a sample yet.
-type catalogue struct {
-	prometheus.Registerer
-	labels map[string][]string
-}
-
-func (c catalogue) MustRegister(collectors ...prometheus.Collector) {
-	for _, collector := range collectors {
-		descs := make(chan *prometheus.Desc, 100)
-		collector.Describe(descs)
-		close(descs)
-		for desc := range descs {
-			match := description.FindStringSubmatch(desc.String())
-			name, labels := match[1], strings.Split(match[2], ",")
-			switch collector.(type) {
-			case prometheus.Histogram, *prometheus.HistogramVec:
-				name, labels = name+"_bucket", append(labels, "le")
-			}
-			c.labels[name] = labels
-		}
-	}
-}
-
-func exported() map[string][]string {
-	c := catalogue{labels: map[string][]string{}}
-	metrics.New(c)
-	c.MustRegister(metrics.Objects{})
-	return c.labels
-}
 
 // expressions collects every "expr" in decoded JSON.
 func expressions(value any) (found []string) {
@@ -79,7 +47,7 @@ func TestAlertsAndDashboardUseOnlyMetricsThatExist(t *testing.T) {
 	var dashboard any
 	must(t, json.Unmarshal([]byte(typed[corev1.ConfigMap](t, rendered, "ConfigMap/poolkeeper-dashboard").Data["poolkeeper.json"]), &dashboard))
 
-	known := exported()
+	known := surface.Metrics()
 	for source, document := range map[string]any{"alerts": rendered["PrometheusRule/poolkeeper"].Object, "dashboard": dashboard} {
 		queries := expressions(document)
 		if len(queries) == 0 {
@@ -120,7 +88,7 @@ func checkQuery(t *testing.T, known map[string][]string, query string) {
 func TestEveryMetricIsDocumented(t *testing.T) {
 	page, err := os.ReadFile(testenv.Path("docs/monitoring.md"))
 	must(t, err)
-	for name := range exported() {
+	for name := range surface.Metrics() {
 		if name = strings.TrimSuffix(name, "_bucket"); !strings.Contains(string(page), "`"+name+"`") {
 			t.Errorf("docs/monitoring.md lacks %s", name)
 		}
