@@ -112,6 +112,7 @@ func (w *poolWish) allows(call acksim.Call, nodes int) error {
 
 // auditStatus checks that a pool is as declared when it first says Ready for a generation.
 func (s *storm) auditStatus(ref controller.Ref) {
+	s.auditRolls()
 	if ref.Kind != controller.PoolKind || s.Has(v1alpha1.ConditionReady, ref.Name) != nil {
 		return
 	}

@@ -3,6 +3,7 @@ package chaos
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/acksim"
@@ -14,6 +15,7 @@ import (
 type rollWish struct {
 	name, pool string
 	old        []acksim.Node
+	completed  bool
 }
 
 func (w rollWish) manifest() string {
@@ -28,7 +30,7 @@ func (s *storm) roll(wish *poolWish) {
 	}
 	pool, _ := s.cloudPool(wish.name)
 	s.rollsMade++
-	made := rollWish{fmt.Sprint("roll-", s.rollsMade), wish.name, pool.Nodes}
+	made := rollWish{name: fmt.Sprint("roll-", s.rollsMade), pool: wish.name, old: pool.Nodes}
 	s.note("roll %s as %s", wish.name, made.name)
 	s.rolls, wish.rolled = append(s.rolls, made), true
 	s.Apply(made.manifest())
@@ -38,6 +40,25 @@ func (s *storm) cancel(i int) {
 	s.note("delete %s", s.rolls[i].name)
 	s.Delete(s.rolls[i].manifest())
 	s.rolls = slices.Delete(s.rolls, i, i+1)
+}
+
+// auditRolls checks that no roll runs again once it has completed.
+func (s *storm) auditRolls() {
+	for i, wish := range s.rolls {
+		phase := s.Roll(wish.name).Status.Phase
+		if wish.completed && phase != v1alpha1.RollCompleted && phase != "" && !s.outlivedItsPool(wish) {
+			s.T.Fatalf("%s had completed, and is now %s", wish.name, phase)
+		}
+		s.rolls[i].completed = wish.completed || phase == v1alpha1.RollCompleted
+	}
+}
+
+// outlivedItsPool reports whether a roll was restored with a record of a pool that is gone, and rightly stalled for that.
+func (s *storm) outlivedItsPool(wish rollWish) bool {
+	object := s.Roll(wish.name)
+	record := object.Annotations[v1alpha1.RollProgressAnnotation]
+	return s.Has(v1alpha1.ConditionStalled, wish.name) == nil && object.Status.Conditions[0].Reason == roll.ReasonProgressDamaged &&
+		!slices.ContainsFunc(s.Sim.Pools(""), func(pool acksim.Pool) bool { return strings.Contains(record, pool.ID) })
 }
 
 // settleRolls checks the completed rolls, and deletes those that lost their pool, as a person would.
@@ -52,7 +73,7 @@ func (s *storm) settleRolls() {
 				}
 			}
 		case s.Has(v1alpha1.ConditionStalled, wish.name) != nil:
-		case slices.Contains([]string{roll.ReasonCancelled, roll.ReasonPoolMissing}, status.Conditions[0].Reason):
+		case slices.Contains([]string{roll.ReasonCancelled, roll.ReasonPoolMissing}, status.Conditions[0].Reason), s.outlivedItsPool(wish):
 			s.cancel(i)
 		}
 	}

@@ -73,6 +73,9 @@ func TestAStormHarmsNothingAndEndsAtRest(t *testing.T) {
 			for range movesPerStorm {
 				s.move()
 				s.RunFor(time.Duration(s.dice.ExpFloat64() * float64(15*time.Second)))
+				if s.dice.IntN(3) == 0 {
+					s.mishap()
+				}
 			}
 			s.calm()
 			s.Until(s.converged)

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -60,12 +61,12 @@ func (p pairs) heldBy(found map[string]string) bool {
 	return maps.Equal(p, found)
 }
 
-func (w clusterWish) manifest() string {
-	overlay := fmt.Sprintf("{kubernetesVersion: %q, deletionPolicy: Delete, tags: %v}", w.version, w.tags)
+func (w clusterWish) manifest(overlays ...string) string {
+	overlays = append(overlays, fmt.Sprintf("{kubernetesVersion: %q, deletionPolicy: Delete, tags: %v}", w.version, w.tags))
 	if w.id != "" {
-		return rig.AdoptedClusterYAML("prod", w.id, overlay)
+		return rig.AdoptedClusterYAML("prod", w.id, overlays...)
 	}
-	return rig.ClusterYAML("prod", overlay)
+	return rig.ClusterYAML("prod", overlays...)
 }
 
 func (w clusterWish) metBy(cluster acksim.Cluster) error {
@@ -83,8 +84,12 @@ func (w *poolWish) overlays() []string {
 	return []string{size, fmt.Sprintf("{scalingGroup: {instanceTypes: [%s], tags: %v}, kubernetesConfig: {labels: %v}}", w.instanceType, w.tags, w.labels)}
 }
 
-func (w *poolWish) manifest() string {
-	return rig.PoolYAML(w.name, append(w.overlays(), "kubernetesVersion: Cluster")...)
+// sysctl stands for the values that ACK never reports, which only a record keeps from being skipped or sent again.
+const sysctl = "vm.max_map_count"
+
+func (w *poolWish) manifest(overlays ...string) string {
+	always := "{kubernetesVersion: Cluster, nodeConfig: {nodeOSConfig: {sysctl: {" + sysctl + ": 262144}}}}"
+	return rig.PoolYAML(w.name, slices.Concat(w.overlays(), overlays, []string{always})...)
 }
 
 // metBy compares the wish with the simulator's pool, without any of the operator's code.
@@ -103,6 +108,16 @@ func (w *poolWish) metBy(pool acksim.Pool) error {
 			return fmt.Errorf("%s has %s = %s; want %s", w.name, path, found, value)
 		}
 	}
+	if !strings.Contains(pool.Stored.String(), sysctl) {
+		return fmt.Errorf("%s lacks its sysctl", w.name)
+	}
+	if nodes := len(pool.Nodes); nodes < w.least || nodes > w.most {
+		return fmt.Errorf("%s has %d nodes; want %d to %d", w.name, nodes, w.least, w.most)
+	}
+	return w.pairsHeldBy(pool)
+}
+
+func (w *poolWish) pairsHeldBy(pool acksim.Pool) error {
 	var list []struct{ Key, Value string }
 	if err := json.Unmarshal([]byte(pool.Stored.Get("kubernetes_config.labels")), &list); err != nil {
 		return err
@@ -113,9 +128,6 @@ func (w *poolWish) metBy(pool acksim.Pool) error {
 	}
 	if !w.labels.heldBy(labels) || !w.tags.heldBy(pool.Tags) {
 		return fmt.Errorf("%s has the labels %v and the tags %v; want %v and %v", w.name, labels, pool.Tags, w.labels, w.tags)
-	}
-	if nodes := len(pool.Nodes); nodes < w.least || nodes > w.most {
-		return fmt.Errorf("%s has %d nodes; want %d to %d", w.name, nodes, w.least, w.most)
 	}
 	return nil
 }
