@@ -36,6 +36,10 @@ func (s *session) review(diff fields.Diff) []fields.Change {
 		return nil
 	}
 	s.status.ManagedPaths = diff.Managed
+	if s.status.Task != nil || s.status.State == stateUpdating {
+		// A write that is under way may yet fill a list that has been dropped since, and that looks empty now.
+		s.status.ManagedPaths = slices.Compact(slices.Sorted(slices.Values(slices.Concat(diff.Managed, s.Stored.ManagedPaths))))
+	}
 	s.blockAll(trouble)
 	for key, note := range diff.Notes {
 		if s.records.Applied[key] = note; note == "" {

@@ -121,7 +121,7 @@ func (s *session) claim(r Resource) bool {
 	if !s.own(r) {
 		return false
 	}
-	s.acceptRecords(false)
+	s.claimed = true
 	if s.SpecID != "" && s.SpecID != r.ID && !s.Deleting() {
 		// The rest of the spec may be meant for the other resource too, so none of it is applied.
 		s.pause("the pool's spec.nodePoolID names another pool")
@@ -246,7 +246,6 @@ func (s *session) absent(recreate bool) bool {
 			s.tell(true, "Vanished", "The %s %s no longer exists and will be created again", s.Noun, *s.statusID)
 		}
 		s.forgetResource()
-		s.acceptRecords(true)
 		return true
 	}
 	return false

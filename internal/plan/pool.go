@@ -56,8 +56,6 @@ type poolPlanner struct {
 	next *v1alpha1.NodePoolStatus
 	// nodes is the verdict on the node count; nil when there was none.
 	nodes *Note
-	// owned means that the pool was found and is this object's.
-	owned bool
 	// taskWrites means that a scheduled task has a step.
 	taskWrites bool
 	capacity   CapacityPlan
@@ -90,6 +88,16 @@ func newPoolPlanner(in PoolInput) *poolPlanner {
 	return p
 }
 
+// observing reports whether nothing may be written to the pool: it is only observed, or is released and no longer the object's.
+func (in PoolInput) observing() bool {
+	subject := PoolSubject(in.Pool)
+	if !subject.Released() || in.Found == nil {
+		return subject.Policy.Mode == v1alpha1.ModeObserve
+	}
+	owner := fields.PoolOwner(*in.Found)
+	return owner != Mark(in.OwnerID, in.Pool) && (owner != "" || subject.Stored.Ownership == "")
+}
+
 func (p *poolPlanner) decide() {
 	if p.letGo() || p.obstructed() {
 		return
@@ -109,7 +117,6 @@ func (p *poolPlanner) decide() {
 		p.forgetNodes()
 		return
 	}
-	p.owned = true
 	p.closeTask(poolIdle(state))
 	p.fitPool()
 	p.decideRolls()

@@ -54,7 +54,7 @@ func Sizing(pool *v1alpha1.NodePool, cluster *v1alpha1.ManagedCluster, now time.
 // still returns to its usual size.
 func (p *poolPlanner) readCalendar() {
 	p.sizing.Calendar = schedule.Read(nil, nil)
-	if p.spec.Mode != v1alpha1.ModeObserve {
+	if !p.in.observing() {
 		p.before = p.records.UsualSize
 	}
 	if p.Managing() && !p.Deleting() && p.in.Cluster != nil {
@@ -155,10 +155,10 @@ func (p *poolPlanner) shutDown() bool { return p.sized.Source == v1alpha1.SizeFr
 
 // followCalendar reports the calendar of a pool that is ours or is to be created, and wakes it for the next change.
 func (p *poolPlanner) followCalendar() {
-	if p.spec.Mode == v1alpha1.ModeObserve {
+	if p.in.observing() {
 		p.records.UsualSize = nil // others size the pool now, so the record would go stale
 	}
-	if p.spec.Mode == v1alpha1.ModeObserve || p.Deleting() {
+	if p.in.observing() || p.Deleting() {
 		p.next.Schedule = nil
 		return
 	}

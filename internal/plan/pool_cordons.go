@@ -19,7 +19,7 @@ func mayBeCordoned(in PoolInput) bool {
 // CordonCheckDue reports whether the pool's input should include its Nodes, to find cordons that no roll will lift.
 func CordonCheckDue(in PoolInput, queue []roll.Entry) bool {
 	inUse := slices.ContainsFunc(queue, func(e roll.Entry) bool { return e.Wants() || e.Damage != nil })
-	return !inUse && mayBeCordoned(in) && in.Pool.Spec.Mode != v1alpha1.ModeObserve && in.Pool.DeletionTimestamp == nil &&
+	return !inUse && mayBeCordoned(in) && !in.observing() && in.Pool.DeletionTimestamp == nil &&
 		!oncall.Paused(in.Pool) && !oncall.Paused(in.Cluster)
 }
 

@@ -45,7 +45,7 @@ func (p *poolPlanner) concludeHeadroom() {
 	case p.Deleting() && placed:
 		p.removeHeadroomInTime()
 	case p.Deleting() || p.Obstacle != nil:
-	case p.spec.Headroom != nil && !p.Released() && p.owned:
+	case p.spec.Headroom != nil && !p.Released() && p.claimed:
 		p.keepHeadroom()
 	case placed:
 		p.moveHeadroom(nil)
@@ -131,7 +131,7 @@ func (p *poolPlanner) headroomGap(wanted []capacity.Placeholders) (put, remove [
 	}
 	status.Requests = total.String()
 	for _, set := range found {
-		ours := p.owned && p.Managing() || set.Owner == HeadroomOwner(p.OwnerID, p.in.Pool)
+		ours := p.claimed && p.Managing() || set.Owner == HeadroomOwner(p.OwnerID, p.in.Pool)
 		if ours && !slices.ContainsFunc(wanted, func(w capacity.Placeholders) bool { return w.Name() == set.Name() }) {
 			remove = append(remove, set)
 		}

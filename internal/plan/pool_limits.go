@@ -43,7 +43,7 @@ func NeighbourOf(pool *v1alpha1.NodePool, status v1alpha1.NodePoolStatus) Neighb
 
 // Limited reports whether the pool's growth is checked against its cluster's limits.
 func Limited(in PoolInput) bool {
-	return in.Cluster != nil && in.Cluster.Spec.ResourceLimits != v1alpha1.ResourceLimits{} && PoolSubject(in.Pool).Managing()
+	return in.Cluster != nil && in.Cluster.Spec.ResourceLimits != v1alpha1.ResourceLimits{} && !in.observing()
 }
 
 // limiting is what the limits decided for this pass.

@@ -100,10 +100,14 @@ func (p *poolPlanner) decideRolls() {
 		default:
 			in.Busy = true
 		}
-		move := moveOf(entry, in, p.next.NodePoolID)
+		checkedAgainst := p.next.NodePoolID
+		if entry.Progress.Batch != nil && p.in.observing() {
+			checkedAgainst = "" // the limits have yet to be asked about the batch
+		}
+		move := moveOf(entry, in, checkedAgainst)
 		p.moves = append(p.moves, move)
 		p.history.Reimaged(move.Reimaged)
-		if move.Size != nil && p.spec.Mode != v1alpha1.ModeObserve {
+		if move.Size != nil && !p.in.observing() {
 			p.surge = move.Size
 		}
 	}
@@ -124,7 +128,7 @@ func (p *poolPlanner) rollInput(entry roll.Entry) roll.Input {
 	case cancelled && !p.CRDs.Intact:
 		in.Brake = "the operator cannot read its own CRDs"
 	case p.Released():
-		in.Cancel = "the pool was released"
+		in.Cancel, in.Abandon = "the pool was released", p.in.observing()
 	case p.Deleting():
 		in.Cancel, in.Abandon = "the pool was deleted", true
 	case !p.Managing():
@@ -215,8 +219,8 @@ func (p *poolPlanner) unsettled() string {
 	return ""
 }
 
-// moveOf decides a roll. PoolID is empty if the pool could not be read. A record from a restore or a copy
-// then stays where it is, since it has not been checked against its pool.
+// moveOf decides a roll. PoolID is the pool that its record was checked against. Without one, a record from
+// a restore or a copy stays where it is.
 func moveOf(entry roll.Entry, in roll.Input, poolID string) RollMove {
 	move := RollMove{Roll: entry.Roll, Damaged: entry.Damage != nil}
 	if move.Damaged {
@@ -265,7 +269,7 @@ func (p *poolPlanner) suspendRolls() {
 		}
 		in := p.rollInput(entry)
 		in.Busy, in.NoPool = true, trouble
-		if p.Obstacle == nil && p.in.Found == nil && p.in.ControlPlane != nil && entry.Progress.Started() {
+		if p.Obstacle == nil && p.in.Found == nil && p.in.ControlPlane != nil && entry.Progress.Started() && (entry.Own || p.creating()) {
 			in.Cancel, in.Abandon = "the pool has vanished from the cloud", true
 		}
 		p.moves = append(p.moves, moveOf(entry, in, ""))
@@ -338,7 +342,7 @@ func (p *poolPlanner) concludeRolls() RollPlan {
 		result.NewRoll, result.OldRolls = cmp.Or(p.answerEdits(), p.taskRoll), p.expiredRolls()
 		p.reportRolls(result.NewRoll)
 	}
-	if p.owned {
+	if p.claimed {
 		result.StrayCordons = p.strayCordons()
 	}
 	for _, move := range p.moves {

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"fmt"
 	"maps"
 	"time"
 
@@ -30,23 +29,20 @@ func usableRecords(subject Subject, read records.Reading, found *Resource) recor
 	return set
 }
 
-// acceptRecords makes the records the object's own, now that it is known which resource they have to describe.
-func (s *session) acceptRecords(creating bool) {
-	if creating && !s.read.Own {
-		for _, name := range s.read.Accepted {
-			s.read.Rejected = append(s.read.Rejected, fmt.Errorf("the record %s cannot be used, because this object has to create its %s", name, s.Noun))
-		}
-	}
-	s.recordsAccepted = true
-}
+// creating reports whether the resource is about to be created.
+func (s *session) creating() bool { return s.plan.Next != nil && s.plan.Next.Intent != nil }
 
-// keepRecords puts the records into status. Those of a restore or a copy stay where they are until they are accepted.
+// keepRecords puts the records into status. Those of a restore or a copy stay where they are until the object
+// has found its resource or creates one, since only that tells whether they are its own.
 func (s *session) keepRecords() {
-	if !s.read.Own && !s.recordsAccepted {
+	if !s.read.Own && !s.claimed && !s.creating() {
 		return
 	}
 	for _, rejection := range s.read.Rejected {
 		s.tell(true, ReasonRecordDropped, "The %s goes on without one of its records: %v", s.Noun, rejection)
+	}
+	if !s.read.Own && s.creating() && len(s.read.Accepted) > 0 {
+		s.tell(true, ReasonRecordDropped, "This object creates a new %s, so it does not use the records of another that it came with: %s", s.Noun, list(s.read.Accepted))
 	}
 	s.status.Records = s.records.Encode(s.Object, *s.statusID)
 }

@@ -32,9 +32,10 @@ type session struct {
 	plan     Plan
 
 	// read is what the object's records hold, and records what they will.
-	read            records.Reading
-	records         records.Set
-	recordsAccepted bool
+	read    records.Reading
+	records records.Set
+	// claimed means that the resource was found and is this object's, or is only observed.
+	claimed bool
 	// paused means that nothing may be written, and pausedBy says why.
 	paused   bool
 	pausedBy string

@@ -132,6 +132,7 @@ func (s *storm) meddle(wish *poolWish) {
 		s.Must(s.Sim.DeletePool(pool.ID))
 	case kind == 1 && len(pool.Nodes) > 0:
 		s.note("a node of %s is reclaimed", wish.name)
+		s.reclaimed = true
 		s.Must(s.Sim.ReclaimNode(pool.Nodes[0].InstanceID))
 	case kind == 2 && status.NodePoolID == pool.ID && status.Ownership != "":
 		// Before the id is on record, the tag is the only tie, and losing it is rightly a conflict.

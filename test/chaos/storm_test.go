@@ -48,8 +48,10 @@ type storm struct {
 	// dice picks the moves and weather the faults, so that a change to the operator leaves a seed's moves alone.
 	dice, weather *rand.Rand
 	raging        bool
-	start         time.Time
-	story         []string
+	// reclaimed means that ACK has swapped a node, which changes no counter.
+	reclaimed bool
+	start     time.Time
+	story     []string
 	// audited counts the calls that have been judged.
 	audited int
 
@@ -81,6 +83,9 @@ func TestAStormHarmsNothingAndEndsAtRest(t *testing.T) {
 			s.Until(s.converged)
 			// Sweeps and lists need a while to show the last console edit, and a write may still be in flight.
 			s.RunFor(2 * s.Poll)
+			if s.reclaimed {
+				s.RunFor(60 * s.Poll) // only the slow sweep shows that an outdated node has gone
+			}
 			s.Until(s.converged)
 			s.AssertAtRest()
 			if s.dice.IntN(3) == 0 {

@@ -156,6 +156,49 @@ func TestARollThatIsRestoredBeforeItsPoolWaitsForIt(t *testing.T) {
 	wantPool(r, 4, oneOf(old), 0)
 }
 
+func TestRecordsThatAreRestoredUnderAnotherOwnerWaitForTheTakeOver(t *testing.T) {
+	r := newRig(t)
+	r.Apply(rig.ClusterYAML("prod"), web(4, sysctls))
+	r.AwaitReady()
+	old, mark := instances(r, anyNode), "rig/"+r.Namespace+"/"
+	r.Apply(once())
+	awaitNodes(r, 6)
+	r.OwnerID = "other"
+	r.Restore(rig.WithoutStatus, r.Cluster("prod"), r.Pool("web"), r.Roll("once"))
+	r.AwaitStalled("prod", v1alpha1.ReasonConflict)
+	r.RunFor(r.Poll)
+	r.Annotate(r.Cluster("prod"), v1alpha1.TakeOverAnnotation, mark+"prod")
+	r.AwaitStalled("web", v1alpha1.ReasonConflict)
+	r.RunFor(r.Poll)
+	r.Annotate(r.Pool("web"), v1alpha1.TakeOverAnnotation, mark+"web")
+	r.AwaitReady()
+	wantPool(r, 4, oneOf(old), 0)
+	wantEqual(r, "writes of the sysctls", accepted(r, "ModifyNodePoolNodeConfig"), 1)
+}
+
+func TestAListThatIsDroppedWhileItIsBeingWrittenIsEmptied(t *testing.T) {
+	r := newRig(t)
+	readyPool(r, 1)
+	r.Apply(web(1, "scalingGroup: {tags: {team: a}}"))
+	r.Await("web", v1alpha1.ConditionReconciling, v1alpha1.ReasonUpdating)
+	r.Apply(web(1))
+	r.AwaitReady()
+	wantEqual(r, "the tag", r.CloudPool("web").Tags["team"], "")
+}
+
+func TestAReleasedObjectsRecordsResizeNoPoolOfAnothers(t *testing.T) {
+	r := newRig(t)
+	readyPool(r, 3, sizeIgnored)
+	copied := annotated(rig.AdoptedPoolYAML("copy", r.CloudPool("web").ID), v1alpha1.UsualSizeAnnotation, `{"desiredSize": 1}`)
+	wantWrites(r, func() {
+		r.Apply(copied, annotated(rig.RollYAML("once", "copy", ackDrains), v1alpha1.RollProgressAnnotation,
+			progress(r, `"poolSize": 3, "batch": {"stage": "Returning", "size": 2, "surge": 2, "base": {"desired": 1}}`)))
+		r.Annotate(r.Pool("copy"), v1alpha1.ReleaseAnnotation, "true")
+		r.Await("copy", v1alpha1.ConditionReady, v1alpha1.ReasonReleased)
+		r.AssertAtRest()
+	})
+}
+
 func TestACopyUnderAnotherNameInheritsNoRecord(t *testing.T) {
 	for name, c := range map[string]struct {
 		backup rig.Backup
@@ -288,10 +331,25 @@ func TestNoRecordTakesAPoolPastTheLimits(t *testing.T) {
 			s.Delete(once())
 			s.AwaitGone("once")
 		}
+
+		// A pool that is only observed is under no limit, so a record must not slip in then.
+		s.Apply(web(3, sizeIgnored, "mode: Observe"), annotated(once(), v1alpha1.RollProgressAnnotation,
+			progress(s.Rig, `"poolSize": 40, "batch": {"stage": "Adding", "surge": 1, "size": 1, "base": {"desired": 40}}`)))
+		s.RunFor(s.Poll)
+		s.Apply(web(3, sizeIgnored))
+		s.AwaitStalled("once", roll.ReasonProgressDamaged, "resourceLimits")
+		s.Delete(once())
+		s.AwaitGone("once")
+
 		s.Annotate(s.Pool("web"), v1alpha1.UsualSizeAnnotation, `{"desiredSize": 40}`)
-		s.Restore(rig.WithoutStatus, s.Pool("web"))
+		saved := s.Pool("web")
+		s.Restore(rig.WithoutStatus, saved)
 		s.AwaitStalled("web", v1alpha1.ReasonLimitExceeded, "Growing from 3 to 40")
+		saved.Annotations[v1alpha1.ReleaseAnnotation] = "true"
+		s.Restore(rig.WithoutStatus, saved)
 	})
+	s.Await("web", v1alpha1.ConditionReady, v1alpha1.ReasonReleased)
+	wantPool(s.Rig, 3, anyNode, 3)
 }
 
 func TestTheRecordsOfTwoThousandNodesStaySmall(t *testing.T) {
