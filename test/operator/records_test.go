@@ -371,20 +371,20 @@ func TestTheRecordsOfTwoThousandNodesStaySmall(t *testing.T) {
 		"scalingGroup: {tags: {a: v%d}}", "scalingGroup: {internetMaxBandwidthOut: 1%d}", "kubernetesConfig: {preUserData: echo %d}",
 		"scalingGroup: {dataDisks: [{category: cloud_essd, size: 10%d}]}", "scalingGroup: {vswitchIDs: [vsw-%d]}", "scalingGroup: {systemDiskPerformanceLevel: PL%d}",
 	}
+	// A Reimage batch has ten nodes.
+	editCount, batches := 20, nodes/10
+	if testing.Short() {
+		editCount, batches = 6, 1
+	}
 	var overlays []string
-	for i := range 20 {
+	for i := range editCount {
 		overlays = append(overlays, fmt.Sprintf(edits[i%len(edits)], i/len(edits)))
 		r.Apply(web(nodes, overlays...))
 		r.AwaitReady()
 	}
 	wantOutdated(r, nodes)
 
-	// A batch has ten nodes. The short form stops after a few, and the long one takes all 200.
-	batches := nodes / 10
 	r.Apply(rig.RollYAML("once", "web", ackDrains, "strategy: Reimage"))
-	if testing.Short() {
-		batches = 3
-	}
 	r.Until(func() error {
 		if done := r.Roll("once").Status.ReplacedNodes; int(done) < 10*batches {
 			return fmt.Errorf("%d nodes are reimaged", done)
