@@ -20,6 +20,7 @@ import (
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/ackschema"
 	"poolkeeper.dev/poolkeeper/internal/controller"
+	"poolkeeper.dev/poolkeeper/internal/testenv"
 	"poolkeeper.dev/poolkeeper/test/rig"
 )
 
@@ -53,7 +54,7 @@ var (
 )
 
 // newRig has the namespace, the start and so the owner tags and ids that the story had when it was recorded.
-func newRig(t *testing.T, name string, tune func(*controller.Options)) *rig.Rig {
+func newRig(t *testing.T, env *testenv.Env, name string, tune func(*controller.Options)) *rig.Rig {
 	r := rig.New(t, env, rig.Options{Namespace: name, Start: monday, Poll: time.Hour, Tune: tune})
 	r.Apply("apiVersion: v1\nkind: Secret\nmetadata: {name: login}\nstringData: {password: Passw0rd-dummy}")
 	return r
@@ -102,7 +103,7 @@ func (s snapshot) resume(t *testing.T, name string) *rig.Rig {
 			return err
 		},
 	})
-	r := newRig(t, name, func(options *controller.Options) { options.Live = sameLogin })
+	r := newRig(t, env, name, func(options *controller.Options) { options.Live = sameLogin })
 	for _, call := range s.Calls {
 		r.Clock.SetTime(call.At)
 		_, err := r.Sim.Console(call.Action, call.Target, call.Body)

@@ -138,13 +138,22 @@ func countWrites(r *rig.Rig, do func(*rig.Rig)) map[string]int {
 	return counts
 }
 
+// wantCalm checks that everything is Ready, and that there has been no Warning.
+func wantCalm(r *rig.Rig) {
+	r.T.Helper()
+	r.Must(r.Has(v1alpha1.ConditionReady))
+	if i := slices.IndexFunc(r.Events, func(e rig.Event) bool { return e.Type == corev1.EventTypeWarning }); i >= 0 {
+		r.T.Errorf("got the Warning %v", r.Events[i])
+	}
+}
+
 func TestWhatAReleaseStoredIsPickedUpWithNoExtraWrite(t *testing.T) {
 	t.Parallel()
 	for name, story := range stories {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			if *record != "" {
-				r := newRig(t, name, nil)
+				r := newRig(t, env, name, nil)
 				story.before(r)
 				s := takeSnapshot(r)
 				s.Next = countWrites(r, story.after)
@@ -162,10 +171,7 @@ func TestWhatAReleaseStoredIsPickedUpWithNoExtraWrite(t *testing.T) {
 						t.Errorf("%s was called %d times, and by the release %d times", action, count, s.Next[action])
 					}
 				}
-				r.Must(r.Has(v1alpha1.ConditionReady))
-				if i := slices.IndexFunc(r.Events, func(e rig.Event) bool { return e.Type == corev1.EventTypeWarning }); i >= 0 {
-					t.Errorf("got the Warning %v", r.Events[i])
-				}
+				wantCalm(r)
 				r.AssertAtRest()
 			})
 		})
