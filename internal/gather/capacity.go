@@ -22,7 +22,7 @@ type ledger struct {
 
 // readCapacity adds the sizes of instance types and, under limits, the cluster's other pools.
 func (g *Gatherer) readCapacity(ctx context.Context, p *Pool) error {
-	if p.Obstacle != nil || p.Cluster == nil || p.subject.Deleting() {
+	if p.Obstacle != nil || p.Cluster == nil || !p.subject.MayGrow() {
 		return nil
 	}
 	if plan.Limited(p.PoolInput) {

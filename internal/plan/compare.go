@@ -90,6 +90,10 @@ func withChange(diff fields.Diff, change *fields.Change) fields.Diff {
 // releaseSteps takes the owner tag off a released resource.
 func (s *session) releaseSteps(r Resource, untag func(fields.Inputs) []fields.Write) []Step {
 	if r.Owner != Mark(s.OwnerID, s.Object) {
+		if s.status.Ownership != "" {
+			// This plan still counted the resource as the object's, so it takes one more to drop a stall that came of that.
+			s.lookAgain(minFollow)
+		}
 		s.status.Ownership = ""
 		s.plan.Finished = s.Deleting()
 		return nil

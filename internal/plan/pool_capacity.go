@@ -160,7 +160,7 @@ func (p *poolPlanner) fitNewPool() bool {
 
 // fitPool settles the capacity of a pool that was found and is ours, before anything reads its size or settings.
 func (p *poolPlanner) fitPool() {
-	if !p.Deleting() {
+	if p.MayGrow() {
 		p.admitGrowth()
 		p.disksUnsized = !p.sizeDisks()
 	}

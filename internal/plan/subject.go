@@ -82,6 +82,9 @@ func (s Subject) Released() bool {
 	return s.Policy.Mode != v1alpha1.ModeObserve && oncall.AnswerOf(s.Object, v1alpha1.ReleaseAnnotation) == oncall.Yes
 }
 
+// MayGrow reports whether nodes may still be added. A released pool returns to its usual size even while its object is being deleted.
+func (s Subject) MayGrow() bool { return !s.Deleting() || s.Released() }
+
 // Managing reports whether the spec is to be enforced.
 func (s Subject) Managing() bool { return s.Policy.Mode != v1alpha1.ModeObserve && !s.Released() }
 

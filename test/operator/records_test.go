@@ -352,6 +352,30 @@ func TestNoRecordTakesAPoolPastTheLimits(t *testing.T) {
 	wantPool(s.Rig, 3, anyNode, 3)
 }
 
+func TestAReleaseReturnsAPoolOnlyToASizeThatTheLimitsAllow(t *testing.T) {
+	for _, deleted := range []bool{false, true} {
+		t.Run(fmt.Sprint("deleted at once: ", deleted), func(t *testing.T) {
+			s := newCalendarSite(t, rig.Options{})
+			s.cluster("resourceLimits: {maxVCPU: 40}")
+			s.start(web(3, weekends))
+			s.runTo(march(6, 12, 0))
+			s.expectNodes("web", 0)
+			id := s.CloudPool("web").ID
+			s.Apply(web(30, weekends))
+			s.Annotate(s.Pool("web"), v1alpha1.ReleaseAnnotation, "true")
+			if deleted {
+				s.Delete(web(30))
+				s.AwaitGone("web")
+			} else {
+				s.Await("web", v1alpha1.ConditionReady, v1alpha1.ReasonReleased)
+			}
+			pool, _ := s.Sim.Pool(id)
+			s.expect("nodes", len(pool.Nodes), 3)
+			s.expect("owner tag", pool.Tags[v1alpha1.OwnerTag], "")
+		})
+	}
+}
+
 func TestTheRecordsOfTwoThousandNodesStaySmall(t *testing.T) {
 	t.Parallel()
 	// The simulator makes them all in one second, so no creation time tells them apart.
