@@ -6,8 +6,8 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:shortName=ackmc,categories=poolkeeper
 // +kubebuilder:subresource:status
-// +kubebuilder:validation:XValidation:rule="!has(oldSelf.spec.clusterID) || (has(self.spec.clusterID) && has(oldSelf.spec.clusterID) && self.spec.clusterID == oldSelf.spec.clusterID) || (has(oldSelf.status) && has(oldSelf.status.conditions) && (!has(oldSelf.status.clusterID) || oldSelf.status.clusterID != oldSelf.spec.clusterID))",message="clusterID cannot be changed or removed; declare the other cluster in a new object",fieldPath=".spec.clusterID"
-// +kubebuilder:validation:XValidation:rule="!has(self.spec.clusterID) || (has(self.spec.clusterID) && has(oldSelf.spec.clusterID) && self.spec.clusterID == oldSelf.spec.clusterID) || !has(oldSelf.status) || !has(oldSelf.status.clusterID) || !has(oldSelf.status.state) || self.spec.clusterID == oldSelf.status.clusterID",message="clusterID names another cluster than the one that this object has, which is in status.clusterID; correct it, or declare the other cluster in a new object",fieldPath=".spec.clusterID"
+// +kubebuilder:validation:XValidation:rule="!has(oldSelf.spec.clusterID) || (has(self.spec.clusterID) && has(oldSelf.spec.clusterID) && self.spec.clusterID == oldSelf.spec.clusterID) || (has(oldSelf.status) && has(oldSelf.status.conditions) && (!has(oldSelf.status.clusterID) || oldSelf.status.clusterID != oldSelf.spec.clusterID || (oldSelf.status.conditions.exists(c, c.reason == 'Conflict') && (has(self.spec.clusterID) || !has(oldSelf.status.records)))))",message="clusterID cannot be changed or removed; declare the other cluster in a new object",fieldPath=".spec.clusterID"
+// +kubebuilder:validation:XValidation:rule="!has(self.spec.clusterID) || (has(self.spec.clusterID) && has(oldSelf.spec.clusterID) && self.spec.clusterID == oldSelf.spec.clusterID) || !has(oldSelf.status) || !has(oldSelf.status.clusterID) || !has(oldSelf.status.state) || self.spec.clusterID == oldSelf.status.clusterID || (has(oldSelf.status.conditions) && oldSelf.status.conditions.exists(c, c.reason == 'Conflict'))",message="clusterID names another cluster than the one that this object has, which is in status.clusterID; correct it, or declare the other cluster in a new object",fieldPath=".spec.clusterID"
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
 // +kubebuilder:printcolumn:name="Version",type=string,JSONPath=`.status.currentVersion`
@@ -45,7 +45,7 @@ type ManagedClusterSpec struct {
 	Credentials Credentials `json:"credentials,omitzero"`
 
 	// Adopts this existing cluster instead of creating one. It cannot name another cluster than the one that the object
-	// already has. Once the cluster has been found, it cannot be changed or removed.
+	// already has. Once the object has adopted or observed the cluster, it cannot be changed or removed.
 	// +kubebuilder:validation:MaxLength=64
 	// +kubebuilder:validation:Pattern=`^[A-Za-z0-9][A-Za-z0-9_-]*$`
 	// +optional

@@ -15,8 +15,8 @@ const FollowCluster = "Cluster"
 // +kubebuilder:resource:shortName=acknp,categories=poolkeeper
 // +kubebuilder:subresource:status
 // +kubebuilder:subresource:scale:specpath=.spec.scalingGroup.desiredSize,statuspath=.status.totalNodes
-// +kubebuilder:validation:XValidation:rule="!has(oldSelf.spec.nodePoolID) || (has(self.spec.nodePoolID) && has(oldSelf.spec.nodePoolID) && self.spec.nodePoolID == oldSelf.spec.nodePoolID) || (has(oldSelf.status) && has(oldSelf.status.conditions) && (!has(oldSelf.status.nodePoolID) || oldSelf.status.nodePoolID != oldSelf.spec.nodePoolID))",message="nodePoolID cannot be changed or removed; declare the other pool in a new object",fieldPath=".spec.nodePoolID"
-// +kubebuilder:validation:XValidation:rule="!has(self.spec.nodePoolID) || (has(self.spec.nodePoolID) && has(oldSelf.spec.nodePoolID) && self.spec.nodePoolID == oldSelf.spec.nodePoolID) || !has(oldSelf.status) || !has(oldSelf.status.nodePoolID) || !has(oldSelf.status.state) || self.spec.nodePoolID == oldSelf.status.nodePoolID",message="nodePoolID names another pool than the one that this object has, which is in status.nodePoolID; correct it, or declare the other pool in a new object",fieldPath=".spec.nodePoolID"
+// +kubebuilder:validation:XValidation:rule="!has(oldSelf.spec.nodePoolID) || (has(self.spec.nodePoolID) && has(oldSelf.spec.nodePoolID) && self.spec.nodePoolID == oldSelf.spec.nodePoolID) || (has(oldSelf.status) && has(oldSelf.status.conditions) && (!has(oldSelf.status.nodePoolID) || oldSelf.status.nodePoolID != oldSelf.spec.nodePoolID || (oldSelf.status.conditions.exists(c, c.reason == 'Conflict') && (has(self.spec.nodePoolID) || !has(oldSelf.status.records)))))",message="nodePoolID cannot be changed or removed; declare the other pool in a new object",fieldPath=".spec.nodePoolID"
+// +kubebuilder:validation:XValidation:rule="!has(self.spec.nodePoolID) || (has(self.spec.nodePoolID) && has(oldSelf.spec.nodePoolID) && self.spec.nodePoolID == oldSelf.spec.nodePoolID) || !has(oldSelf.status) || !has(oldSelf.status.nodePoolID) || !has(oldSelf.status.state) || self.spec.nodePoolID == oldSelf.status.nodePoolID || (has(oldSelf.status.conditions) && oldSelf.status.conditions.exists(c, c.reason == 'Conflict'))",message="nodePoolID names another pool than the one that this object has, which is in status.nodePoolID; correct it, or declare the other pool in a new object",fieldPath=".spec.nodePoolID"
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
 // +kubebuilder:printcolumn:name="Desired",type=integer,JSONPath=`.status.desiredNodes`
@@ -56,7 +56,7 @@ type NodePoolSpec struct {
 	ClusterRef ClusterReference `json:"clusterRef"`
 
 	// Adopts this existing pool instead of creating one. It cannot name another pool than the one that the object
-	// already has. Once the pool has been found, it cannot be changed or removed.
+	// already has. Once the object has adopted or observed the pool, it cannot be changed or removed.
 	// +kubebuilder:validation:MaxLength=64
 	// +kubebuilder:validation:Pattern=`^[A-Za-z0-9][A-Za-z0-9_-]*$`
 	// +optional

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -185,15 +186,21 @@ func (s *session) conflictWith(r Resource) {
 		s.conflict("The %s %s is already named %q and has no owner tag. Set spec.%s to adopt it, or choose another spec.name",
 			s.Noun, r.ID, r.Name, s.IDField)
 	default:
-		s.conflict("The %s %s (%q) is owned by %s. If that owner is gone, set the annotation %s to that value",
-			s.Noun, r.ID, r.Name, r.Owner, v1alpha1.TakeOverAnnotation)
+		var mistake string
+		if s.adopts(r) {
+			mistake = fmt.Sprintf(". If you meant another %s, correct spec.%s", s.Noun, s.IDField)
+		}
+		s.conflict("The %s %s (%q) is owned by %s. If that owner is gone, set the annotation %s to that value%s",
+			s.Noun, r.ID, r.Name, r.Owner, v1alpha1.TakeOverAnnotation, mistake)
 	}
 }
 
 func (s *session) conflict(format string, args ...any) {
 	s.status.Ownership, s.status.Task, s.status.CreateIntent = "", nil, nil
 	s.plan.Finished = s.Deleting()
-	s.block(v1alpha1.ReasonConflict, format, args...)
+	// It goes first, since that gives the conditions their reason, and admission reads it there.
+	s.plan.Blockers = slices.Insert(s.plan.Blockers, 0, Note{v1alpha1.ReasonConflict, fmt.Sprintf(format, args...)})
+	s.lookAgain(s.Poll)
 }
 
 // wantedMark is what the owner tag should be; nil leaves it alone.

@@ -170,6 +170,10 @@ func (p *poolPlanner) create() {
 	if !p.absent(true) {
 		return
 	}
+	if p.in.ControlPlane != nil && ClusterSubject(p.in.Cluster).InConflict() {
+		p.block(v1alpha1.ReasonClusterStalled, "The pool is not created while the ManagedCluster %s has a Conflict, since it may name the wrong cluster", p.in.Cluster.Name)
+		return
+	}
 	p.followCalendar()
 	if !p.fitNewPool() {
 		return

@@ -55,6 +55,9 @@ func newSession(in Input, subject Subject, found *Resource, status *v1alpha1.Res
 	s := &session{Input: in, Subject: subject, status: status, statusID: statusID}
 	s.read = records.Read(subject.Object, ptr.Deref(found, Resource{}).ID, in.Now)
 	s.records = usableRecords(subject, s.read, found)
+	if subject.idCorrected() {
+		s.forgetResource()
+	}
 	s.readAnnotations()
 	s.dropOutdatedSetbacks()
 	if in.Outcome != nil {

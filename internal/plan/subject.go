@@ -58,10 +58,22 @@ func (s Subject) ID() string {
 	switch {
 	case s.Guest && s.Stored.Ownership == "" && s.StatusID == s.SpecID:
 		return "" // the first release copied even a refused id into status
-	case s.StatusID != "" || s.Stored.CreateIntent != nil || s.Guest:
+	case (s.StatusID != "" || s.Stored.CreateIntent != nil || s.Guest) && !s.idCorrected():
 		return s.StatusID
 	}
 	return s.SpecID
+}
+
+// idCorrected reports whether the spec has stopped naming a resource that turned out to be another object's.
+// An object with records once had that resource, so a spec with no id still means it.
+func (s Subject) idCorrected() bool {
+	return !s.Guest && s.InConflict() && s.SpecID != s.StatusID && (s.SpecID != "" || s.Stored.Records == nil && !s.statusCurrent())
+}
+
+// InConflict reports whether status says that the resource is not the object's.
+func (s Subject) InConflict() bool {
+	stalled := meta.FindStatusCondition(s.Stored.Conditions, v1alpha1.ConditionStalled)
+	return stalled != nil && stalled.Reason == v1alpha1.ReasonConflict
 }
 
 // References lists the id, and the owner tag to take over, by which the object lays claim to a resource.

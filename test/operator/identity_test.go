@@ -174,6 +174,52 @@ func TestAnIDThatNamesNothingCanBeCorrected(t *testing.T) {
 	r.AwaitReady()
 }
 
+func TestAnIDThatNamesAnotherObjectsPoolCanBeCorrectedOrRemoved(t *testing.T) {
+	r := newRig(t)
+	free := seedPool(r, readyPool(r, 2), "free", 1)
+	taken := r.CloudPool("web").ID
+	r.Apply(rig.AdoptedPoolYAML("free", taken), rig.PoolYAML("copy", "nodePoolID: "+taken))
+	r.AwaitStalled("free", v1alpha1.ReasonConflict, "correct spec.nodePoolID")
+	r.AwaitStalled("copy", v1alpha1.ReasonConflict, "correct spec.nodePoolID")
+	writes := r.Writes(func() {
+		r.Apply(rig.AdoptedPoolYAML("free", free), rig.PoolYAML("copy"))
+		r.AwaitReady()
+	})
+	wantEqual(r, "a write to the other pool", slices.ContainsFunc(writes, func(call acksim.Call) bool { return call.PoolID == taken }), false)
+	wantEqual(r, "the adopted pool", r.CloudPool("free").ID, free)
+	wantEqual(r, "the copy's pool", r.CloudPool("copy").Name, "copy")
+	wantRefused(r, rig.AdoptedPoolYAML("free", taken), "cannot be changed or removed")
+}
+
+func TestACopyThatStillNamesTheOriginalClusterCreatesNoPoolInIt(t *testing.T) {
+	r := newRig(t)
+	r.Apply(rig.ClusterYAML("prod"))
+	r.AwaitReady()
+	prod := r.Cluster("prod").Status.ClusterID
+	wantWrites(r, func() {
+		r.Apply(rig.ClusterYAML("staging", "clusterID: "+prod), web(1, "clusterRef: {name: staging}"))
+		r.AwaitStalled("staging", v1alpha1.ReasonConflict, "correct spec.clusterID")
+		r.AwaitStalled("web", v1alpha1.ReasonClusterStalled, "Conflict")
+	})
+	r.Apply(rig.ClusterYAML("staging"))
+	r.AwaitReady()
+	wantEqual(r, "pools in the original", len(r.Sim.Pools(prod)), 0)
+	wantEqual(r, "pools in the copy", len(r.Sim.Pools(r.Cluster("staging").Status.ClusterID)), 1)
+}
+
+func TestAnObjectWhosePoolWasTakenOverBuysNoOtherWhenItIsEdited(t *testing.T) {
+	r := newRig(t)
+	readyPool(r, 2)
+	pool := r.CloudPool("web")
+	r.Apply(annotated(rig.AdoptedPoolYAML("shop", pool.ID, "name: shop"), v1alpha1.TakeOverAnnotation, pool.Tags[v1alpha1.OwnerTag]))
+	r.AwaitReady("shop")
+	r.AwaitStalled("web", v1alpha1.ReasonConflict)
+	wantWrites(r, func() {
+		r.Apply(web(3))
+		r.AwaitStalled("web", v1alpha1.ReasonConflict, pool.ID)
+	})
+}
+
 func TestAPoolDoesNotFollowItsClusterObjectToAnotherCluster(t *testing.T) {
 	r := newRig(t)
 	own := readyPool(r, 1)

@@ -293,7 +293,7 @@ spec:
               clusterID:
                 description: |-
                   Adopts this existing cluster instead of creating one. It cannot name another cluster than the one that the object
-                  already has. Once the cluster has been found, it cannot be changed or removed.
+                  already has. Once the object has adopted or observed the cluster, it cannot be changed or removed.
                 maxLength: 64
                 nullable: true
                 pattern: ^[A-Za-z0-9][A-Za-z0-9_-]*$
@@ -1619,7 +1619,8 @@ spec:
           rule: '!has(oldSelf.spec.clusterID) || (has(self.spec.clusterID) && has(oldSelf.spec.clusterID)
             && self.spec.clusterID == oldSelf.spec.clusterID) || (has(oldSelf.status)
             && has(oldSelf.status.conditions) && (!has(oldSelf.status.clusterID) ||
-            oldSelf.status.clusterID != oldSelf.spec.clusterID))'
+            oldSelf.status.clusterID != oldSelf.spec.clusterID || (oldSelf.status.conditions.exists(c,
+            c.reason == ''Conflict'') && (has(self.spec.clusterID) || !has(oldSelf.status.records)))))'
         - fieldPath: .spec.clusterID
           message: clusterID names another cluster than the one that this object has,
             which is in status.clusterID; correct it, or declare the other cluster
@@ -1627,7 +1628,8 @@ spec:
           rule: '!has(self.spec.clusterID) || (has(self.spec.clusterID) && has(oldSelf.spec.clusterID)
             && self.spec.clusterID == oldSelf.spec.clusterID) || !has(oldSelf.status)
             || !has(oldSelf.status.clusterID) || !has(oldSelf.status.state) || self.spec.clusterID
-            == oldSelf.status.clusterID'
+            == oldSelf.status.clusterID || (has(oldSelf.status.conditions) && oldSelf.status.conditions.exists(c,
+            c.reason == ''Conflict''))'
     served: true
     storage: true
     subresources:

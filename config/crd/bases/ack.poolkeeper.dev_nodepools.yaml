@@ -1226,7 +1226,7 @@ spec:
               nodePoolID:
                 description: |-
                   Adopts this existing pool instead of creating one. It cannot name another pool than the one that the object
-                  already has. Once the pool has been found, it cannot be changed or removed.
+                  already has. Once the object has adopted or observed the pool, it cannot be changed or removed.
                 maxLength: 64
                 nullable: true
                 pattern: ^[A-Za-z0-9][A-Za-z0-9_-]*$
@@ -2956,7 +2956,8 @@ spec:
           rule: '!has(oldSelf.spec.nodePoolID) || (has(self.spec.nodePoolID) && has(oldSelf.spec.nodePoolID)
             && self.spec.nodePoolID == oldSelf.spec.nodePoolID) || (has(oldSelf.status)
             && has(oldSelf.status.conditions) && (!has(oldSelf.status.nodePoolID)
-            || oldSelf.status.nodePoolID != oldSelf.spec.nodePoolID))'
+            || oldSelf.status.nodePoolID != oldSelf.spec.nodePoolID || (oldSelf.status.conditions.exists(c,
+            c.reason == ''Conflict'') && (has(self.spec.nodePoolID) || !has(oldSelf.status.records)))))'
         - fieldPath: .spec.nodePoolID
           message: nodePoolID names another pool than the one that this object has,
             which is in status.nodePoolID; correct it, or declare the other pool in
@@ -2964,7 +2965,8 @@ spec:
           rule: '!has(self.spec.nodePoolID) || (has(self.spec.nodePoolID) && has(oldSelf.spec.nodePoolID)
             && self.spec.nodePoolID == oldSelf.spec.nodePoolID) || !has(oldSelf.status)
             || !has(oldSelf.status.nodePoolID) || !has(oldSelf.status.state) || self.spec.nodePoolID
-            == oldSelf.status.nodePoolID'
+            == oldSelf.status.nodePoolID || (has(oldSelf.status.conditions) && oldSelf.status.conditions.exists(c,
+            c.reason == ''Conflict''))'
     served: true
     storage: true
     subresources:
