@@ -130,7 +130,10 @@ func (f Fault) spoil(out reply) reply {
 	case FaultHTML:
 		out = reply{status: f.Status, html: "<html><body><h1>" + strconv.Itoa(f.Status) + " " + http.StatusText(f.Status) + "</h1></body></html>"}
 	case FaultEmpty:
-		out = reply{status: f.Status}
+		// A 2xx means that the call took effect, so it never stands in for a refusal.
+		if out.err == nil || f.Status >= http.StatusMultipleChoices {
+			out = reply{status: f.Status}
+		}
 	case FaultHang, FaultDrop, FaultLostReply:
 		out = reply{hang: f.Kind == FaultHang}
 	case FaultNoTaskID:

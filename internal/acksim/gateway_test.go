@@ -125,6 +125,14 @@ func TestFaultsSpoilTheReplyBeforeOrAfterTheEffect(t *testing.T) {
 	}
 }
 
+func TestAnEmptySuccessIsNeverTheReplyToARefusedCall(t *testing.T) {
+	g := newRig(t, Options{})
+	g.Inject(Fault{Kind: FaultEmpty, Status: 200})
+	if res, err := g.send(g.signed("CreateCluster", "{}")); err != nil || res.status != 400 || len(g.Clusters()) > 0 {
+		t.Errorf("got %d %q, %v", res.status, res.String(), err)
+	}
+}
+
 func TestADroppedReadIsNotHiddenByTheTransport(t *testing.T) {
 	g := newRig(t, Options{})
 	g.ok("DescribeUserQuota", "")
