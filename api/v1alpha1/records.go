@@ -6,6 +6,8 @@ import "k8s.io/apimachinery/pkg/types"
 const (
 	// AppliedAnnotation records the values that were sent and that ACK never reports.
 	AppliedAnnotation = Group + "/applied"
+	// TakenOverAnnotation records the value of the take-over annotation that has been used.
+	TakenOverAnnotation = Group + "/taken-over"
 	// TemplateAnnotation records the edits of a NodePool's node template that some node has yet to get.
 	TemplateAnnotation = Group + "/template"
 	// UsualSizeAnnotation records the size and bounds that a pool had before a temporary size.

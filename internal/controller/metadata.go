@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -68,6 +69,21 @@ func (o *Operator) strayBackups(object metav1.Object) []plan.Event {
 			event = newEvent(true, plan.ReasonRecordDropped, fmt.Sprintf("%s. As it was written, %v", event.Message, err))
 		}
 		events = append(events, event)
+	}
+	return events
+}
+
+// unknownAnnotations warns once of each new annotation that looks like one of ours and has no effect, such as a mistyped pause.
+func unknownAnnotations(before, after client.Object) []plan.Event {
+	var events []plan.Event
+	known := oncall.Annotations(after)
+	for key := range after.GetAnnotations() {
+		if !strings.HasPrefix(key, v1alpha1.Group+"/") || slices.Contains(known, key) || slices.Contains(records.Annotations(after), key) {
+			continue
+		}
+		if before == nil || !metav1.HasAnnotation(metav1.ObjectMeta{Annotations: before.GetAnnotations()}, key) {
+			events = append(events, newEvent(true, "UnknownAnnotation", fmt.Sprintf("The annotation %s has no effect. This kind takes %s", key, strings.Join(known, ", "))))
+		}
 	}
 	return events
 }

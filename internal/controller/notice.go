@@ -34,12 +34,16 @@ func (o *Operator) Notice(ctx context.Context, before, after client.Object) {
 		o.noticeCluster(ctx, old, object, old == nil || after == nil)
 	case *v1alpha1.NodePool:
 		old, _ := before.(*v1alpha1.NodePool)
-		o.noticePool(old, object, after == nil)
+		o.noticePool(ctx, old, object, after == nil)
 	case *v1alpha1.NodeRoll:
 		old, _ := before.(*v1alpha1.NodeRoll)
 		o.noticeRoll(ctx, old, object, after == nil)
 	default:
-		o.noticeSecret(ctx, object)
+		o.wakeMatching(ctx, Ref{}, client.InNamespace(object.GetNamespace()), client.MatchingFields{bySecret: object.GetName()})
+		return
+	}
+	if after != nil {
+		o.announce(ctx, after, unknownAnnotations(before, after)...)
 	}
 }
 
@@ -98,12 +102,16 @@ func progressOf(cluster *v1alpha1.ManagedCluster) progress {
 	return progress{s.ClusterID, s.ObservedGeneration, s.Ownership, s.CreateIntent != nil, s.Task != nil}
 }
 
-func (o *Operator) noticePool(old, pool *v1alpha1.NodePool, deleted bool) {
+func (o *Operator) noticePool(ctx context.Context, old, pool *v1alpha1.NodePool, deleted bool) {
 	ref := Ref{PoolKind, client.ObjectKeyFromObject(pool)}
 	if old == nil || deleted {
 		o.Wake(ref)
 	} else {
 		o.wakeIfEdited(ref, plan.PoolSubject(old), plan.PoolSubject(pool))
+	}
+	if id := pool.Status.NodePoolID; old != nil && id != "" {
+		// Objects for the same pool share a snapshot, so what this one has read is no news to the next sweep.
+		o.wakeMatching(ctx, ref, client.MatchingFields{byResource: id})
 	}
 	// A cluster's deletion waits for its pools to go, and its upgrade for them to catch up.
 	if deleted || old != nil && (old.DeletionTimestamp == nil != (pool.DeletionTimestamp == nil) ||
@@ -112,17 +120,20 @@ func (o *Operator) noticePool(old, pool *v1alpha1.NodePool, deleted bool) {
 	}
 }
 
-func (o *Operator) noticeSecret(ctx context.Context, secret client.Object) {
-	users, err := o.objects.matching(ctx, client.InNamespace(secret.GetNamespace()), client.MatchingFields{bySecret: secret.GetName()})
+// wakeMatching wakes the objects of both kinds that the options select, but for one.
+func (o *Operator) wakeMatching(ctx context.Context, except Ref, options ...client.ListOption) {
+	subjects, err := o.objects.matching(ctx, options...)
 	if err != nil {
-		log.FromContext(ctx).Error(err, "Could not list the users of a Secret")
+		log.FromContext(ctx).Error(err, "Could not list the objects that a change concerns")
 	}
-	for _, user := range users {
-		ref := Ref{PoolKind, types.NamespacedName{Namespace: user.Object.GetNamespace(), Name: user.Object.GetName()}}
-		if _, isCluster := user.Object.(*v1alpha1.ManagedCluster); isCluster {
+	for _, subject := range subjects {
+		ref := Ref{PoolKind, types.NamespacedName{Namespace: subject.Object.GetNamespace(), Name: subject.Object.GetName()}}
+		if _, isCluster := subject.Object.(*v1alpha1.ManagedCluster); isCluster {
 			ref.Kind = ClusterKind
 		}
-		o.Wake(ref)
+		if ref != except {
+			o.Wake(ref)
+		}
 	}
 }
 

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/ack"
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
@@ -67,12 +69,16 @@ func (g *Gatherer) Cluster(ctx context.Context, object *v1alpha1.ManagedCluster,
 	return c, g.completeCluster(ctx, c, exact)
 }
 
+// declared lists the pools that the cluster admits, without those that were left behind in another cluster.
 func (g *Gatherer) declared(ctx context.Context, cluster *v1alpha1.ManagedCluster) ([]*v1alpha1.NodePool, error) {
 	pools, err := g.Objects.Pools(ctx, keyOf(plan.ClusterSubject(cluster)))
 	if err != nil {
 		return nil, fmt.Errorf("listing the pools of %s: %w", cluster.Name, err)
 	}
-	return slices.DeleteFunc(slices.Clone(pools), func(pool *v1alpha1.NodePool) bool { return !Admits(cluster, pool) }), nil
+	return slices.DeleteFunc(slices.Clone(pools), func(pool *v1alpha1.NodePool) bool {
+		stalled := meta.FindStatusCondition(pool.Status.Conditions, v1alpha1.ConditionStalled)
+		return !Admits(cluster, pool) || stalled != nil && stalled.Reason == v1alpha1.ReasonIDMismatch && pool.Status.ClusterID != cluster.Status.ClusterID
+	}), nil
 }
 
 // readCluster finds the cluster and sweeps it, unless the last sweep still serves.

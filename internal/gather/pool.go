@@ -156,7 +156,7 @@ func (g *Gatherer) leftBehind(ctx context.Context, p *Pool) *plan.Obstacle {
 	switch failure := wire.AsError(err); {
 	case failure == nil:
 		return lasting(v1alpha1.ReasonIDMismatch, "This object has the pool %s in the cluster %s, but the ManagedCluster %s now means the cluster %s. "+
-			"Declare the ManagedCluster again with the right clusterID", own.NodePoolID, own.ClusterID, p.Cluster.Name, p.Cloud.ID())
+			"Set its deletionPolicy to Orphan, delete it, and declare it again with the clusterID %[2]s. Keep this object", own.NodePoolID, own.ClusterID, p.Cluster.Name, p.Cloud.ID())
 	case failure.PoolGone() || failure.ClusterGone():
 		return nil
 	}

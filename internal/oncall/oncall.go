@@ -10,6 +10,18 @@ import (
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 )
 
+// Annotations lists those that people can set on an object of this kind.
+func Annotations(object metav1.Object) []string {
+	known := []string{v1alpha1.PausedAnnotation}
+	if _, isRoll := object.(*v1alpha1.NodeRoll); !isRoll {
+		known = append(known, v1alpha1.ReleaseAnnotation, v1alpha1.TakeOverAnnotation, v1alpha1.ReconcileRequestedAnnotation)
+	}
+	if _, isPool := object.(*v1alpha1.NodePool); isPool {
+		known = append(known, v1alpha1.OverrideAnnotation)
+	}
+	return known
+}
+
 // Answer is the meaning of an annotation that says yes or no.
 type Answer int
 

@@ -146,7 +146,15 @@ func (s *session) own(r Resource) bool {
 			s.status.Ownership = v1alpha1.OwnershipTag
 		}
 		return true
-	case ours || s.takesOver(r):
+	case ours:
+		s.records.TakenOver.Done = s.records.TakenOver.From != ""
+	case s.takesOver(r) && s.records.TakenOver.Done:
+		// Otherwise two objects that name each other would resize the resource in turn for ever.
+		s.conflict("The %s %s was taken back by %s, and the annotation %s works only once. Remove that annotation. "+
+			"If the other owner is gone, set it again when this message has changed", s.Noun, r.ID, r.Owner, v1alpha1.TakeOverAnnotation)
+		return false
+	case s.takesOver(r):
+		s.records.TakenOver.From = r.Owner
 	case r.Owner == "" && s.Rival != "":
 		s.conflict("The %s %s is already declared by %s", s.Noun, r.ID, s.Rival)
 		return false

@@ -98,6 +98,12 @@ func (in PoolInput) observing() bool {
 	return owner != Mark(in.OwnerID, in.Pool) && (owner != "" || subject.Stored.Ownership == "")
 }
 
+// inherited reports whether the pool that was found is new to this object, and may have had another before it.
+func inherited(in PoolInput) bool {
+	status, resource := in.Pool.Status, PoolResource(in.Pool.Spec, *in.Found)
+	return status.Ownership == "" && status.CreateIntent == nil && (resource.Owner != "" || resource.Untaggable)
+}
+
 func (p *poolPlanner) decide() {
 	if p.letGo() || p.obstructed() {
 		return

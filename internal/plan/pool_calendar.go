@@ -34,6 +34,8 @@ type timing struct {
 	badOverride error
 	// before is the size that the pool had before a temporary one, until it is back; else nil.
 	before *v1alpha1.NodeCount
+	// beforeLost means that an earlier object knew that size, so that before is a guess.
+	beforeLost bool
 }
 
 // Sizing gives a pool's size at any time from its objects alone, with the calendar that it rests on.
@@ -70,16 +72,34 @@ func (p *poolPlanner) readCalendar() {
 	}
 	p.sizing.Usual = p.usualSize()
 	p.sized = p.sizing.At(p.Now)
-	if p.mayOnlyGrow() {
-		present := countOf(p.presentSize())
-		p.sized.DesiredSize = atLeast(p.sized.DesiredSize, present.DesiredSize)
-		p.sized.MinInstances, p.sized.MaxInstances = atLeast(p.sized.MinInstances, present.MinInstances), atLeast(p.sized.MaxInstances, present.MaxInstances)
+	if p.inheritsTemporarySize() {
+		// The size that the spec gave the pool at its creation is the best guess, and a guess never removes nodes.
+		present, first := countOf(p.presentSize()), fields.PoolSize(p.spec.PoolSettings)
+		p.beforeLost, p.before = true, new(countAtLeast(present, v1alpha1.NodeCount{DesiredSize: first.Desired, MinInstances: first.Min, MaxInstances: first.Max}))
+		p.sizing.Usual = p.usualSize()
 	}
+	if p.mayOnlyGrow() {
+		p.sized.NodeCount = countAtLeast(p.sized.NodeCount, countOf(p.presentSize()))
+	}
+}
+
+// inheritsTemporarySize reports whether a new object finds its pool at a temporary size that an earlier one gave it,
+// with neither a record nor the spec to say what the usual size is.
+func (p *poolPlanner) inheritsTemporarySize() bool {
+	return p.in.Found != nil && inherited(p.in) && p.before == nil && p.temporary() && p.sizing.Usual.Source == v1alpha1.SizeFromCloud &&
+		reflect.DeepEqual(p.sized.NodeCount, countOf(p.presentSize()))
 }
 
 // mayOnlyGrow reports whether a temporary size has ended by a slip or a deletion, which must not cost a peak its nodes.
 func (p *poolPlanner) mayOnlyGrow() bool {
 	return p.before != nil && !p.temporary() && (len(p.sizing.Calendar.Problems) > 0 || p.badOverride != nil || p.Deleting())
+}
+
+func countAtLeast(count, floor v1alpha1.NodeCount) v1alpha1.NodeCount {
+	return v1alpha1.NodeCount{
+		DesiredSize:  atLeast(count.DesiredSize, floor.DesiredSize),
+		MinInstances: atLeast(count.MinInstances, floor.MinInstances), MaxInstances: atLeast(count.MaxInstances, floor.MaxInstances),
+	}
 }
 
 func atLeast(value, floor *int32) *int32 {
@@ -195,6 +215,10 @@ func (p *poolPlanner) followCalendar() {
 // recordUsualSize notes the size before the first write of a temporary one, and keeps it until the pool is back.
 func (p *poolPlanner) recordUsualSize() {
 	switch found := p.in.Found; {
+	case p.beforeLost:
+		p.records.UsualSize = p.before
+		p.tell(true, "UsualSizeUnknown", "The pool is at a temporary size, and the record of its usual one went with an earlier object. It will return to %s. "+
+			"For another size, declare it and leave it out of ignoreFields until the pool is back", schedule.Describe(p.sizing.Usual.SizeInForce))
 	case p.paused || p.mayOnlyGrow():
 	case p.temporary() && p.before == nil && (found == nil || p.Fresh):
 		p.records.UsualSize = new(countOf(p.presentSize()))

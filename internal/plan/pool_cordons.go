@@ -11,9 +11,7 @@ import (
 // mayBeCordoned reports whether a roll is known to have cordoned nodes, or the pool comes from an earlier object,
 // which may have gone in mid-batch.
 func mayBeCordoned(in PoolInput) bool {
-	status, resource := in.Pool.Status, PoolResource(in.Pool.Spec, *in.Found)
-	inherited := status.Ownership == "" && status.CreateIntent == nil && (resource.Owner != "" || resource.Untaggable)
-	return in.Found.Status.TotalNodes > 0 && (status.MayBeCordoned || inherited)
+	return in.Found.Status.TotalNodes > 0 && (in.Pool.Status.MayBeCordoned || inherited(in))
 }
 
 // CordonCheckDue reports whether the pool's input should include its Nodes, to find cordons that no roll will lift.

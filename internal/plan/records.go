@@ -33,9 +33,10 @@ func usableRecords(subject Subject, read records.Reading, found *Resource) recor
 func (s *session) creating() bool { return s.plan.Next != nil && s.plan.Next.Intent != nil }
 
 // keepRecords puts the records into status. Those of a restore or a copy stay where they are until the object
-// has found its resource or creates one, since only that tells whether they are its own.
+// has found its resource or creates one, since only that tells whether they are its own. A finished take-over
+// of the resource that was found tells it too.
 func (s *session) keepRecords() {
-	if !s.read.Own && !s.claimed && !s.creating() {
+	if !s.read.Own && !s.claimed && !s.creating() && !s.records.TakenOver.Done {
 		return
 	}
 	for _, rejection := range s.read.Rejected {

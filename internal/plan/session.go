@@ -66,8 +66,11 @@ func newSession(in Input, subject Subject, found *Resource, status *v1alpha1.Res
 	return s
 }
 
-// readAnnotations applies the pause, and takes the safe reading of an annotation that says neither yes nor no.
+// readAnnotations applies what people set by hand, and takes the safe reading of an annotation that says neither yes nor no.
 func (s *session) readAnnotations() {
+	if s.records.TakenOver.From != oncall.TakeOver(s.Object) {
+		s.records.TakenOver = records.TakenOver{}
+	}
 	if oncall.Paused(s.Object) {
 		s.pause(pausedByAnnotation)
 	}
@@ -94,6 +97,7 @@ func (s *session) pause(cause string) { s.paused, s.pausedBy = true, cause }
 func (s *session) forgetResource() {
 	if *s.statusID != "" {
 		clear(s.records.Applied)
+		s.records.TakenOver = records.TakenOver{}
 	}
 	*s.statusID = ""
 	s.status.State, s.status.Ownership, s.status.Task, s.status.CreateIntent = "", "", nil, nil

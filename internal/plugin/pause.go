@@ -83,11 +83,8 @@ func (b brake) run(ctx context.Context, args []string, out *output) error {
 	if err := annotate(ctx, kube, object, v1alpha1.PausedAnnotation, value); err != nil {
 		return err
 	}
-	if pool, ok := object.(*v1alpha1.NodePool); ok && !b.on {
-		// Someone who may not read the cluster still gets the pool resumed.
-		if cluster := (&v1alpha1.ManagedCluster{}); kube.Get(ctx, pool.ClusterKey(), cluster) == nil && oncall.Paused(cluster) {
-			b.warn("the cluster %s is paused, which still holds this pool", cluster.Name)
-		}
+	if !b.on {
+		b.warnIfStillHeld(ctx, kube, object, "pool")
 	}
 	kind, err := kube.GroupVersionKindFor(object)
 	if err != nil {
@@ -98,6 +95,26 @@ func (b brake) run(ctx context.Context, args []string, out *output) error {
 	return out.print(b.Out, object, func() string {
 		return fmt.Sprintf("%s/%s %s\n", strings.ToLower(kind.GroupKind().String()), object.GetName(), result)
 	})
+}
+
+// warnIfStillHeld names the paused objects above one that is resumed. Someone who may not read them is told nothing.
+func (a *app) warnIfStillHeld(ctx context.Context, kube client.Reader, object client.Object, noun string) {
+	var parent client.Object
+	var key types.NamespacedName
+	var kind string
+	switch object := object.(type) {
+	case *v1alpha1.NodeRoll:
+		parent, key, kind = &v1alpha1.NodePool{}, object.PoolKey(), "pool"
+	case *v1alpha1.NodePool:
+		parent, key, kind = &v1alpha1.ManagedCluster{}, object.ClusterKey(), "cluster"
+	}
+	if parent == nil || kube.Get(ctx, key, parent) != nil {
+		return
+	}
+	if oncall.Paused(parent) {
+		a.warn("the %s %s is paused, which still holds this %s", kind, key.Name, noun)
+	}
+	a.warnIfStillHeld(ctx, kube, parent, noun)
 }
 
 // findTarget reads "KIND NAME", "KIND/NAME", or a NAME that only one of the kinds has.

@@ -17,6 +17,12 @@ type rollAction func(context.Context, client.Client, []*v1alpha1.NodeRoll, *outp
 func rollControls(a *app) []*cobra.Command {
 	setPaused := func(paused bool) func(context.Context, client.Client, *v1alpha1.NodeRoll) error {
 		return func(ctx context.Context, kube client.Client, r *v1alpha1.NodeRoll) error {
+			if !paused {
+				if err := annotate(ctx, kube, r, v1alpha1.PausedAnnotation, ""); err != nil {
+					return err
+				}
+				a.warnIfStillHeld(ctx, kube, r, "roll")
+			}
 			return kube.Patch(ctx, r, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec":{"paused":%t}}`, paused)), fieldOwner)
 		}
 	}

@@ -79,6 +79,17 @@ var applied = format{
 	},
 }
 
+var takenOver = format{
+	annotation: v1alpha1.TakenOverAnnotation,
+	value:      func(s Set) any { return unless(s.TakenOver == TakenOver{}, s.TakenOver) },
+	decode: decoder(func(s *Set) *TakenOver { return &s.TakenOver }, func(record *TakenOver, _ origin) error {
+		if record.From == "" {
+			return errors.New("it names no owner")
+		}
+		return nil
+	}),
+}
+
 var template = format{
 	annotation: v1alpha1.TemplateAnnotation,
 	value:      func(s Set) any { return unless(s.Template.Version == 0, s.Template) },

@@ -22,12 +22,20 @@ import (
 type Set struct {
 	// Applied holds, by path, the digests of the values that were sent and that ACK never reports.
 	Applied map[string]string
+	// TakenOver keeps a take-over from being used twice.
+	TakenOver TakenOver
 	// Template, UsualSize and TaskRuns are a pool's.
 	Template  roll.History
 	UsualSize *v1alpha1.NodeCount
 	TaskRuns  schedule.Runs
 	// Progress is a roll's.
 	Progress roll.Progress
+}
+
+// TakenOver is a take-over that has begun. It is Done once the resource has shown the object's own tag.
+type TakenOver struct {
+	From string `json:"from"`
+	Done bool   `json:"done,omitempty"`
 }
 
 // Reading is what Read found.
@@ -109,9 +117,9 @@ func Stored(object metav1.Object) *v1alpha1.Records {
 func partsOf(object metav1.Object) (*v1alpha1.Records, []format) {
 	switch object := object.(type) {
 	case *v1alpha1.ManagedCluster:
-		return object.Status.Records, []format{applied}
+		return object.Status.Records, []format{applied, takenOver}
 	case *v1alpha1.NodePool:
-		return object.Status.Records, []format{applied, template, usualSize, taskRuns}
+		return object.Status.Records, []format{applied, takenOver, template, usualSize, taskRuns}
 	case *v1alpha1.NodeRoll:
 		return object.Status.Records, []format{progress}
 	}

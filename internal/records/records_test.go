@@ -61,6 +61,7 @@ var examples = map[string]map[string]string{
 		`{"version":1,"values":{"a":"b"}}`: "", `{"version":7,"values":{}}`: "version", `null`: "not a JSON object", `{"version":1,"values":[]}`: "cannot unmarshal",
 		`{"version":1,"values":{"a":"` + strings.Repeat("x", maxSize) + `"}}`: "larger than",
 	},
+	v1alpha1.TakenOverAnnotation: {`{"from":"a/b/c","done":true}`: "", `{"done":true}`: "no owner", `{"from":1}`: "cannot unmarshal"},
 	v1alpha1.UsualSizeAnnotation: {
 		`{"desiredSize":0}`: "", `{"minInstances":1,"maxInstances":3}`: "", `{"desiredSize":-5}`: "-5", `{"desiredSize":100001}`: "100001",
 		`{}`: "either", `{"minInstances":1}`: "either", `{"minInstances":4,"maxInstances":3}`: "minimum", `-5`: "not a JSON object",

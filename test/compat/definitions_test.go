@@ -24,6 +24,7 @@ func withStatusOf(t *testing.T, surface string) *testenv.Env {
 	for _, file := range files {
 		definition := readYAML[*apiextensionsv1.CustomResourceDefinition](t, file)
 		for _, version := range definition.Spec.Versions {
+			version.Schema.OpenAPIV3Schema.XValidations = nil // they read the new fields
 			maps.DeleteFunc(version.Schema.OpenAPIV3Schema.Properties["status"].Properties, func(name string, _ apiextensionsv1.JSONSchemaProps) bool {
 				return !strings.Contains(surface, version.Name+" "+definition.Spec.Names.Kind+".status."+name)
 			})

@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"slices"
 	"testing"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
@@ -58,4 +59,17 @@ func TestWhatMayMeanAReleaseSparesTheResource(t *testing.T) {
 			wantEqual(r, "the owner tag is removed", ownerOf(pool) == "", released)
 		})
 	}
+}
+
+func TestAnAnnotationThatHasNoEffectGetsOneWarning(t *testing.T) {
+	r := newRig(t)
+	readyPool(r, 1)
+	r.Annotate(r.Pool("web"), v1alpha1.Group+"/pause", "true")
+	r.Annotate(r.Cluster("prod"), v1alpha1.OverrideAnnotation, `{"size": 3}`)
+	r.Annotate(r.Pool("web"), v1alpha1.ReconcileRequestedAnnotation, "now")
+	r.Apply(web(2))
+	r.AwaitReady()
+	wantWarning(r, "UnknownAnnotation", "/pause has no effect. This kind takes "+v1alpha1.PausedAnnotation)
+	wantWarning(r, "UnknownAnnotation", "/override has no effect")
+	wantEqual(r, "Warnings", len(slices.DeleteFunc(slices.Clone(r.Events), func(e rig.Event) bool { return e.Reason != "UnknownAnnotation" })), 2)
 }

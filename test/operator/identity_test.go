@@ -227,7 +227,8 @@ func TestAPoolDoesNotFollowItsClusterObjectToAnotherCluster(t *testing.T) {
 	wantWrites(r, func() {
 		other := r.ObserveCluster("prod", `{"name": "other"}`)
 		r.AwaitStalled("web", v1alpha1.ReasonIDMismatch, own, other)
-		r.Lose(r.Cluster("prod"))
+		r.Delete(rig.ClusterYAML("prod"))
+		r.AwaitGone("prod")
 		r.Apply(rig.AdoptedClusterYAML("prod", own, "mode: Observe"))
 		r.AwaitReady()
 	})
@@ -286,6 +287,47 @@ func TestARenameWithTakeOverKeepsThePoolWhicheverIsSeenFirst(t *testing.T) {
 			wantEvent(r, "TakenOver", r.Namespace+"/shop")
 			wantEqual(r, "pool", r.CloudPool("shop").ID, pool.ID)
 		})
+	}
+}
+
+func TestTwoObjectsThatTakeOverFromEachOtherComeToRest(t *testing.T) {
+	eachMishap(t, func(t *testing.T, happen mishap) {
+		r := newRig(t)
+		readyPool(r, 2)
+		mark := "rig/" + r.Namespace + "/"
+		shop := annotated(rig.PoolYAML("shop", "{name: web, scalingGroup: {desiredSize: 2}}"), v1alpha1.TakeOverAnnotation, mark+"web")
+		r.Apply(shop)
+		r.AwaitReady("shop")
+		r.RunFor(r.Poll)
+		r.Must(r.Has(v1alpha1.ConditionStalled, "web"))
+
+		r.Apply(annotated(web(3), v1alpha1.TakeOverAnnotation, mark+"shop"))
+		r.AwaitReady("web")
+		wantWrites(r, func() {
+			happen(r, []string{shop}, r.Pool("shop"))
+			r.AwaitStalled("shop", v1alpha1.ReasonConflict, "only once")
+			r.AssertAtRest()
+		})
+		wantPool(r, 3, isReady, 3)
+
+		r.Annotate(r.Pool("shop"), v1alpha1.TakeOverAnnotation, "")
+		r.AwaitStalled("shop", v1alpha1.ReasonConflict, "If that owner is gone")
+		r.Annotate(r.Pool("shop"), v1alpha1.TakeOverAnnotation, mark+"web")
+		r.AwaitReady("shop")
+		r.AwaitStalled("web", v1alpha1.ReasonConflict, "only once")
+	})
+}
+
+func TestAnObjectThatObservesAnothersPoolFollowsItsEditsAtOnce(t *testing.T) {
+	r := newRig(t)
+	readyPool(r, 1)
+	r.Apply(rig.AdoptedPoolYAML("watcher", r.CloudPool("web").ID, "mode: Observe"))
+	r.AwaitReady()
+	for size := range 4 {
+		r.Apply(web(size + 2))
+		r.AwaitReady("web")
+		r.RunFor(0)
+		wantEqual(r, "the nodes that the watcher shows", int(*r.Pool("watcher").Status.TotalNodes), size+2)
 	}
 }
 

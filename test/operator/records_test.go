@@ -99,6 +99,29 @@ func TestTheUsualSizeReturnsAfterAMishap(t *testing.T) {
 	})
 }
 
+func TestAPoolThatLostItsRecordsInShutdownHoursWakesAtTheSizeInItsSpec(t *testing.T) {
+	for name, c := range map[string]struct {
+		manifest, wakes string
+		nodes           int
+	}{
+		"fixed":      {web(2, weekends, sizeIgnored), "2 nodes", 2},
+		"autoscaled": {rig.PoolYAML("web", weekends, "{ignoreFields: [autoScaling], autoScaling: {enable: true, minInstances: 1, maxInstances: 4}}"), "1 to 4 nodes", 1},
+		"no size":    {rig.PoolYAML("web", weekends), "0 nodes", 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newCalendarSite(t, rig.Options{})
+			s.start(c.manifest)
+			s.runTo(march(6, 12, 0))
+			s.Lose(s.Pool("web"))
+			wantWrites(s.Rig, func() { s.start(c.manifest); s.runTo(march(7, 12, 0)) })
+			wantWarning(s.Rig, "UsualSizeUnknown", "return to "+c.wakes)
+			s.runTo(march(8, 8, 0))
+			wantPool(s.Rig, c.nodes, isReady, c.nodes)
+			s.AssertAtRest()
+		})
+	}
+}
+
 func TestARollGoesOnAfterAMishapInMidBatch(t *testing.T) {
 	eachMishap(t, func(t *testing.T, happen mishap) {
 		r := newRig(t)

@@ -147,7 +147,10 @@ func TestAClustersRollsCanBePausedAndResumed(t *testing.T) {
 	if rolls := d.rolls(); rolls[0].Status.Phase != v1alpha1.RollCompleted || rolls[1].Status.Phase != v1alpha1.RollPaused {
 		t.Fatal(d.Summary())
 	}
-	d.expect(d.kube("roll resume web"), 0, "resumed")
+	d.Annotate(&d.rolls()[1], v1alpha1.PausedAnnotation, "true")
+	d.expect(d.kube("pause cluster prod"), 0)
+	d.expect(d.kube("roll resume web"), 0, "resumed", "the cluster prod is paused, which still holds this roll")
+	d.expect(d.kube("resume cluster prod"), 0)
 	d.AwaitReady()
 }
 

@@ -1628,7 +1628,8 @@ spec:
           rule: '!has(self.spec.clusterID) || (has(self.spec.clusterID) && has(oldSelf.spec.clusterID)
             && self.spec.clusterID == oldSelf.spec.clusterID) || !has(oldSelf.status)
             || !has(oldSelf.status.clusterID) || !has(oldSelf.status.state) || self.spec.clusterID
-            == oldSelf.status.clusterID || (has(oldSelf.status.conditions) && oldSelf.status.conditions.exists(c,
+            == oldSelf.status.clusterID || (has(oldSelf.spec.clusterID) && oldSelf.spec.clusterID
+            == oldSelf.status.clusterID) || (has(oldSelf.status.conditions) && oldSelf.status.conditions.exists(c,
             c.reason == ''Conflict''))'
     served: true
     storage: true

@@ -2965,7 +2965,8 @@ spec:
           rule: '!has(self.spec.nodePoolID) || (has(self.spec.nodePoolID) && has(oldSelf.spec.nodePoolID)
             && self.spec.nodePoolID == oldSelf.spec.nodePoolID) || !has(oldSelf.status)
             || !has(oldSelf.status.nodePoolID) || !has(oldSelf.status.state) || self.spec.nodePoolID
-            == oldSelf.status.nodePoolID || (has(oldSelf.status.conditions) && oldSelf.status.conditions.exists(c,
+            == oldSelf.status.nodePoolID || (has(oldSelf.spec.nodePoolID) && oldSelf.spec.nodePoolID
+            == oldSelf.status.nodePoolID) || (has(oldSelf.status.conditions) && oldSelf.status.conditions.exists(c,
             c.reason == ''Conflict''))'
     served: true
     storage: true
