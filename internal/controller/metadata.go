@@ -73,17 +73,12 @@ func (o *Operator) strayBackups(object metav1.Object) []plan.Event {
 	return events
 }
 
-// unknownAnnotations warns once of each new annotation that looks like one of ours and has no effect, such as a mistyped pause.
+// unknownAnnotations warns once of new annotations that look like ours and have no effect, such as a mistyped pause.
 func unknownAnnotations(before, after client.Object) []plan.Event {
-	var events []plan.Event
-	known := oncall.Annotations(after)
-	for key := range after.GetAnnotations() {
-		if !strings.HasPrefix(key, v1alpha1.Group+"/") || slices.Contains(known, key) || slices.Contains(records.Annotations(after), key) {
-			continue
-		}
-		if before == nil || !metav1.HasAnnotation(metav1.ObjectMeta{Annotations: before.GetAnnotations()}, key) {
-			events = append(events, newEvent(true, "UnknownAnnotation", fmt.Sprintf("The annotation %s has no effect. This kind takes %s", key, strings.Join(known, ", "))))
-		}
+	unknown := oncall.Unknown(after, records.Annotations(after))
+	if len(unknown) == 0 || before != nil && slices.Equal(unknown, oncall.Unknown(before, records.Annotations(before))) {
+		return nil
 	}
-	return events
+	return []plan.Event{newEvent(true, "UnknownAnnotation", fmt.Sprintf("These annotations have no effect: %s. This kind takes %s",
+		strings.Join(unknown, ", "), strings.Join(oncall.Annotations(after), ", ")))}
 }

@@ -4,7 +4,11 @@ import (
 	"context"
 	"fmt"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/ack/wire"
+	"poolkeeper.dev/poolkeeper/internal/fields"
 	"poolkeeper.dev/poolkeeper/internal/plan"
 )
 
@@ -58,4 +62,33 @@ func (g *Gatherer) claimant(ctx context.Context, subject plan.Subject, reference
 		}
 	}
 	return first, nil
+}
+
+// findOwnPools looks, before a cluster is adopted, for another that holds the object's pools. It finds one when
+// a lost object is declared again with a wrong id.
+func (g *Gatherer) findOwnPools(ctx context.Context, c *Cluster) error {
+	if !c.subject.Managing() || c.subject.Stored.Ownership != "" || c.subject.SpecID == "" || fields.ClusterOwner(c.Found.Detail) != "" {
+		return nil
+	}
+	pools, err := g.Objects.Pools(ctx, keyOf(c.subject))
+	if err != nil {
+		return fmt.Errorf("listing the pools of %s: %w", c.Cluster.Name, err)
+	}
+	others := sets.New[string]()
+	for _, pool := range pools {
+		if id := pool.Status.ClusterID; id != "" && id != c.Cloud.ID() && pool.Status.NodePoolID != "" && Admits(c.Cluster, pool) {
+			others.Insert(id)
+		}
+	}
+	for _, id := range sets.List(others) {
+		switch other, err := c.Client.Cluster(ctx, id); {
+		case err == nil && !plan.ClusterGone(other.State):
+			c.PoolsIn = id
+			return nil
+		case err != nil && !wire.AsError(err).ClusterGone():
+			c.Obstacle = g.judgeFurther(c, err)
+			return nil
+		}
+	}
+	return nil
 }

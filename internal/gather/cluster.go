@@ -171,6 +171,9 @@ func (g *Gatherer) completeCluster(ctx context.Context, c *Cluster, exact bool) 
 	if c.Rival, err = g.rival(ctx, c.subject, plan.ClusterResource(object.Spec, detail), detail.ClusterID); err != nil {
 		return err
 	}
+	if err := g.findOwnPools(ctx, c); err != nil || c.Obstacle != nil {
+		return err
+	}
 	behind := plan.ClusterBehind(object, detail) && c.subject.Managing() && c.Fresh &&
 		(exact || c.subject.Stored.Task == nil || !c.Task.Running())
 	if c.subject.Deleting() || behind {

@@ -114,7 +114,7 @@ func (g *Gatherer) reachCluster(p *Pool) *plan.Obstacle {
 		return lasting(v1alpha1.ReasonNamespaceNotAllowed,
 			"There is no ManagedCluster %s whose spec.allowedNamespaces lists %s", key, p.Pool.Namespace)
 	case p.Cluster == nil:
-		return lasting(v1alpha1.ReasonClusterMissing, "The ManagedCluster %s does not exist. Create it, or correct spec.clusterRef", key)
+		return lasting(v1alpha1.ReasonClusterMissing, "The ManagedCluster %s does not exist. Create it, or delete this object and declare it with the right spec.clusterRef", key)
 	}
 
 	v, seen := g.view(p.Cluster)
@@ -156,7 +156,8 @@ func (g *Gatherer) leftBehind(ctx context.Context, p *Pool) *plan.Obstacle {
 	switch failure := wire.AsError(err); {
 	case failure == nil:
 		return lasting(v1alpha1.ReasonIDMismatch, "This object has the pool %s in the cluster %s, but the ManagedCluster %s now means the cluster %s. "+
-			"Set its deletionPolicy to Orphan, delete it, and declare it again with the clusterID %[2]s. Keep this object", own.NodePoolID, own.ClusterID, p.Cluster.Name, p.Cloud.ID())
+			"Keep this object, and set that one's clusterID to %[2]s. If that is refused, give it the annotation %[5]s=true, delete it and declare it again",
+			own.NodePoolID, own.ClusterID, p.Cluster.Name, p.Cloud.ID(), v1alpha1.ReleaseAnnotation)
 	case failure.PoolGone() || failure.ClusterGone():
 		return nil
 	}

@@ -3,6 +3,7 @@ package oncall
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,6 +21,19 @@ func Annotations(object metav1.Object) []string {
 		known = append(known, v1alpha1.OverrideAnnotation)
 	}
 	return known
+}
+
+// Unknown lists the object's annotations that seem meant for the operator, and are neither for people to set nor among its own.
+func Unknown(object metav1.Object, own []string) (keys []string) {
+	for key := range object.GetAnnotations() {
+		prefix, name, _ := strings.Cut(key, "/")
+		meant := prefix == v1alpha1.Group || strings.Contains(prefix, "poolkeeper") && slices.Contains(annotations, v1alpha1.Group+"/"+name)
+		if meant && !slices.Contains(Annotations(object), key) && !slices.Contains(own, key) {
+			keys = append(keys, key)
+		}
+	}
+	slices.Sort(keys)
+	return keys
 }
 
 // Answer is the meaning of an annotation that says yes or no.

@@ -19,6 +19,9 @@ type ClusterInput struct {
 	// Declared are the NodePool objects that refer to it and are allowed to.
 	Declared []*v1alpha1.NodePool
 
+	// PoolsIn is the id of another cluster that holds pools of this object's, if it is about to adopt one.
+	PoolsIn string
+
 	// Found is the cluster in the cloud; nil when it is proven gone or was never found.
 	Found *fields.ClusterFound
 	// Pools are all of its pools in the cloud.
@@ -97,6 +100,12 @@ func (c *clusterPlanner) decide() {
 	detail := c.in.Found.Detail
 	resource := ClusterResource(c.spec, detail)
 	c.status.State = detail.State
+	if c.in.PoolsIn != "" {
+		c.next.ClusterID = resource.ID
+		c.conflict("The cluster %s is not adopted, because the pools that refer to this object are in the cluster %s. "+
+			"Correct spec.clusterID or, if it is right, orphan and delete their objects", resource.ID, c.in.PoolsIn)
+		return
+	}
 	if !c.claim(resource) {
 		return
 	}

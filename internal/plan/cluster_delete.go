@@ -71,7 +71,8 @@ func (c *clusterPlanner) outlastPools() {
 	slices.Sort(leaving)
 	slices.Sort(staying)
 	if len(staying) > 0 {
-		c.block(v1alpha1.ReasonPoolsRemain, "These NodePool objects still refer to the cluster: %s. Delete them to go on", list(staying))
+		c.block(v1alpha1.ReasonPoolsRemain, "These NodePool objects still refer to the cluster: %s. Delete them to go on, "+
+			"after setting spec.deletionPolicy to Orphan on those that are to keep their nodes", list(staying))
 	} else {
 		c.wait(v1alpha1.ReasonWaitingForPools, "Waiting for these NodePool objects to go: %s", list(leaving))
 	}

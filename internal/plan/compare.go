@@ -94,7 +94,7 @@ func (s *session) releaseSteps(r Resource, untag func(fields.Inputs) []fields.Wr
 			// This plan still counted the resource as the object's, so it takes one more to drop a stall that came of that.
 			s.lookAgain(minFollow)
 		}
-		s.status.Ownership = ""
+		s.status.Ownership, s.othersTag = "", r.Owner != ""
 		s.plan.Finished = s.Deleting()
 		return nil
 	}

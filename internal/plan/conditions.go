@@ -92,6 +92,8 @@ func ReportUnsaved(subject Subject, status *v1alpha1.ResourceStatus, cause strin
 func (s *session) readyNote() Note {
 	note := Note{cmp.Or(s.serving.Reason, v1alpha1.ReasonReady), s.serving.Message}
 	switch {
+	case s.othersTag:
+		note = Note{v1alpha1.ReasonReleased, "The " + s.Noun + " has another owner's tag, which this object does not remove; deleting this object leaves it alone"}
 	case s.Released():
 		note = Note{v1alpha1.ReasonReleased, "The " + s.Noun + " is released; deleting this object leaves it alone"}
 	case !s.Managing():

@@ -185,6 +185,9 @@ func (s *session) own(r Resource) bool {
 
 func (s *session) conflictWith(r Resource) {
 	switch {
+	case s.Guest && *s.statusID == r.ID:
+		s.conflict("The pool %s now has another owner's tag, and a pool outside its cluster's namespace cannot take it over. "+
+			"Ask the cluster's owners to restore the owner id or to take the pool over", r.ID)
 	case s.Guest:
 		s.conflict("A pool named %q already exists in the cluster and is not this object's. Choose another spec.name", r.Name)
 	case s.takesOver(r):

@@ -36,6 +36,8 @@ type session struct {
 	records records.Set
 	// claimed means that the resource was found and is this object's, or is only observed.
 	claimed bool
+	// othersTag means that a released object found another owner's tag on the resource.
+	othersTag bool
 	// paused means that nothing may be written, and pausedBy says why.
 	paused   bool
 	pausedBy string

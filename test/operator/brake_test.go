@@ -61,15 +61,17 @@ func TestWhatMayMeanAReleaseSparesTheResource(t *testing.T) {
 	}
 }
 
-func TestAnAnnotationThatHasNoEffectGetsOneWarning(t *testing.T) {
+func TestAnAnnotationThatHasNoEffectIsWarnedOfOnce(t *testing.T) {
 	r := newRig(t)
 	readyPool(r, 1)
 	r.Annotate(r.Pool("web"), v1alpha1.Group+"/pause", "true")
 	r.Annotate(r.Cluster("prod"), v1alpha1.OverrideAnnotation, `{"size": 3}`)
+	r.Annotate(r.Cluster("prod"), "poolkeeper.dev/paused", "true")
+	r.Annotate(r.Cluster("prod"), "example.com/paused", "true")
 	r.Annotate(r.Pool("web"), v1alpha1.ReconcileRequestedAnnotation, "now")
 	r.Apply(web(2))
 	r.AwaitReady()
-	wantWarning(r, "UnknownAnnotation", "/pause has no effect. This kind takes "+v1alpha1.PausedAnnotation)
-	wantWarning(r, "UnknownAnnotation", "/override has no effect")
-	wantEqual(r, "Warnings", len(slices.DeleteFunc(slices.Clone(r.Events), func(e rig.Event) bool { return e.Reason != "UnknownAnnotation" })), 2)
+	wantWarning(r, "UnknownAnnotation", "/pause. This kind takes "+v1alpha1.PausedAnnotation)
+	wantWarning(r, "UnknownAnnotation", "no effect: "+v1alpha1.OverrideAnnotation+", poolkeeper.dev/paused. ")
+	wantEqual(r, "Warnings", len(slices.DeleteFunc(slices.Clone(r.Events), func(e rig.Event) bool { return e.Reason != "UnknownAnnotation" })), 3)
 }

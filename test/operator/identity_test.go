@@ -234,6 +234,44 @@ func TestAPoolDoesNotFollowItsClusterObjectToAnotherCluster(t *testing.T) {
 	})
 }
 
+func TestAClusterThatIsDeclaredAgainWithAWrongIDIsNotAdopted(t *testing.T) {
+	r := newRig(t)
+	r.Apply(rig.ClusterYAML("prod"), web(1))
+	r.AwaitReady()
+	own := r.Cluster("prod").Status.ClusterID
+	other, err := r.Sim.SeedCluster(acksim.ClusterSeed{Body: `{"name": "other"}`})
+	r.Must(err)
+	mistyped := rig.AdoptedClusterYAML("prod", other, "{deletionPolicy: Delete, tags: {env: prod}}")
+	r.Lose(r.Cluster("prod"))
+	wantWrites(r, func() {
+		r.Apply(mistyped, rig.PoolYAML("api"))
+		r.AwaitStalled("prod", v1alpha1.ReasonConflict, own, "Correct spec.clusterID")
+		r.AwaitStalled("web", v1alpha1.ReasonIDMismatch)
+		r.Delete(mistyped, rig.PoolYAML("api"))
+		r.AwaitGone("prod", "api")
+
+		r.Apply(mistyped)
+		r.AwaitStalled("prod", v1alpha1.ReasonConflict)
+		r.Apply(rig.AdoptedClusterYAML("prod", own))
+		r.AwaitReady()
+	})
+}
+
+func TestAnObjectSaysWhatItCannotDoAfterTheOwnerIDHasChanged(t *testing.T) {
+	r := newRig(t)
+	_, team, guest := withGuest(r)
+	r.Apply(web(1))
+	r.Apply(sized(team+"/api", 1, guest))
+	r.AwaitReady()
+	wantWrites(r, func() {
+		r.OwnerID = "other"
+		r.Restart()
+		r.AwaitStalled("api", v1alpha1.ReasonConflict, "restore the owner id")
+		r.Annotate(r.Pool("web"), v1alpha1.ReleaseAnnotation, "true")
+		r.Await("web", v1alpha1.ConditionReady, v1alpha1.ReasonReleased, "has another owner's tag")
+	})
+}
+
 func TestAnObjectThatNoClusterAdmitsBlocksNoAdoption(t *testing.T) {
 	r := newRig(t)
 	cluster, err := r.Sim.SeedCluster(acksim.ClusterSeed{})
