@@ -15,6 +15,7 @@ import (
 	"poolkeeper.dev/poolkeeper/internal/ack"
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
 	"poolkeeper.dev/poolkeeper/internal/plan"
+	"poolkeeper.dev/poolkeeper/internal/records"
 )
 
 const (
@@ -86,9 +87,11 @@ func (p *pass[O]) run(ctx context.Context) (time.Duration, error) {
 	if p.object.GetDeletionTimestamp() != nil && !controllerutil.ContainsFinalizer(p.object, v1alpha1.Finalizer) {
 		return 0, nil
 	}
-	// This needs no call to ACK, so it does not wait for a turn.
-	if err := p.mendMetadata(ctx); err != nil {
-		return 0, err
+	// What a known object has lost is put back at once. A new one can wait for its turn, which spreads a fleet's writes.
+	if p.Subject(p.object).Stored.ObservedGeneration > 0 {
+		if err := p.mendMetadata(ctx); err != nil {
+			return 0, err
+		}
 	}
 	priority := p.priority()
 	ctx = ack.WithPriority(ctx, priority)
@@ -100,6 +103,9 @@ func (p *pass[O]) run(ctx context.Context) (time.Duration, error) {
 		defer leave()
 	}
 	defer func() { p.Done(p.object) }()
+	if err := p.patchMetadata(ctx, true, records.Stored(p.object)); err != nil {
+		return 0, err
+	}
 
 	found, decision, next, err := p.decide(ctx, false)
 	if err == nil && decision.Reread {

@@ -72,11 +72,11 @@ func Cluster(in ClusterInput) ClusterPlan {
 func newClusterPlanner(in ClusterInput) *clusterPlanner {
 	next := in.Cluster.Status.DeepCopy()
 	c := &clusterPlanner{in: in, spec: in.Cluster.Spec, next: next, calendar: schedule.Read(in.Cluster.Spec.Schedule, nil)}
-	var found *Resource
+	var foundID *string
 	if in.Found != nil {
-		found = new(ClusterResource(c.spec, in.Found.Detail))
+		foundID = &in.Found.Detail.ClusterID
 	}
-	c.session = newSession(in.Input, ClusterSubject(in.Cluster), found, &next.ResourceStatus, &next.ClusterID)
+	c.session = newSession(in.Input, ClusterSubject(in.Cluster), foundID, &next.ResourceStatus, &next.ClusterID)
 	return c
 }
 

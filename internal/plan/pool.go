@@ -75,11 +75,11 @@ func Pool(in PoolInput) PoolPlan {
 func newPoolPlanner(in PoolInput) *poolPlanner {
 	next := in.Pool.Status.DeepCopy()
 	p := &poolPlanner{in: in, spec: in.Pool.Spec, next: next}
-	var found *Resource
+	var foundID *string
 	if in.Found != nil {
-		found = new(PoolResource(p.spec, *in.Found))
+		foundID = &in.Found.Info.NodePoolID
 	}
-	p.session = newSession(in.Input, PoolSubject(in.Pool), found, &next.ResourceStatus, &next.NodePoolID)
+	p.session = newSession(in.Input, PoolSubject(in.Pool), foundID, &next.ResourceStatus, &next.NodePoolID)
 	p.history, p.queue = p.records.Template, RollQueue(in)
 	if in.Cluster != nil && oncall.Paused(in.Cluster) {
 		p.pause(pausedByAnnotation)
@@ -100,8 +100,9 @@ func (in PoolInput) observing() bool {
 
 // inherited reports whether the pool that was found is new to this object, and may have had another before it.
 func inherited(in PoolInput) bool {
-	status, resource := in.Pool.Status, PoolResource(in.Pool.Spec, *in.Found)
-	return status.Ownership == "" && status.CreateIntent == nil && (resource.Owner != "" || resource.Untaggable)
+	status := in.Pool.Status
+	return status.Ownership == "" && status.CreateIntent == nil &&
+		(fields.PoolOwner(*in.Found) != "" || !in.observing() && PoolResource(in.Pool.Spec, *in.Found).Untaggable)
 }
 
 func (p *poolPlanner) decide() {

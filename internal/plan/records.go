@@ -14,13 +14,13 @@ import (
 const ReasonRecordDropped = "RecordDropped"
 
 // usableRecords picks the records that describe the resource that was found, or the object's own if none was.
-func usableRecords(subject Subject, read records.Reading, found *Resource) records.Set {
+func usableRecords(subject Subject, read records.Reading, foundID *string) records.Set {
 	set := read.Set
 	switch {
-	case found == nil && !read.Own:
+	case foundID == nil && !read.Own:
 		set = records.Set{}
-	case found == nil || found.ID == "" || !read.Own || read.ResourceID == found.ID:
-	case read.ResourceID != "" || subject.Stored.CreateIntent == nil && subject.StatusID != found.ID:
+	case foundID == nil || *foundID == "" || !read.Own || read.ResourceID == *foundID:
+	case read.ResourceID != "" || subject.Stored.CreateIntent == nil && subject.StatusID != *foundID:
 		set = records.Set{} // they were kept for a resource that is gone, or for one that was never created
 	}
 	if set.Applied == nil {

@@ -51,12 +51,12 @@ type session struct {
 	serving Note
 }
 
-// newSession begins a plan. Found is the resource that was read for the object, if any.
-func newSession(in Input, subject Subject, found *Resource, status *v1alpha1.ResourceStatus, statusID *string) *session {
+// newSession begins a plan. FoundID is that of the resource that was read for the object, if any.
+func newSession(in Input, subject Subject, foundID *string, status *v1alpha1.ResourceStatus, statusID *string) *session {
 	in.Now = in.Now.Truncate(tick)
 	s := &session{Input: in, Subject: subject, status: status, statusID: statusID}
-	s.read = records.Read(subject.Object, ptr.Deref(found, Resource{}).ID, in.Now)
-	s.records = usableRecords(subject, s.read, found)
+	s.read = records.Read(subject.Object, ptr.Deref(foundID, ""), in.Now)
+	s.records = usableRecords(subject, s.read, foundID)
 	if subject.idCorrected() {
 		s.forgetResource()
 	}
