@@ -241,7 +241,7 @@ func TestAClusterThatIsDeclaredAgainWithAWrongIDIsNotAdopted(t *testing.T) {
 	own := r.Cluster("prod").Status.ClusterID
 	other, err := r.Sim.SeedCluster(acksim.ClusterSeed{Body: `{"name": "other"}`})
 	r.Must(err)
-	mistyped := rig.AdoptedClusterYAML("prod", other, "{deletionPolicy: Delete, tags: {env: prod}}")
+	mistyped := rig.AdoptedClusterYAML("prod", other, "{deletionPolicy: Delete, tags: {env: prod}, kubeconfig: {}}")
 	r.Lose(r.Cluster("prod"))
 	wantWrites(r, func() {
 		r.Apply(mistyped, rig.PoolYAML("api"))
@@ -255,6 +255,7 @@ func TestAClusterThatIsDeclaredAgainWithAWrongIDIsNotAdopted(t *testing.T) {
 		r.Apply(rig.AdoptedClusterYAML("prod", own))
 		r.AwaitReady()
 	})
+	wantEqual(r, "kubeconfigs issued", len(r.Sim.Calls(issueKubeconfig)), 0)
 }
 
 func TestAnObjectSaysWhatItCannotDoAfterTheOwnerIDHasChanged(t *testing.T) {
