@@ -88,7 +88,8 @@ func (p *pass[O]) run(ctx context.Context) (time.Duration, error) {
 		return 0, nil
 	}
 	// What a known object has lost is put back at once. A new one can wait for its turn, which spreads a fleet's writes.
-	if p.Subject(p.object).Stored.ObservedGeneration > 0 {
+	known := p.Subject(p.object).Stored.ObservedGeneration > 0
+	if known {
 		if err := p.mendMetadata(ctx); err != nil {
 			return 0, err
 		}
@@ -103,8 +104,10 @@ func (p *pass[O]) run(ctx context.Context) (time.Duration, error) {
 		defer leave()
 	}
 	defer func() { p.Done(p.object) }()
-	if err := p.patchMetadata(ctx, true, records.Stored(p.object)); err != nil {
-		return 0, err
+	if !known {
+		if err := p.patchMetadata(ctx, true, records.Stored(p.object)); err != nil {
+			return 0, err
+		}
 	}
 
 	found, decision, next, err := p.decide(ctx, false)

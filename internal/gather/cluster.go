@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/ack"
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
@@ -76,8 +74,7 @@ func (g *Gatherer) declared(ctx context.Context, cluster *v1alpha1.ManagedCluste
 		return nil, fmt.Errorf("listing the pools of %s: %w", cluster.Name, err)
 	}
 	return slices.DeleteFunc(slices.Clone(pools), func(pool *v1alpha1.NodePool) bool {
-		stalled := meta.FindStatusCondition(pool.Status.Conditions, v1alpha1.ConditionStalled)
-		return !Admits(cluster, pool) || stalled != nil && stalled.Reason == v1alpha1.ReasonIDMismatch && pool.Status.ClusterID != cluster.Status.ClusterID
+		return !Admits(cluster, pool) || pool.Status.ClusterID != cluster.Status.ClusterID && plan.PoolSubject(pool).StalledBy(v1alpha1.ReasonIDMismatch)
 	}), nil
 }
 

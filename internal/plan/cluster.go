@@ -85,6 +85,18 @@ func ClusterExtraReads(in ClusterInput) fields.ClusterReads {
 	return fields.ClusterExtraReads(newClusterPlanner(in).want())
 }
 
+// claimCluster ties the object to the cluster that was found, or reports the conflict. It returns whether to go on.
+func (c *clusterPlanner) claimCluster(resource Resource) bool {
+	c.status.State = c.in.Found.Detail.State
+	if c.in.PoolsIn != "" {
+		c.next.ClusterID = resource.ID
+		c.conflict("The cluster %s is not adopted, because the pools that refer to this object are in the cluster %s. "+
+			"Correct spec.clusterID or, if it is right, orphan and delete their objects", resource.ID, c.in.PoolsIn)
+		return false
+	}
+	return c.claim(resource)
+}
+
 func (c *clusterPlanner) decide() {
 	if c.letGo() || c.obstructed() {
 		return
@@ -99,14 +111,7 @@ func (c *clusterPlanner) decide() {
 	}
 	detail := c.in.Found.Detail
 	resource := ClusterResource(c.spec, detail)
-	c.status.State = detail.State
-	if c.in.PoolsIn != "" {
-		c.next.ClusterID = resource.ID
-		c.conflict("The cluster %s is not adopted, because the pools that refer to this object are in the cluster %s. "+
-			"Correct spec.clusterID or, if it is right, orphan and delete their objects", resource.ID, c.in.PoolsIn)
-		return
-	}
-	if !c.claim(resource) {
+	if !c.claimCluster(resource) {
 		return
 	}
 	c.next.ClusterFacts = fields.ClusterFacts(detail)

@@ -34,12 +34,11 @@ type HeldKubeconfig struct{ RenewAt, ExpiresAt time.Time }
 
 // MayPublish reports whether the object has a cluster in service that it may hand out access to.
 func MayPublish(in ClusterInput) bool {
-	if in.Found == nil || in.PoolsIn != "" || !InService(in.Found.Detail.State) {
+	if in.Found == nil || !InService(in.Found.Detail.State) {
 		return false
 	}
 	c := newClusterPlanner(in)
-	c.status.State = in.Found.Detail.State
-	return c.claim(ClusterResource(c.spec, in.Found.Detail))
+	return c.claimCluster(ClusterResource(c.spec, in.Found.Detail))
 }
 
 // KubeconfigTrouble is a failure to publish that a person must mend.

@@ -177,7 +177,7 @@ func (p *poolPlanner) create() {
 	if !p.absent(true) {
 		return
 	}
-	if p.in.ControlPlane != nil && ClusterSubject(p.in.Cluster).InConflict() {
+	if p.in.ControlPlane != nil && ClusterSubject(p.in.Cluster).StalledBy(v1alpha1.ReasonConflict) {
 		p.block(v1alpha1.ReasonClusterStalled, "The pool is not created while the ManagedCluster %s has a Conflict, since it may name the wrong cluster", p.in.Cluster.Name)
 		return
 	}

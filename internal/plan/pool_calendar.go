@@ -86,8 +86,8 @@ func (p *poolPlanner) readCalendar() {
 // inheritsTemporarySize reports whether a new object finds its pool at a temporary size that an earlier one gave it,
 // with neither a record nor the spec to say what the usual size is.
 func (p *poolPlanner) inheritsTemporarySize() bool {
-	return p.in.Found != nil && inherited(p.in) && p.before == nil && p.temporary() && p.sizing.Usual.Source == v1alpha1.SizeFromCloud &&
-		reflect.DeepEqual(p.sized.NodeCount, countOf(p.presentSize()))
+	return p.in.Found != nil && p.before == nil && p.temporary() && p.sizing.Usual.Source == v1alpha1.SizeFromCloud &&
+		inherited(p.in) && reflect.DeepEqual(p.sized.NodeCount, countOf(p.presentSize()))
 }
 
 // mayOnlyGrow reports whether a temporary size has ended by a slip or a deletion, which must not cost a peak its nodes.

@@ -67,13 +67,13 @@ func (s Subject) ID() string {
 // idCorrected reports whether the spec has stopped naming a resource that turned out to be another object's.
 // An object with records once had that resource, so a spec with no id still means it.
 func (s Subject) idCorrected() bool {
-	return !s.Guest && s.InConflict() && s.SpecID != s.StatusID && (s.SpecID != "" || s.Stored.Records == nil && !s.statusCurrent())
+	return !s.Guest && s.StalledBy(v1alpha1.ReasonConflict) && s.SpecID != s.StatusID && (s.SpecID != "" || s.Stored.Records == nil && !s.statusCurrent())
 }
 
-// InConflict reports whether status says that the resource is not the object's.
-func (s Subject) InConflict() bool {
+// StalledBy reports whether status says that the object is stalled for that reason.
+func (s Subject) StalledBy(reason string) bool {
 	stalled := meta.FindStatusCondition(s.Stored.Conditions, v1alpha1.ConditionStalled)
-	return stalled != nil && stalled.Reason == v1alpha1.ReasonConflict
+	return stalled != nil && stalled.Reason == reason
 }
 
 // References lists the id, and the owner tag to take over, by which the object lays claim to a resource.
