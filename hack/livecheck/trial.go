@@ -99,7 +99,7 @@ func (t *trial) ask(ctx context.Context, p probe) (answer, error) {
 
 func refused(err error) bool {
 	failure, ok := errors.AsType[*wire.Error](err)
-	return ok && !failure.Passing()
+	return ok && !failure.Retriable()
 }
 
 // until repeats a check, through passing failures, until it is done.
@@ -110,7 +110,7 @@ func (t *trial) until(ctx context.Context, what string, check func() (bool, erro
 			return errors.New("interrupted")
 		}
 		done, err := check()
-		if failure, ok := errors.AsType[*wire.Error](err); done && err == nil || err != nil && (!ok || !failure.Passing()) {
+		if failure, ok := errors.AsType[*wire.Error](err); done && err == nil || err != nil && (!ok || !failure.Retriable()) {
 			return err
 		}
 		last = err

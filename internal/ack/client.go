@@ -43,8 +43,13 @@ func (c *Client) Fingerprint() string {
 
 // Write sends the request once. Only a Transient error leaves it unclear whether it took effect.
 func (c *Client) Write(ctx context.Context, request wire.Request) (wire.Receipt, error) {
+	return c.WriteIf(ctx, request, nil)
+}
+
+// WriteIf is Write with a last check, made after any wait for the rate limit. If that fails, its error is returned and nothing is sent.
+func (c *Client) WriteIf(ctx context.Context, request wire.Request, check func() error) (wire.Receipt, error) {
 	var receipt wire.Receipt
-	err := c.call(ctx, request, func(reply *reply) error {
+	err := c.callAs(ctx, c.credentials, &exchange{request: request, check: check}, func(reply *reply) error {
 		// Keys match in any case, which leaves the underscore as the only difference between spellings.
 		var ids struct {
 			wire.Receipt
@@ -72,24 +77,27 @@ func (c *Client) Write(ctx context.Context, request wire.Request) (wire.Receipt,
 
 // call makes one call, hands a successful reply to decode, and reports the outcome.
 func (c *Client) call(ctx context.Context, request wire.Request, decode func(*reply) error) error {
-	return c.callAs(ctx, c.credentials, request, decode)
+	return c.callAs(ctx, c.credentials, &exchange{request: request}, decode)
 }
 
-func (c *Client) callAs(ctx context.Context, credentials credentials, request wire.Request, decode func(*reply) error) error {
+func (c *Client) callAs(ctx context.Context, credentials credentials, ex *exchange, decode func(*reply) error) error {
 	c.shared.clients.keep(c.key, func() *Client { return c }) // a client in use is not idle
-	ex := &exchange{request: request, transport: c.shared.options.Transport}
+	ex.transport = c.shared.options.Transport
 	failure := c.attempt(ctx, credentials, ex, decode)
+	if ex.checkFailure != nil {
+		return ex.checkFailure
+	}
 
-	call := Call{Action: request.Action, Duration: ex.duration, Waited: ex.waited}
+	call := Call{Action: ex.request.Action, Duration: ex.duration, Waited: ex.waited}
 	if failure != nil {
-		failure.Action, failure.Status = request.Action, ex.reply.status
+		failure.Action, failure.Status = ex.request.Action, ex.reply.status
 		call.Class = failure.Class
 	}
 	if observe := c.shared.options.Observe; observe != nil {
 		observe(call)
 	}
 	if log := logr.FromContextOrDiscard(ctx).V(1); log.Enabled() {
-		log = log.WithValues("action", request.Action, "path", ex.path, "account", c.account,
+		log = log.WithValues("action", ex.request.Action, "path", ex.path, "account", c.account,
 			"status", ex.reply.status, "duration", ex.duration, "waited", ex.waited)
 		if failure != nil {
 			log.Info("Alibaba Cloud call failed", "requestID", failure.RequestID, "class", failure.Class, "error", failure.Error())
@@ -120,6 +128,11 @@ func (c *Client) attempt(ctx context.Context, credentials credentials, ex *excha
 	gate := c.shared.gate(account)
 	if ex.waited, failure = gate.enter(ctx, options.Timeout); failure != nil {
 		return failure
+	}
+	if ex.check != nil {
+		if ex.checkFailure = ex.check(); ex.checkFailure != nil {
+			return nil
+		}
 	}
 	if err := ex.send(ctx, c.hosts[ex.service], options.Timeout); err != nil {
 		return &wire.Error{Class: wire.Transient, Message: describeFault(err, *c.hosts[ex.service].Endpoint)}

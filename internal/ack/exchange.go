@@ -34,6 +34,10 @@ type form map[string]any
 // The SDK builds the request, but with DEBUG=dara it prints every header that it handles. So it is told that
 // the call is anonymous, and the hook adds the credentials with the SDK's signer and keeps the reply.
 type exchange struct {
+	// check, if set, runs just before the request is sent. With a checkFailure it is not.
+	check        func() error
+	checkFailure error
+
 	request   wire.Request
 	transport http.RoundTripper
 	keys      keys

@@ -14,7 +14,7 @@ func (c *Client) ask(ctx context.Context, request wire.Request, decode func(*rep
 	backoff := wait.Backoff{Duration: 100 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: 5}
 	for {
 		err := c.call(ctx, request, decode)
-		if failure := wire.AsError(err); !c.shared.options.RetryReads || failure == nil || !failure.Passing() || failure.Status == 0 || backoff.Steps == 0 {
+		if failure := wire.AsError(err); !c.shared.options.RetryReads || failure == nil || !failure.Retriable() || failure.Status == 0 || backoff.Steps == 0 {
 			return err
 		}
 		select {

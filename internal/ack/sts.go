@@ -66,7 +66,7 @@ func (c *Client) session(ctx context.Context, caller credentials, request wire.R
 		}
 	}
 	session := &granted.Credentials
-	err := c.callAs(ctx, caller, request, func(reply *reply) error {
+	err := c.callAs(ctx, caller, &exchange{request: request}, func(reply *reply) error {
 		return cmp.Or(json.Unmarshal(reply.body, &granted),
 			require(session.AccessKeyID != "" && session.AccessKeySecret != "" && session.SecurityToken != "" && !session.Expiration.IsZero()))
 	})

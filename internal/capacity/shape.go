@@ -8,6 +8,7 @@ import (
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
+	"poolkeeper.dev/poolkeeper/internal/fields"
 )
 
 const (
@@ -42,6 +43,16 @@ func (s Sizes) Largest(names []string) Amount {
 	var largest Amount
 	for _, name := range names {
 		largest = largest.Max(AmountOf(int64(s[name].VCPU), s[name].MemoryGiB))
+	}
+	return largest
+}
+
+// LargestOf is the most that a node launched from the choice can have.
+func (s Sizes) LargestOf(choice fields.InstanceChoice) Share {
+	largest := Share{Amount: s.Largest(choice.Types)}
+	for _, pattern := range choice.Patterns {
+		largest.Amount = largest.Max(AmountOf(pattern.VCPU, pattern.MemoryGiB))
+		largest.Unbounded = largest.Unbounded.Or(Resources{VCPU: pattern.VCPU <= 0, Memory: pattern.MemoryGiB <= 0})
 	}
 	return largest
 }

@@ -1,10 +1,12 @@
 package controller
 
 import (
+	"cmp"
 	"context"
-	"slices"
+	"fmt"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -33,50 +35,71 @@ func (clusters) Cluster(object *v1alpha1.ManagedCluster) types.NamespacedName {
 
 func (clusters) Done(*v1alpha1.ManagedCluster) {}
 
-func (k clusters) Forget(key types.NamespacedName) { k.operator.gatherer.ForgetCluster(key) }
-
-func (k clusters) Survey(ctx context.Context, object *v1alpha1.ManagedCluster, exact bool) (survey[*v1alpha1.ManagedCluster], error) {
-	o := k.operator
-	found, err := o.gatherer.Cluster(ctx, object, exact)
-	if found != nil && (found.AllPools || len(found.ChangedPools) > 0) {
-		o.wakePools(ctx, client.ObjectKeyFromObject(object), func(pool *v1alpha1.NodePool) bool {
-			return found.AllPools || slices.Contains(found.ChangedPools, plan.PoolSubject(pool).ID())
-		})
-	}
-	if err == nil {
-		found.Access, err = o.publishKubeconfig(ctx, found)
-	}
-	if err != nil {
-		return survey[*v1alpha1.ManagedCluster]{}, err
-	}
-	return survey[*v1alpha1.ManagedCluster]{
-		input: &found.Input,
-		decide: func(object *v1alpha1.ManagedCluster) (plan.Plan, *v1alpha1.ManagedCluster) {
-			found.Cluster = object
-			decision := plan.Cluster(found.ClusterInput)
-			if untilSweep := o.untilSweep(found); decision.LookAgain == 0 || untilSweep < decision.LookAgain {
-				decision.LookAgain = untilSweep
-			}
-			return decision.Plan, &v1alpha1.ManagedCluster{Status: decision.Status}
-		},
-		write: func(ctx context.Context, request wire.Request) (wire.Receipt, error) {
-			if found.Cloud != nil {
-				defer found.Cloud.WroteCluster()
-			}
-			return found.Client.Write(ctx, request)
-		},
-	}, nil
+func (k clusters) Forget(key types.NamespacedName) {
+	k.operator.gatherer.ForgetCluster(key)
+	k.operator.turns.ForgetCluster(key)
 }
 
-// untilSweep is the time to a cluster's next sweep. An obstacle's own delay stands in for a sweep that is overdue.
+func (k clusters) Read(ctx context.Context, object *v1alpha1.ManagedCluster, tried map[string]time.Time) (decision[*v1alpha1.ManagedCluster], error) {
+	found, planned, err := k.operator.gatherer.Cluster(ctx, object, false, func(found *gather.Cluster) plan.ClusterPlan {
+		found.Tried, found.Gates = tried, k.operator.Gates
+		return plan.Cluster(found.ClusterInput)
+	})
+	if err != nil {
+		return decision[*v1alpha1.ManagedCluster]{}, err
+	}
+	return clusterReading{k.operator, found}.decision(planned), nil
+}
+
+// clusterReading is what a pass has read of a cluster.
+type clusterReading struct {
+	operator *Operator
+	found    *gather.Cluster
+}
+
+func (r clusterReading) decision(planned plan.ClusterPlan) decision[*v1alpha1.ManagedCluster] {
+	untilSweep := r.operator.untilSweep(r.found)
+	planned.RequeueAfter = min(cmp.Or(planned.RequeueAfter, untilSweep), untilSweep)
+	return decision[*v1alpha1.ManagedCluster]{planned.Plan, &v1alpha1.ManagedCluster{Status: planned.Status}, r}
+}
+
+func (r clusterReading) Input() *plan.Input { return &r.found.Input }
+
+func (clusterReading) Cluster() *v1alpha1.ManagedCluster { return nil }
+
+func (r clusterReading) Decide(object *v1alpha1.ManagedCluster) decision[*v1alpha1.ManagedCluster] {
+	r.found.Cluster = object
+	return r.decision(plan.Cluster(r.found.ClusterInput))
+}
+
+func (r clusterReading) Write(ctx context.Context, request wire.Request, check func() error) (wire.Receipt, error) {
+	if r.found.Cloud != nil {
+		defer r.found.Cloud.WroteCluster()
+	}
+	return r.found.Client.WriteIf(ctx, request, check)
+}
+
+func (r clusterReading) Perform(ctx context.Context, effect plan.Effect, _ func() error) error {
+	switch e := effect.(type) {
+	case plan.PublishKubeconfig:
+		r.found.Kubeconfigs[e.Secret.Name] = publish(ctx, r.operator.Client, r.found, e)
+	case plan.RetractKubeconfig:
+		if err := r.operator.Client.Delete(ctx, &corev1.Secret{ObjectMeta: e.Secret}, client.Preconditions{UID: &e.Secret.UID}); client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("deleting the Secret %s: %w", e.Secret.Name, err)
+		}
+	}
+	return nil
+}
+
+// untilSweep is the time to a cluster's next sweep. The delay after a failed read stands in for a sweep that is overdue.
 func (o *Operator) untilSweep(found *gather.Cluster) time.Duration {
 	var least time.Duration
-	if found.Obstacle != nil {
-		least = found.Obstacle.RetryAfter
+	if found.Unreachable != nil {
+		least = found.Unreachable.RetryAfter
 	}
 	if found.Cloud == nil || found.Outcome != nil {
 		return max(o.Poll, least)
 	}
 	_, nextAt := found.Cloud.Schedule()
-	return max(nextAt.Sub(o.Clock.Now()), least, staleRetry)
+	return max(nextAt.Sub(o.Clock.Now()), least, changedRetry)
 }

@@ -127,7 +127,7 @@ func (o *Operator) wakeMatching(ctx context.Context, except Ref, options ...clie
 		log.FromContext(ctx).Error(err, "Could not list the objects that a change concerns")
 	}
 	for _, subject := range subjects {
-		ref := Ref{PoolKind, types.NamespacedName{Namespace: subject.Object.GetNamespace(), Name: subject.Object.GetName()}}
+		ref := Ref{PoolKind, subject.Key()}
 		if _, isCluster := subject.Object.(*v1alpha1.ManagedCluster); isCluster {
 			ref.Kind = ClusterKind
 		}

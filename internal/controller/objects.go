@@ -46,7 +46,7 @@ func Indexes() []Index {
 		}),
 		index(&v1alpha1.ManagedCluster{}, byResource, func(c *v1alpha1.ManagedCluster) []string { return plan.ClusterSubject(c).References() }),
 		index(&v1alpha1.ManagedCluster{}, bySecret, func(c *v1alpha1.ManagedCluster) []string {
-			names := append(secretNames(fields.ClusterSecretRefs(c.Spec.ClusterSettings)), kubeconfigSecretNames(c)...)
+			names := append(secretNames(fields.ClusterSecretRefs(c.Spec.ClusterSettings)), plan.KubeconfigNames(c)...)
 			if ref := c.Spec.Credentials.SecretRef; ref != nil {
 				names = append(names, ref.Name)
 			}

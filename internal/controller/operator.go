@@ -15,6 +15,8 @@ import (
 	"poolkeeper.dev/poolkeeper/internal/ack"
 	"poolkeeper.dev/poolkeeper/internal/gather"
 	"poolkeeper.dev/poolkeeper/internal/metrics"
+	"poolkeeper.dev/poolkeeper/internal/plan"
+	"poolkeeper.dev/poolkeeper/internal/turns"
 	"poolkeeper.dev/poolkeeper/internal/workload"
 )
 
@@ -25,6 +27,8 @@ type Kind string
 const (
 	ClusterKind Kind = "ManagedCluster"
 	PoolKind    Kind = "NodePool"
+	// rollKind has no passes of its own.
+	rollKind Kind = "NodeRoll"
 )
 
 // Ref names one object to reconcile.
@@ -50,6 +54,8 @@ type Options struct {
 	AmbientNamespaces []string
 	// OwnNode names the node that the operator runs on, if it knows.
 	OwnNode string
+	// Gates are asked about every action, after those of the planner's own table.
+	Gates []plan.Gate
 
 	// Wake queues an object. SetupWithManager provides it.
 	Wake func(Ref)
@@ -59,6 +65,7 @@ type Options struct {
 type Operator struct {
 	Options
 	gatherer *gather.Gatherer
+	turns    *turns.Turns
 	objects  objects
 	lanes    lanes
 	// loneEdits tells an edit that a person is waiting for from a flood of them.
@@ -82,11 +89,12 @@ type memo struct {
 func New(options Options) *Operator {
 	o := &Operator{
 		Options: options, objects: objects{cache: options.Client, live: options.Live},
-		loneEdits: rate.NewLimiter(0.5, 5), memos: map[Ref]memo{},
+		turns: turns.New(), loneEdits: rate.NewLimiter(0.5, 5), memos: map[Ref]memo{},
 	}
 	o.gatherer = gather.New(gather.Options{
 		Objects: o.objects, Clients: options.Clients, Workloads: options.Workloads, Clock: options.Clock,
 		Poll: options.Poll, OwnerID: options.OwnerID, AmbientNamespaces: options.AmbientNamespaces, OperatorNode: options.OwnNode,
+		PoolsChanged: o.wakePools,
 	})
 	return o
 }
@@ -114,6 +122,8 @@ func (o *Operator) recall(ref Ref) memo {
 	defer o.mu.Unlock()
 	return o.memos[ref]
 }
+
+func (o *Operator) urgent(ref Ref) bool { return o.Clock.Now().Before(o.recall(ref).urgentUntil) }
 
 func (o *Operator) note(ref Ref, change func(*memo)) {
 	o.mu.Lock()

@@ -18,7 +18,7 @@ import (
 const maxEventNote = 1024
 
 func newEvent(warning bool, reason, message string) plan.Event {
-	return plan.Event{Note: plan.Note{Reason: reason, Message: message}, Warning: warning}
+	return plan.Event{Reason: reason, Message: message, Warning: warning}
 }
 
 // tell logs events and attaches them to the object.
@@ -39,7 +39,7 @@ func (o *Operator) announce(ctx context.Context, object client.Object, events ..
 }
 
 func (p *pass[O]) reportWrite(ctx context.Context, outcome plan.Outcome, drift bool) {
-	summary, action := outcome.Step.Summary, outcome.Step.Request.Action
+	summary, action := outcome.Action.Summary, outcome.Action.Request.Action
 	if err := outcome.Err; err != nil {
 		ctx = log.IntoContext(ctx, log.FromContext(ctx, "action", action, "requestID", err.RequestID))
 		p.tell(ctx, newEvent(true, "WriteFailed", "Could not "+summary+withRequest(err.RequestID)+". "+err.Error()))
@@ -78,12 +78,8 @@ func (p *pass[O]) reportTransitions(ctx context.Context, before, after *v1alpha1
 	}
 }
 
-func logObstacle(ctx context.Context, obstacle plan.Obstacle) {
-	if obstacle.Cause != nil {
-		log.FromContext(ctx).Info("Could not read from ACK", "cause", obstacle.Cause.Error(), "requestID", obstacle.Cause.RequestID)
+func logUnreachable(ctx context.Context, u *plan.Unreachable) {
+	if u != nil && u.Cause != nil {
+		log.FromContext(ctx).Info("Could not read from ACK", "cause", u.Cause.Error(), "requestID", u.Cause.RequestID)
 	}
-}
-
-func logFinished(ctx context.Context, subject plan.Subject) {
-	log.FromContext(ctx).Info("Finished deleting the object", "id", subject.ID(), "orphan", !subject.Destroys())
 }

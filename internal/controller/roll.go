@@ -2,10 +2,7 @@ package controller
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"maps"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -15,11 +12,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
-	"poolkeeper.dev/poolkeeper/internal/gather"
 	"poolkeeper.dev/poolkeeper/internal/oncall"
 	"poolkeeper.dev/poolkeeper/internal/plan"
 	"poolkeeper.dev/poolkeeper/internal/roll"
-	"poolkeeper.dev/poolkeeper/internal/workload"
 )
 
 // A NodeRoll has no reconciler of its own. Its pool's passes move it, so that nothing else writes to the pool.
@@ -74,36 +69,13 @@ func (o *Operator) noticeRoll(ctx context.Context, old, current *v1alpha1.NodeRo
 	}
 }
 
-// moveRolls saves each roll's progress before anything is done on the strength of it.
-func (o *Operator) moveRolls(ctx context.Context, moves []plan.RollMove, nodes gather.Nodes) error {
+func (o *Operator) saveRolls(ctx context.Context, moves []plan.RollMove) error {
 	for _, move := range moves {
 		if err := o.saveRoll(ctx, move); apierrors.IsNotFound(err) {
-			return errStale
+			return errChanged
 		} else if err != nil {
 			return fmt.Errorf("saving the roll %s: %w", move.Roll.Name, err)
 		}
-		// Trouble in the workload cluster must not hold back the pool's own step. The next pass reports it.
-		if err := drain(ctx, move, nodes); err != nil {
-			o.announce(ctx, move.Roll, newEvent(true, "DrainFailed", err.Error()))
-		}
-	}
-	return nil
-}
-
-// tidyRolls creates the roll that is due, deletes old ones, and lifts the cordons that no roll will.
-func (o *Operator) tidyRolls(ctx context.Context, pool *gather.Pool, decision plan.RollPlan) error {
-	if made := decision.NewRoll; made != nil {
-		if err := o.Client.Create(ctx, made.DeepCopy()); client.IgnoreAlreadyExists(err) != nil {
-			return saveError{fmt.Errorf("creating the roll %s: %v", made.Name, err)} //nolint:errorlint // a not-found must not pass for the pool's
-		}
-	}
-	for _, old := range decision.OldRolls {
-		if err := o.Client.Delete(ctx, old, client.Preconditions{UID: &old.UID}); client.IgnoreNotFound(err) != nil {
-			return saveError{fmt.Errorf("deleting the finished roll %s: %w", old.Name, err)}
-		}
-	}
-	if err := uncordon(ctx, decision.StrayCordons, pool.Workload); err != nil {
-		o.announce(ctx, pool.Pool, newEvent(true, "DrainFailed", err.Error()))
 	}
 	return nil
 }
@@ -111,7 +83,7 @@ func (o *Operator) tidyRolls(ctx context.Context, pool *gather.Pool, decision pl
 func (o *Operator) saveRoll(ctx context.Context, move plan.RollMove) error {
 	stored := move.Roll // changed in place, since the pass plans again after its write
 	strays := o.strayBackups(stored)
-	if leaving := stored.DeletionTimestamp != nil && !move.Holds(); !leaving && !equality.Semantic.DeepEqual(stored.Status, move.Status) {
+	if leaving := stored.DeletionTimestamp != nil && !move.NeedsFinalizer(); !leaving && !equality.Semantic.DeepEqual(stored.Status, move.Status) {
 		base, next := stored.DeepCopy(), stored.DeepCopy()
 		next.Status = *move.Status.DeepCopy()
 		if err := o.Client.Status().Patch(ctx, next, mergePatch(base, true)); err != nil {
@@ -123,54 +95,12 @@ func (o *Operator) saveRoll(ctx context.Context, move plan.RollMove) error {
 			o.announce(ctx, stored, newEvent(move.Stalled || unclear, move.Reason, move.Message))
 		}
 	}
-	saved, err := saveMetadata(ctx, o.Client, stored, &v1alpha1.NodeRoll{}, move.Holds(), move.Status.Records)
+	saved, err := saveMetadata(ctx, o.Client, stored, &v1alpha1.NodeRoll{}, move.NeedsFinalizer(), move.Status.Records)
 	if err == nil {
 		*stored = *saved
 		o.announce(ctx, stored, strays...)
 	}
 	return err
-}
-
-// named picks the Nodes with the given names.
-func named(names []string, nodes gather.Nodes) []workload.Node {
-	var found []workload.Node
-	for _, id := range slices.Sorted(maps.Keys(nodes.ByID)) {
-		if slices.Contains(names, nodes.ByID[id].Name) {
-			found = append(found, nodes.ByID[id])
-		}
-	}
-	return found
-}
-
-func uncordon(ctx context.Context, names []string, nodes gather.Nodes) error {
-	for _, node := range named(names, nodes) {
-		if err := nodes.Client.Uncordon(ctx, node); err != nil {
-			return fmt.Errorf("uncordoning %s: %w", node.Name, err)
-		}
-	}
-	return nil
-}
-
-// drain cordons every node before it evicts from any, so that no pod moves to the next one.
-func drain(ctx context.Context, move plan.RollMove, nodes gather.Nodes) error {
-	if err := uncordon(ctx, move.Uncordon, nodes); err != nil {
-		return err
-	}
-	going := named(move.Drain, nodes)
-	for _, node := range going {
-		if err := nodes.Client.Cordon(ctx, node, move.Roll.Name); err != nil {
-			return fmt.Errorf("cordoning %s: %w", node.Name, err)
-		}
-	}
-	var refusals []error
-	for _, node := range going {
-		err := nodes.Client.Evict(ctx, node, gather.RulesOf(move.Roll))
-		if _, lost := errors.AsType[*workload.AccessError](err); lost {
-			return err
-		}
-		refusals = append(refusals, err)
-	}
-	return errors.Join(refusals...)
 }
 
 // tendStrandedRolls gives the rolls of a pool that does not exist a status, and lets them be deleted.
@@ -186,5 +116,5 @@ func (o *Operator) tendStrandedRolls(ctx context.Context, key types.NamespacedNa
 	if pool, err := getOrNil[v1alpha1.NodePool](ctx, o.Live, key); err != nil || pool != nil {
 		return err
 	}
-	return o.moveRolls(ctx, plan.StrandedRolls(rolls, o.Clock.Now()), gather.Nodes{})
+	return o.saveRolls(ctx, plan.StrandedRolls(rolls, o.Clock.Now()))
 }

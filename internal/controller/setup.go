@@ -5,18 +5,18 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/go-logr/logr"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	ctrl "sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
-
-	"github.com/go-logr/logr"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 )
@@ -37,6 +37,14 @@ func SecretMetadata() *metav1.PartialObjectMetadata {
 	return &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"}}
 }
 
+// queuePriority puts an edit that a person is waiting for ahead of the other objects that wait for a worker.
+func (o *Operator) queuePriority(ref Ref) *int {
+	if o.urgent(ref) {
+		return new(1)
+	}
+	return new(0)
+}
+
 // SetupWithManager runs the operator in a manager, on one queue for all kinds.
 func (o *Operator) SetupWithManager(ctx context.Context, mgr manager.Manager) error {
 	for _, index := range Indexes() {
@@ -51,12 +59,12 @@ func (o *Operator) SetupWithManager(ctx context.Context, mgr manager.Manager) er
 			if err != nil {
 				return ctrl.Result{}, err
 			}
-			return ctrl.Result{RequeueAfter: after}, nil
+			return ctrl.Result{RequeueAfter: after, Priority: o.queuePriority(ref)}, nil
 		}),
 		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[Ref](100*time.Millisecond, 30*time.Second),
 		NewQueue: func(name string, limiter workqueue.TypedRateLimiter[Ref]) queue {
-			q := workqueue.NewTypedRateLimitingQueueWithConfig(limiter, workqueue.TypedRateLimitingQueueConfig[Ref]{Name: name})
-			o.Wake = q.Add
+			q := priorityqueue.New(name, func(options *priorityqueue.Opts[Ref]) { options.RateLimiter = limiter })
+			o.Wake = func(ref Ref) { q.AddWithOpts(priorityqueue.AddOpts{Priority: o.queuePriority(ref)}, ref) }
 			return q
 		},
 		LogConstructor: func(ref *Ref) logr.Logger {

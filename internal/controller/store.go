@@ -3,11 +3,11 @@ package controller
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/plan"
@@ -88,22 +88,23 @@ func (p *pass[O]) finish(ctx context.Context, decision plan.Plan) error {
 		return err
 	}
 	p.tell(ctx, decision.Events...)
-	logFinished(ctx, p.Subject(p.object))
+	subject := p.Subject(p.object)
+	log.FromContext(ctx).Info("Finished deleting the object", "id", subject.ID(), "orphan", !subject.Destroys())
 	return nil
 }
 
-// save stores the next status and then the backup of its records, and does what needs no write to ACK.
-func (p *pass[O]) save(ctx context.Context, found survey[O], decision plan.Plan, next O, locked bool) error {
-	before, planning := p.StatusOnly(p.object), found.input.Outcome == nil
-	status := p.Subject(next).Stored
+// save stores the progress of the rolls, the next status and the backup of its records. Before the pass's call it fails
+// if the object has changed. After the call it does not, since an edit that came in meanwhile must not make us lose the task.
+func (p *pass[O]) save(ctx context.Context, d decision[O]) error {
+	before, locked := p.StatusOnly(p.object), d.Input().Outcome == nil
+	status := p.Subject(d.next).Stored
 	if cause := p.recall(p.ref).unsaved.cause; cause != "" {
 		// The report stays until a whole save has worked, or Ready would flap at each try.
-		status.Conditions = slices.Clone(p.Subject(before).Stored.Conditions)
 		plan.ReportUnsaved(p.Subject(p.object), status, cause, p.Clock.Now())
 	}
-	// Rolls move on the strength of the records, and the rest of status forgets the task that moved them, or
-	// says that a create was sent. With the records going ahead, a stop at any point only repeats a pass.
-	if planning && (found.prepare != nil || status.CreateIntent != nil) {
+	// A roll's progress rests on the pool's records, and the rest of the pool's status drops the task that moved the roll,
+	// or says that a create was sent. Saved in that order, a stop at any point only repeats a pass.
+	if locked && (len(d.Rolls) > 0 || status.CreateIntent != nil) {
 		recorded := clone(before)
 		p.Subject(recorded).Stored.Records = status.Records
 		if err := p.patchStatus(ctx, recorded, locked); err != nil {
@@ -112,26 +113,15 @@ func (p *pass[O]) save(ctx context.Context, found survey[O], decision plan.Plan,
 		if err := p.patchMetadata(ctx, true, status.Records); err != nil {
 			return err
 		}
-	}
-	if planning && found.prepare != nil {
-		if err := found.prepare(ctx); err != nil {
+		if err := p.saveRolls(ctx, d.Rolls); err != nil {
 			return err
 		}
 	}
-	if err := p.patchStatus(ctx, next, locked); err != nil {
+	if err := p.patchStatus(ctx, d.next, locked); err != nil {
 		return err
 	}
-	p.tell(ctx, decision.Events...)
-	p.reportTransitions(ctx, p.Subject(before).Stored, status, found.input.Task)
+	p.tell(ctx, d.Events...)
+	p.reportTransitions(ctx, p.Subject(before).Stored, status, d.Input().Task)
 	// The backup is of the planned records and not of the reply, since the CRDs of the first release drop them.
-	if err := p.patchMetadata(ctx, true, status.Records); err != nil {
-		return err
-	}
-	if planning && found.follow != nil {
-		if err := found.follow(ctx); err != nil {
-			return err
-		}
-	}
-	p.saveWorked()
-	return nil
+	return p.patchMetadata(ctx, true, status.Records)
 }

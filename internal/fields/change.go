@@ -106,10 +106,3 @@ type Write struct {
 	// Caveat says how the write falls short of what its author may expect.
 	Caveat string
 }
-
-// Size is who decides a pool's node count, and the numbers. A nil field is not set.
-type Size struct {
-	Desired    *int32
-	Autoscaled *bool
-	Min, Max   *int32
-}

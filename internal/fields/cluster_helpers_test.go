@@ -56,7 +56,7 @@ func clusterFound(t testing.TB, detail string) ClusterFound {
 // clusterCalls gives the action and body of each write that closes the difference.
 func clusterCalls(want ClusterWant, found ClusterFound) []string {
 	changes := changesWhere(DiffCluster(want, found).Changes, func(c Change) bool { return c.Call != CreateOnly })
-	return convertEach(ClusterWrites(want, "cn-hangzhou", found, changes), func(w Write) string {
+	return convertEach(ClusterWrites(want, found, changes), func(w Write) string {
 		return w.Request.Action + " " + encode(plain(w.Request.Body))
 	})
 }

@@ -71,7 +71,7 @@ func clusterRequests(t *testing.T, seed int64) []wire.Request {
 			}
 		}
 		changes := changesWhere(DiffCluster(want, found).Changes, func(c Change) bool { return c.Call != CreateOnly })
-		for _, write := range ClusterWrites(want, "cn-hangzhou", found, changes) {
+		for _, write := range ClusterWrites(want, found, changes) {
 			requests = append(requests, write.Request)
 		}
 	}

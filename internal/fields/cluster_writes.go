@@ -11,8 +11,8 @@ import (
 
 // ClusterWrites builds one call for each Group among the changes, in a safe order. ModifyCluster
 // takes several fields at once, but few combinations are known to work, and one that it refuses
-// would hold back the rest. No call needs the region, since each names its cluster in the path.
-func ClusterWrites(want ClusterWant, _ string, found ClusterFound, changes []Change) []Write {
+// would hold back the rest.
+func ClusterWrites(want ClusterWant, found ClusterFound, changes []Change) []Write {
 	c := compareCluster(want, found)
 	changes = slices.Clone(changes)
 	slices.SortStableFunc(changes, func(a, b Change) int { return cmp.Compare(c.stage(a), c.stage(b)) })

@@ -7,6 +7,23 @@ import (
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
 )
 
+// Size is who decides a pool's node count, and the numbers. A nil field is not set.
+type Size struct {
+	Desired    *int32
+	Autoscaled *bool
+	Min, Max   *int32
+}
+
+// FoundSize is a pool's size in the cloud.
+func FoundSize(pool wire.NodePool) Size {
+	return Size{pool.ScalingGroup.DesiredSize, pool.AutoScaling.Enable, pool.AutoScaling.MinInstances, pool.AutoScaling.MaxInstances}
+}
+
+// SizeOf converts from the form that status and schedules use.
+func SizeOf(count v1alpha1.NodeCount) Size {
+	return Size{Desired: count.DesiredSize, Min: count.MinInstances, Max: count.MaxInstances}
+}
+
 // PoolSize returns the size and bounds that the settings declare.
 func PoolSize(s v1alpha1.PoolSettings) Size {
 	return Size{
@@ -53,4 +70,37 @@ func (s Size) With(other Size) Size {
 		Desired: cmp.Or(other.Desired, s.Desired), Autoscaled: cmp.Or(other.Autoscaled, s.Autoscaled),
 		Min: cmp.Or(other.Min, s.Min), Max: cmp.Or(other.Max, s.Max),
 	}
+}
+
+// Auto reports whether the autoscaler decides the node count.
+func (s Size) Auto() bool { return valueOf(s.Autoscaled) }
+
+// Floor is the number of nodes that the size guarantees. A pool with no size of either kind keeps those that are present.
+func (s Size) Floor(present int32) int32 {
+	if s.Auto() {
+		return valueOf(s.Min)
+	}
+	return *cmp.Or(s.Desired, &present)
+}
+
+// Ceiling is the most nodes that the size allows.
+func (s Size) Ceiling(present int32) int32 {
+	if s.Auto() {
+		return *cmp.Or(s.Max, &present)
+	}
+	return s.Floor(present)
+}
+
+// Count keeps the numbers that have a meaning in the size's mode.
+func (s Size) Count() v1alpha1.NodeCount {
+	if s.Auto() {
+		least := new(s.Floor(0))
+		return v1alpha1.NodeCount{MinInstances: least, MaxInstances: cmp.Or(s.Max, least)}
+	}
+	return v1alpha1.NodeCount{DesiredSize: s.Desired}
+}
+
+// Changes compares a pool with the size alone, whatever its spec declares or ignores.
+func (s Size) Changes(found wire.NodePool) []Change {
+	return DiffPool(PoolWant{Settings: WithSize(v1alpha1.PoolSettings{}, s)}, found).Changes
 }

@@ -43,7 +43,7 @@ func (g *Gatherer) claimant(ctx context.Context, subject plan.Subject, reference
 	}
 	var first string
 	for _, other := range claimants {
-		if other.Noun != subject.Noun || keyOf(other) == keyOf(subject) {
+		if other.Noun != subject.Noun || other.Key() == subject.Key() {
 			continue
 		}
 		cluster := other
@@ -57,7 +57,7 @@ func (g *Gatherer) claimant(ctx context.Context, subject plan.Subject, reference
 			}
 			cluster = plan.ClusterSubject(object)
 		}
-		if name := keyOf(other).String(); !cluster.ShutOut() && test(other, cluster) && (first == "" || name < first) {
+		if name := other.Key().String(); !cluster.ShutOut() && test(other, cluster) && (first == "" || name < first) {
 			first = name
 		}
 	}
@@ -70,7 +70,7 @@ func (g *Gatherer) findOwnPools(ctx context.Context, c *Cluster) error {
 	if !c.subject.Managing() || c.subject.Stored.Ownership != "" || c.subject.SpecID == "" || fields.ClusterOwner(c.Found.Detail) != "" {
 		return nil
 	}
-	pools, err := g.Objects.Pools(ctx, keyOf(c.subject))
+	pools, err := g.Objects.Pools(ctx, c.subject.Key())
 	if err != nil {
 		return fmt.Errorf("listing the pools of %s: %w", c.Cluster.Name, err)
 	}
@@ -86,7 +86,7 @@ func (g *Gatherer) findOwnPools(ctx context.Context, c *Cluster) error {
 			c.PoolsIn = id
 			return nil
 		case err != nil && !wire.AsError(err).ClusterGone():
-			c.Obstacle = g.judgeFurther(c, err)
+			c.Unreachable = g.judgeFurther(c, err)
 			return nil
 		}
 	}

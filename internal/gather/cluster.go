@@ -19,37 +19,83 @@ type Cluster struct {
 	// Client is nil when there are no credentials, and Cloud while no cluster is known.
 	Client *ack.Client
 	Cloud  *inventory.Cluster
-	// ChangedPools are the ids of the pools that need a look, unless AllPools do.
-	ChangedPools []string
-	AllPools     bool
 
 	subject plan.Subject
-	gone    bool
+	// swept means that this pass swept the cluster, and changed then holds the ids of the pools that changed.
+	swept, gone bool
+	changed     []string
 }
 
-// Cluster gathers for one cluster, sweeping it if that is due. Exact reads everything now.
-// The error is Kubernetes'; ACK's become the input's Obstacle. With an error the result is nil,
-// or good only for telling which pools changed.
-func (g *Gatherer) Cluster(ctx context.Context, object *v1alpha1.ManagedCluster, exact bool) (*Cluster, error) {
-	subject := plan.ClusterSubject(object)
-	c := &Cluster{subject: subject, ClusterInput: plan.ClusterInput{Input: g.begin(ctx, subject), Cluster: object}}
+// Cluster reads a cluster, sweeping it if that is due, and has it decided. It then reads what the plan needs, until
+// that is nothing new. Fresh sweeps it at once. The error is Kubernetes'; ACK's make the input Unreachable.
+func (g *Gatherer) Cluster(ctx context.Context, object *v1alpha1.ManagedCluster, fresh bool, decide func(*Cluster) plan.ClusterPlan) (*Cluster, plan.ClusterPlan, error) {
+	c := &Cluster{subject: plan.ClusterSubject(object)}
+	c.Input, c.Cluster = g.begin(ctx, c.subject), object
+	err := g.beginCluster(ctx, c, fresh)
+	for tried := g.Skip | plan.NeedsFresh; err == nil; {
+		switch decision := decide(c); {
+		case decision.Needs&^tried != 0:
+			decision.Needs, tried = decision.Needs&^tried, tried|decision.Needs
+			err = g.meetClusterNeeds(ctx, c, decision, fresh)
+		case decision.Needs&plan.NeedsFresh != 0 && !fresh:
+			return g.Cluster(ctx, object, true, decide)
+		default:
+			if c.Unreachable == nil {
+				g.judgeFurther(c, nil) // which ends a run of failures
+			}
+			return c, decision, nil
+		}
+	}
+	return nil, plan.ClusterPlan{}, err
+}
+
+// meetClusterNeeds makes the reads that only some plans need. Their failure does not concern the pools.
+func (g *Gatherer) meetClusterNeeds(ctx context.Context, c *Cluster, decision plan.ClusterPlan, fresh bool) (err error) {
+	needs := func(need plan.Needs) bool { return err == nil && decision.Needs&need != 0 }
+	var failure error
+	if needs(plan.NeedsExtras) {
+		failure = readExtras(ctx, c, decision.Extras, fresh)
+	}
+	// While an upgrade runs, the next step can wait.
+	if needs(plan.NeedsUpgradePath) && failure == nil && c.swept && (fresh || c.subject.Stored.Task == nil || !c.Task.Running()) {
+		c.Pools, failure = c.Cloud.Pools(), readUpgradePath(ctx, c)
+		c.Declared, err = g.declared(ctx, c.Cluster)
+	}
+	if failure != nil {
+		c.Unreachable = g.judgeFurther(c, failure)
+	}
+	if needs(plan.NeedsKubelets) {
+		g.readKubeletVersions(ctx, c, decision.PoolsInDoubt)
+	}
+	if needs(plan.NeedsPublished) {
+		c.Published, err = g.Objects.Published(ctx, c.Cluster.Namespace)
+	}
+	if needs(plan.NeedsKubeconfigs) {
+		err = g.readKubeconfigs(ctx, c)
+	}
+	return err
+}
+
+// beginCluster makes the reads that every plan needs.
+func (g *Gatherer) beginCluster(ctx context.Context, c *Cluster, fresh bool) error {
+	object, subject := c.Cluster, c.subject
 	var err error
 	if subject.Deleting() {
 		if c.Declared, err = g.declared(ctx, object); err != nil {
-			return nil, err
+			return err
 		}
 		if c.Successor, err = g.successor(ctx, subject, subject.ID()); err != nil {
-			return nil, err
+			return err
 		}
-		if leavesQuietly(subject, c.Input) && len(c.Declared) == 0 {
-			return c, nil
+		if plan.LeavesQuietly(subject, c.Input) && len(c.Declared) == 0 {
+			return nil
 		}
 	}
-	if c.Client, c.Obstacle, err = g.client(ctx, object); err != nil {
-		return nil, err
+	if c.Client, c.Unreachable, err = g.client(ctx, object); err != nil {
+		return err
 	}
 	if err := g.readSecrets(ctx, &c.Input, object.Namespace, fields.ClusterSecretRefs(object.Spec.ClusterSettings)); err != nil {
-		return nil, err
+		return err
 	}
 
 	last, _ := g.view(object)
@@ -57,19 +103,24 @@ func (g *Gatherer) Cluster(ctx context.Context, object *v1alpha1.ManagedCluster,
 		// Dropped before any read can fail, or the retry would take the old spec's extras for this one's.
 		last.cloud.KeepExtras(nil)
 	}
-	if c.Obstacle == nil {
-		g.readCluster(ctx, c, last, exact)
+	if c.Unreachable == nil {
+		g.readCluster(ctx, c, last, fresh)
 	}
-	c.AllPools = g.setView(keyOf(subject), view{uid: object.UID, client: c.Client, cloud: c.Cloud, obstacle: c.Obstacle, gone: c.gone})
-	if c.Obstacle != nil {
-		return c, nil
+	all := g.setView(subject.Key(), view{uid: object.UID, client: c.Client, cloud: c.Cloud, unreachable: c.Unreachable, gone: c.gone})
+	if g.PoolsChanged != nil && (all || len(c.changed) > 0) {
+		g.PoolsChanged(ctx, subject.Key(), func(pool *v1alpha1.NodePool) bool {
+			return all || slices.Contains(c.changed, plan.PoolSubject(pool).ID())
+		})
 	}
-	return c, g.completeCluster(ctx, c, exact)
+	if c.Unreachable != nil {
+		return nil
+	}
+	return g.completeCluster(ctx, c)
 }
 
 // declared lists the pools that the cluster admits, without those that were left behind in another cluster.
 func (g *Gatherer) declared(ctx context.Context, cluster *v1alpha1.ManagedCluster) ([]*v1alpha1.NodePool, error) {
-	pools, err := g.Objects.Pools(ctx, keyOf(plan.ClusterSubject(cluster)))
+	pools, err := g.Objects.Pools(ctx, plan.ClusterSubject(cluster).Key())
 	if err != nil {
 		return nil, fmt.Errorf("listing the pools of %s: %w", cluster.Name, err)
 	}
@@ -79,38 +130,38 @@ func (g *Gatherer) declared(ctx context.Context, cluster *v1alpha1.ManagedCluste
 }
 
 // readCluster finds the cluster and sweeps it, unless the last sweep still serves.
-func (g *Gatherer) readCluster(ctx context.Context, c *Cluster, last view, exact bool) {
+func (g *Gatherer) readCluster(ctx context.Context, c *Cluster, last view, fresh bool) {
 	if id := c.subject.ID(); id != "" {
 		c.Cloud = g.snapshot(c.Client, id, last.cloud)
 	}
 	var err error
 	// After any other failure the pools still need their sweep; with no news, the task counts as running.
 	if c.Task, err = taskReport(ctx, c.Client, c.subject.Stored.Task); err != nil && wire.AsError(err).Class == wire.Throttled {
-		c.Obstacle = g.judge(c.subject, err)
+		c.Unreachable = g.judge(c.subject, err)
 		return
 	}
-	if c.Cloud != nil && c.Cloud == last.cloud && !exact && sweepCanWait(c, last) {
-		c.Obstacle, c.gone = last.obstacle, last.gone
+	if c.Cloud != nil && c.Cloud == last.cloud && !fresh && sweepCanWait(c, last) {
+		c.Unreachable, c.gone = last.unreachable, last.gone
 		return
 	}
 	err = g.findAndSweep(ctx, c, last)
-	c.Fresh, c.Obstacle = err == nil, g.judge(c.subject, err)
-	if c.Obstacle == nil || c.Cloud == nil {
+	c.Fresh, c.swept, c.Unreachable = err == nil, err == nil, g.judge(c.subject, err)
+	if c.Unreachable == nil || c.Cloud == nil {
 		return
 	}
 	if wire.AsError(err).Class == wire.Throttled {
-		c.Cloud.SweepBy(c.Now.Add(c.Obstacle.RetryAfter))
+		c.Cloud.SweepBy(c.Now.Add(c.Unreachable.RetryAfter))
 	} else if c.subject.Settled() {
-		c.Obstacle.RetryAfter = 0 // the next interval will do
+		c.Unreachable.RetryAfter = 0 // the next interval will do
 	}
 }
 
 func sweepCanWait(c *Cluster, last view) bool {
-	if _, nextAt := c.Cloud.Schedule(); !c.Now.Before(nextAt) || c.subject.Nudged() {
+	if _, nextAt := c.Cloud.Schedule(); !c.Now.Before(nextAt) || c.subject.ReconcileRequested() {
 		return false
 	}
-	if last.obstacle != nil {
-		return last.obstacle.Severity == plan.Passing && c.subject.Settled()
+	if last.unreachable != nil {
+		return last.unreachable.Transient() && c.subject.Settled()
 	}
 	return c.subject.Settled() || c.subject.Stored.Task != nil && c.Task.Running()
 }
@@ -143,7 +194,7 @@ func (g *Gatherer) findAndSweep(ctx context.Context, c *Cluster, last view) erro
 		c.Cloud = g.snapshot(c.Client, match.ID, last.cloud)
 	}
 	var err error
-	c.ChangedPools, err = c.Cloud.Sweep(ctx)
+	c.changed, err = c.Cloud.Sweep(ctx)
 	if wire.AsError(err).ClusterGone() || err == nil && plan.ClusterGone(c.Cloud.Detail().State) {
 		c.gone = true
 		return nil
@@ -151,14 +202,14 @@ func (g *Gatherer) findAndSweep(ctx context.Context, c *Cluster, last view) erro
 	return err
 }
 
-// completeCluster adds the reads that only some plans need. Their failure does not concern the pools.
-func (g *Gatherer) completeCluster(ctx context.Context, c *Cluster, exact bool) error {
+// completeCluster adds what a creation, an adoption or a deletion rests on.
+func (g *Gatherer) completeCluster(ctx context.Context, c *Cluster) error {
 	object := c.Cluster
 	if c.Cloud == nil || c.gone {
 		if c.subject.Managing() && !c.subject.Deleting() && c.subject.SpecID == "" && object.Spec.KubernetesVersion != "" {
 			var err error
 			c.Versions, err = c.Client.Versions(ctx, fields.ClusterVersionQuery(object.Spec.ClusterSettings, nil))
-			c.Obstacle = g.judgeFurther(c, err)
+			c.Unreachable = g.judgeFurther(c, err)
 		}
 		return nil
 	}
@@ -168,30 +219,14 @@ func (g *Gatherer) completeCluster(ctx context.Context, c *Cluster, exact bool) 
 	if c.Rival, err = g.rival(ctx, c.subject, plan.ClusterResource(object.Spec, detail), detail.ClusterID); err != nil {
 		return err
 	}
-	if err := g.findOwnPools(ctx, c); err != nil || c.Obstacle != nil {
-		return err
-	}
-	behind := plan.ClusterBehind(object, detail) && c.subject.Managing() && c.Fresh &&
-		(exact || c.subject.Stored.Task == nil || !c.Task.Running())
-	if c.subject.Deleting() || behind {
+	if c.subject.Deleting() {
 		c.Pools = c.Cloud.Pools()
 	}
-	if c.subject.Deleting() || !plan.InService(detail.State) {
-		return nil
-	}
-	err = g.readExtras(ctx, c, exact)
-	if err == nil && behind {
-		if c.Declared, err = g.declared(ctx, object); err != nil {
-			return err
-		}
-		err = g.readUpgradePath(ctx, c)
-	}
-	c.Obstacle = g.judgeFurther(c, err)
-	return nil
+	return g.findOwnPools(ctx, c)
 }
 
 // judgeFurther counts these failures apart from the sweep's, or each good sweep would hide them.
-func (g *Gatherer) judgeFurther(c *Cluster, err error) *plan.Obstacle {
+func (g *Gatherer) judgeFurther(c *Cluster, err error) *plan.Unreachable {
 	subject := c.subject
 	subject.Noun = furtherReads
 	return g.judge(subject, err)

@@ -4,18 +4,15 @@ import (
 	"context"
 
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
+	"poolkeeper.dev/poolkeeper/internal/fields"
 	"poolkeeper.dev/poolkeeper/internal/plan"
 )
 
 // readExtras reads the declared settings that take calls of their own: after an edit or a write,
 // before a write, and on the slow sweep.
-func (g *Gatherer) readExtras(ctx context.Context, c *Cluster, exact bool) error {
-	reads := plan.ClusterExtraReads(c.ClusterInput)
-	if len(reads.Addons) == 0 && !reads.ControlPlaneLog && !reads.Audit {
-		return nil
-	}
+func readExtras(ctx context.Context, c *Cluster, reads fields.ClusterReads, fresh bool) error {
 	taskEnded := c.subject.Stored.Task != nil && !c.Task.Running()
-	if kept := c.Cloud.Extras(); kept != nil && !exact && !taskEnded {
+	if kept := c.Cloud.Extras(); kept != nil && !fresh && !taskEnded {
 		c.Found.Extras, c.Fresh = *kept, false
 		return nil
 	}
@@ -64,7 +61,7 @@ func (c *Cluster) readAddons(ctx context.Context, names []string) (map[string]wi
 
 // tolerate notes a read that ACK refuses, so that it does not hold back the settings that can be read.
 func (c *Cluster) tolerate(err error) error {
-	if failure := wire.AsError(err); failure != nil && !failure.Passing() {
+	if failure := wire.AsError(err); failure != nil && !failure.Retriable() {
 		c.Unread = append(c.Unread, plan.Explain(failure))
 		return nil
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/clock"
 
@@ -24,11 +25,13 @@ type Objects interface {
 	Cluster(ctx context.Context, key types.NamespacedName) (*v1alpha1.ManagedCluster, error)
 	// Pools lists the pools that refer to a cluster.
 	Pools(ctx context.Context, cluster types.NamespacedName) ([]*v1alpha1.NodePool, error)
-	// Rolls lists the rolls of a pool. With exact, the unfinished ones are read without a cache.
-	Rolls(ctx context.Context, pool types.NamespacedName, exact bool) ([]*v1alpha1.NodeRoll, error)
+	// Rolls lists the rolls of a pool. With fresh, the unfinished ones are read without a cache.
+	Rolls(ctx context.Context, pool types.NamespacedName, fresh bool) ([]*v1alpha1.NodeRoll, error)
 	// Claimants lists the objects of either kind that have an id or an owner tag among their References.
 	Claimants(ctx context.Context, reference string) ([]plan.Subject, error)
 	Secret(ctx context.Context, key types.NamespacedName) (*corev1.Secret, error)
+	// Published lists the Secrets of a namespace that have the label of a published kubeconfig.
+	Published(ctx context.Context, namespace string) ([]metav1.ObjectMeta, error)
 	// CRDs reads the definitions without a cache.
 	CRDs(ctx context.Context) plan.CRDState
 }
@@ -46,8 +49,10 @@ type Options struct {
 	AmbientNamespaces []string
 	// OperatorNode names the node that the operator runs on, whose pool is never shut down.
 	OperatorNode string
-	// Preview leaves out the reads that only serve the operator's tidying up.
-	Preview bool
+	// PoolsChanged, if set, is told which of a cluster's pools need a pass after a read of the cluster.
+	PoolsChanged func(ctx context.Context, cluster types.NamespacedName, concerned func(*v1alpha1.NodePool) bool)
+	// Skip is the needs that are never met, as by a preview, which does none of the operator's tidying up.
+	Skip plan.Needs
 }
 
 // Gatherer builds planner inputs. Calls for different objects may run at once. A cluster must be
@@ -58,24 +63,15 @@ type Gatherer struct {
 	mu       sync.Mutex
 	views    map[types.NamespacedName]view
 	failures map[string]failureStreak
-	// upgrading holds, per cluster id, the pool whose turn it is to upgrade.
-	upgrading map[string]types.NamespacedName
-	headroom  map[types.NamespacedName]headroomMemo
-	claims    ledger
+	headroom map[types.NamespacedName]headroomMemo
 }
 
 // New returns a Gatherer that knows nothing yet.
 func New(options Options) *Gatherer {
 	return &Gatherer{
 		Options: options, views: map[types.NamespacedName]view{},
-		failures: map[string]failureStreak{}, upgrading: map[string]types.NamespacedName{},
-		headroom: map[types.NamespacedName]headroomMemo{},
-		claims:   ledger{byCluster: map[types.NamespacedName]map[types.NamespacedName]plan.Neighbour{}},
+		failures: map[string]failureStreak{}, headroom: map[types.NamespacedName]headroomMemo{},
 	}
-}
-
-func keyOf(subject plan.Subject) types.NamespacedName {
-	return types.NamespacedName{Namespace: subject.Object.GetNamespace(), Name: subject.Object.GetName()}
 }
 
 func (g *Gatherer) begin(ctx context.Context, subject plan.Subject) plan.Input {
@@ -84,11 +80,6 @@ func (g *Gatherer) begin(ctx context.Context, subject plan.Subject) plan.Input {
 		in.CRDs = g.Objects.CRDs(ctx)
 	}
 	return in
-}
-
-// leavesQuietly reports whether the object's deletion involves no call to ACK.
-func leavesQuietly(subject plan.Subject, in plan.Input) bool {
-	return subject.Deleting() && (!subject.DeletionNeedsCloud() || in.Successor != "" || in.CRDs.Leaving || !in.CRDs.Intact)
 }
 
 // taskReport asks about the task in status. It comes before any read of the resource,
@@ -101,7 +92,7 @@ func taskReport(ctx context.Context, client *ack.Client, task *v1alpha1.Task) (p
 		return plan.TaskReport{Untracked: true}, nil
 	}
 	found, err := client.Task(ctx, task.ID)
-	if failure := wire.AsError(err); failure != nil && (!failure.Passing() || failure.Status == http.StatusNotFound) {
+	if failure := wire.AsError(err); failure != nil && (!failure.Retriable() || failure.Status == http.StatusNotFound) {
 		return plan.TaskReport{Untracked: true}, nil
 	}
 	return plan.TaskReport{Task: found}, err

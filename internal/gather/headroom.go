@@ -23,10 +23,10 @@ type headroomMemo struct {
 func (g *Gatherer) readHeadroom(ctx context.Context, p *Pool) {
 	placed := p.Pool.Status.Headroom != nil
 	wanted := p.Pool.Spec.Headroom != nil && p.Found != nil && !p.subject.Deleting()
-	if g.Workloads == nil || !placed && !wanted || p.Obstacle != nil && !p.subject.Deleting() {
+	if g.Workloads == nil || !placed && !wanted || p.Unreachable != nil && !p.subject.Deleting() {
 		return
 	}
-	key := keyOf(p.subject)
+	key := p.subject.Key()
 	g.mu.Lock()
 	memo, cluster := g.headroom[key], g.views[p.Pool.ClusterKey()]
 	g.mu.Unlock()
@@ -42,7 +42,7 @@ func (g *Gatherer) readHeadroom(ctx context.Context, p *Pool) {
 	}
 	var err error
 	p.Placeholders, err = g.connect(ctx, cluster.cloud)
-	current := memo.generation == p.Pool.Generation && p.Now.Sub(memo.readAt) < g.Poll/2 && !p.subject.Nudged()
+	current := memo.generation == p.Pool.Generation && p.Now.Sub(memo.readAt) < g.Poll/2 && !p.subject.ReconcileRequested()
 	if err == nil && !current {
 		memo.view, err = g.viewHeadroom(ctx, p, wanted)
 		memo.readAt, memo.generation = p.Now, p.Pool.Generation
@@ -75,7 +75,7 @@ func (g *Gatherer) WroteHeadroom(p *Pool, err error) {
 	if err != nil {
 		memo.writeFailure = err.Error()
 	}
-	g.keepHeadroom(keyOf(p.subject), memo)
+	g.keepHeadroom(p.subject.Key(), memo)
 }
 
 func (g *Gatherer) keepHeadroom(key types.NamespacedName, memo headroomMemo) {

@@ -10,7 +10,9 @@ import (
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/ack"
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
+	"poolkeeper.dev/poolkeeper/internal/capacity"
 	"poolkeeper.dev/poolkeeper/internal/fields"
+	"poolkeeper.dev/poolkeeper/internal/hold"
 	"poolkeeper.dev/poolkeeper/internal/inventory"
 	"poolkeeper.dev/poolkeeper/internal/kubeversion"
 	"poolkeeper.dev/poolkeeper/internal/plan"
@@ -32,35 +34,92 @@ type Pool struct {
 	client *ack.Client
 }
 
-// Pool gathers for one pool, reading no more than its state calls for. Exact reads everything now.
-// The error is Kubernetes'; ACK's become the input's Obstacle.
-func (g *Gatherer) Pool(ctx context.Context, object *v1alpha1.NodePool, exact bool) (*Pool, error) {
+// Pool reads no more than a pool's state calls for, and has it decided. It then reads what the plan needs, until that
+// is nothing new. Fresh reads the pool in full at once. The error is Kubernetes'; ACK's make the input Unreachable.
+func (g *Gatherer) Pool(ctx context.Context, object *v1alpha1.NodePool, fresh bool, decide func(*Pool) plan.PoolPlan) (*Pool, plan.PoolPlan, error) {
 	subject := plan.PoolSubject(object)
-	p := &Pool{subject: subject, PoolInput: plan.PoolInput{Input: g.begin(ctx, subject), Pool: object}}
-	p.OperatorNode = g.OperatorNode
-	if err := g.completePool(ctx, p, exact); err != nil {
-		return nil, err
+	p := &Pool{subject: subject}
+	p.Input, p.Pool, p.OperatorNode = g.begin(ctx, subject), object, g.OperatorNode
+	err := g.completePool(ctx, p, fresh)
+	if err == nil {
+		g.readHeadroom(ctx, p)
+		err = g.readCapacity(ctx, p)
 	}
-	g.readHeadroom(ctx, p)
-	return p, g.readCapacity(ctx, p)
+	for tried := g.Skip | plan.NeedsFresh; err == nil; {
+		switch decision := decide(p); {
+		case decision.Needs&^tried != 0:
+			err, tried = g.meetPoolNeeds(ctx, p, decision.Needs&^tried), tried|decision.Needs
+		case decision.Needs&plan.NeedsFresh != 0 && !fresh:
+			return g.Pool(ctx, object, true, decide)
+		default:
+			return p, decision, nil
+		}
+	}
+	return nil, plan.PoolPlan{}, err
 }
 
-func (g *Gatherer) completePool(ctx context.Context, p *Pool, exact bool) error {
+func (g *Gatherer) meetPoolNeeds(ctx context.Context, p *Pool, needs plan.Needs) error {
+	if needs&(plan.NeedsDrain|plan.NeedsZones|plan.NeedsCordons) != 0 {
+		g.readWorkload(ctx, p, needs&plan.NeedsDrain != 0)
+	}
+	if needs&plan.NeedsImages != 0 {
+		p.readImages(ctx)
+	}
+	if needs&plan.NeedsKubelets == 0 {
+		return nil
+	}
+	p.KubeletVersion, _ = g.kubeletVersion(ctx, p.Cloud, p.Found.Info.NodePoolID)
+	return g.readSiblings(ctx, p)
+}
+
+// readSiblings adds the cluster's pools, both the objects and those in the cloud.
+func (g *Gatherer) readSiblings(ctx context.Context, p *Pool) (err error) {
+	if p.Siblings != nil {
+		return nil
+	}
+	if p.Cloud != nil {
+		p.Listed = p.Cloud.Pools()
+	}
+	p.Siblings, err = g.declared(ctx, p.Cluster)
+	return err
+}
+
+// readCapacity adds the sizes of instance types and, under limits, the cluster's other pools.
+func (g *Gatherer) readCapacity(ctx context.Context, p *Pool) error {
+	if p.Unreachable != nil || p.Cluster == nil || p.subject.Deleting() && !p.subject.Released() {
+		return nil
+	}
+	if p.Sizing().Limited() {
+		if err := g.readSiblings(ctx, p); err != nil {
+			return err
+		}
+	} else if p.Pool.Spec.Headroom == nil && p.Pool.Spec.DiskSizes == nil {
+		return nil
+	}
+	sizes, err := p.client.InstanceTypes(ctx, p.Sizing().InstanceTypes())
+	p.Sizes, p.SizesError = capacity.Sizes{}, wire.AsError(err)
+	for _, size := range sizes {
+		p.Sizes[size.ID] = size
+	}
+	return nil
+}
+
+func (g *Gatherer) completePool(ctx context.Context, p *Pool, fresh bool) error {
 	object, subject := p.Pool, p.subject
 	var err error
-	if p.Rolls, err = g.Objects.Rolls(ctx, keyOf(subject), true); err != nil {
+	if p.Rolls, err = g.Objects.Rolls(ctx, subject.Key(), true); err != nil {
 		return fmt.Errorf("listing the pool's rolls: %w", err)
 	}
 	if !subject.Deleting() && slices.ContainsFunc(p.Rolls, func(r *v1alpha1.NodeRoll) bool { return r.DeletionTimestamp != nil }) {
 		p.CRDs = g.Objects.CRDs(ctx)
 	}
-	if p.Successor, err = g.successor(ctx, subject, object.Status.ClusterID); err != nil || leavesQuietly(subject, p.Input) {
+	if p.Successor, err = g.successor(ctx, subject, object.Status.ClusterID); err != nil || plan.LeavesQuietly(subject, p.Input) {
 		return err
 	}
 	if p.Cluster, err = g.Objects.Cluster(ctx, object.ClusterKey()); err != nil {
 		return fmt.Errorf("reading the cluster %s: %w", object.ClusterKey(), err)
 	}
-	if p.Obstacle = g.reachCluster(p); p.Obstacle != nil {
+	if p.Unreachable = g.reachCluster(p); p.Unreachable != nil {
 		return nil
 	}
 	if err := g.readSecrets(ctx, &p.Input, object.Namespace, fields.PoolSecretRefs(object.Spec.PoolSettings)); err != nil {
@@ -70,33 +129,23 @@ func (g *Gatherer) completePool(ctx context.Context, p *Pool, exact bool) error 
 		return nil
 	}
 	p.ControlPlane = p.Cloud.Detail()
-	if p.Obstacle = g.leftBehind(ctx, p); p.Obstacle != nil {
+	if p.Unreachable = g.leftBehind(ctx, p); p.Unreachable != nil {
 		return nil
 	}
-	if p.Obstacle = g.judge(subject, g.readPool(ctx, p, exact)); p.Obstacle != nil || p.Found == nil {
+	if p.Unreachable = g.judge(subject, g.readPool(ctx, p, fresh)); p.Unreachable != nil || p.Found == nil {
 		return nil
 	}
 	if p.Rival, err = g.rival(ctx, subject, plan.PoolResource(object.Spec, *p.Found), p.Cloud.ID()); err != nil {
 		return err
 	}
-	if err := g.readForRolls(ctx, p); err != nil {
-		return err
-	}
-	if p.Fresh && plan.ImageTaskDue(p.PoolInput) {
-		p.readImages(ctx)
-	}
-	if p.NodesRead && subject.Managing() && !subject.Deleting() && plan.PoolVersionInDoubt(p.PoolInput) {
-		p.KubeletVersion, _ = g.kubeletVersion(ctx, p.Cloud, p.Found.Info.NodePoolID)
-		p.UpgradeAhead, err = g.upgradeAhead(ctx, p)
-	}
-	return err
+	return g.readOtherRolls(ctx, p)
 }
 
 func (p *Pool) readImages(ctx context.Context) {
 	query := fields.ClusterVersionQuery(p.Cluster.Spec.ClusterSettings, p.ControlPlane)
 	query.Version = p.ControlPlane.CurrentVersion
 	versions, err := p.Cloud.Client().Versions(ctx, query)
-	p.ImagesTrouble = wire.AsError(err)
+	p.ImagesError = wire.AsError(err)
 	for _, version := range versions {
 		if kubeversion.Compare(version.Version, query.Version) == 0 {
 			p.Images = version.Images
@@ -105,38 +154,38 @@ func (p *Pool) readImages(ctx context.Context) {
 }
 
 // reachCluster sets Cloud if the pool's cluster exists and can be read, or says why the pool cannot go on.
-func (g *Gatherer) reachCluster(p *Pool) *plan.Obstacle {
+func (g *Gatherer) reachCluster(p *Pool) *plan.Unreachable {
 	key := p.Pool.ClusterKey()
 	switch {
 	case p.subject.Guest && (p.Cluster == nil || !Admits(p.Cluster, p.Pool)):
 		// One message for both, so that it does not tell what another namespace holds.
 		p.Cluster = nil
-		return lasting(v1alpha1.ReasonNamespaceNotAllowed,
+		return stalled(v1alpha1.ReasonNamespaceNotAllowed,
 			"There is no ManagedCluster %s whose spec.allowedNamespaces lists %s", key, p.Pool.Namespace)
 	case p.Cluster == nil:
-		return lasting(v1alpha1.ReasonClusterMissing, "The ManagedCluster %s does not exist. Create it, or delete this object and declare it with the right spec.clusterRef", key)
+		return stalled(v1alpha1.ReasonClusterMissing, "The ManagedCluster %s does not exist. Create it, or delete this object and declare it with the right spec.clusterRef", key)
 	}
 
 	v, seen := g.view(p.Cluster)
 	p.client = v.client
 	mayExist := p.subject.ID() != "" || p.subject.Stored.CreateIntent != nil
-	notYet := &plan.Obstacle{Note: plan.Note{Reason: v1alpha1.ReasonWaitingForCluster, Message: "Waiting for the cluster " + key.Name}}
+	notYet := &plan.Unreachable{Hold: hold.Wait(v1alpha1.ReasonWaitingForCluster, "Waiting for the cluster %s", key.Name)}
 	switch {
 	case !seen:
 		return notYet
-	case v.obstacle != nil && v.obstacle.Severity == plan.Lingering:
-		return &plan.Obstacle{Note: v.obstacle.Note, Severity: plan.Lingering}
-	case v.obstacle != nil && v.obstacle.Severity == plan.Lasting && p.subject.Guest:
-		return lasting(v1alpha1.ReasonClusterStalled, "The cluster %s cannot be read (%s). Ask its owners", key, v.obstacle.Reason)
-	case v.obstacle != nil && v.obstacle.Severity == plan.Lasting:
-		return lasting(v.obstacle.Reason, "The cluster %s cannot be read. %s", key.Name, v.obstacle.Message)
+	case v.shown().Reason == v1alpha1.ReasonOutOfDate:
+		return &plan.Unreachable{Hold: v.unreachable.Hold}
+	case v.shown().Kind == hold.Stalled && p.subject.Guest:
+		return stalled(v1alpha1.ReasonClusterStalled, "The cluster %s cannot be read (%s). Ask its owners", key, v.unreachable.Reason)
+	case v.shown().Kind == hold.Stalled:
+		return stalled(v.unreachable.Reason, "The cluster %s cannot be read. %s", key.Name, v.unreachable.Message)
 	case v.gone && p.Cluster.Status.CreateIntent == nil && p.subject.Deleting():
 		return nil
 	case v.gone && p.Cluster.Status.CreateIntent == nil:
-		return lasting(v1alpha1.ReasonClusterStalled, "ACK has no cluster for the ManagedCluster %s", key)
-	case v.cloud == nil && v.obstacle == nil && mayExist && p.subject.Deleting():
-		return lasting(v1alpha1.ReasonClusterStalled, "The ManagedCluster %s has not found its cluster", key)
-	case v.cloud == nil && v.obstacle == nil:
+		return stalled(v1alpha1.ReasonClusterStalled, "ACK has no cluster for the ManagedCluster %s", key)
+	case v.cloud == nil && v.unreachable == nil && mayExist && p.subject.Deleting():
+		return stalled(v1alpha1.ReasonClusterStalled, "The ManagedCluster %s has not found its cluster", key)
+	case v.cloud == nil && v.unreachable == nil:
 		return nil
 	case v.cloud == nil || v.cloud.Detail() == nil || v.cloud.ID() != p.Cluster.Status.ClusterID || p.Cluster.Status.CreateIntent != nil:
 		// The cluster's status confirms that what was found is the cluster it means.
@@ -147,7 +196,7 @@ func (g *Gatherer) reachCluster(p *Pool) *plan.Obstacle {
 }
 
 // leftBehind stops an object whose ManagedCluster has come to mean another cluster than the one that holds its pool.
-func (g *Gatherer) leftBehind(ctx context.Context, p *Pool) *plan.Obstacle {
+func (g *Gatherer) leftBehind(ctx context.Context, p *Pool) *plan.Unreachable {
 	own := wire.PoolRef{ClusterID: p.Pool.Status.ClusterID, NodePoolID: p.Pool.Status.NodePoolID}
 	if own.ClusterID == "" || own.ClusterID == p.Cloud.ID() || own.NodePoolID == "" {
 		return nil
@@ -155,7 +204,7 @@ func (g *Gatherer) leftBehind(ctx context.Context, p *Pool) *plan.Obstacle {
 	_, err := p.Cloud.Client().Pool(ctx, own)
 	switch failure := wire.AsError(err); {
 	case failure == nil:
-		return lasting(v1alpha1.ReasonIDMismatch, "This object has the pool %s in the cluster %s, but the ManagedCluster %s now means the cluster %s. "+
+		return stalled(v1alpha1.ReasonIDMismatch, "This object has the pool %s in the cluster %s, but the ManagedCluster %s now means the cluster %s. "+
 			"Keep this object, and set that one's clusterID to %[2]s. If that is refused, give it the annotation %[5]s=true, delete it and declare it again",
 			own.NodePoolID, own.ClusterID, p.Cluster.Name, p.Cloud.ID(), v1alpha1.ReleaseAnnotation)
 	case failure.PoolGone() || failure.ClusterGone():
@@ -164,12 +213,12 @@ func (g *Gatherer) leftBehind(ctx context.Context, p *Pool) *plan.Obstacle {
 	return g.judge(p.subject, err)
 }
 
-func (g *Gatherer) readPool(ctx context.Context, p *Pool, exact bool) error {
+func (g *Gatherer) readPool(ctx context.Context, p *Pool, fresh bool) error {
 	var err error
 	if p.Task, err = taskReport(ctx, p.Cloud.Client(), p.subject.Stored.Task); err != nil {
 		return err
 	}
-	need := p.need(exact)
+	need := p.need(fresh)
 	gone := p.subject.ID()
 	if gone != "" {
 		if err := p.load(ctx, gone, need); err != nil || p.Found != nil {
@@ -191,9 +240,9 @@ func (g *Gatherer) readPool(ctx context.Context, p *Pool, exact bool) error {
 	return p.search(ctx, g.OwnerID, listed, gone, need)
 }
 
-func (p *Pool) need(exact bool) inventory.Need {
+func (p *Pool) need(fresh bool) inventory.Need {
 	switch task := p.subject.Stored.Task; {
-	case exact || p.subject.Nudged():
+	case fresh || p.subject.ReconcileRequested():
 		return inventory.Exact
 	case task != nil && p.Task.Running():
 		return inventory.Progress

@@ -11,6 +11,7 @@ import (
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
+	"poolkeeper.dev/poolkeeper/internal/hold"
 	"poolkeeper.dev/poolkeeper/internal/plan"
 	"poolkeeper.dev/poolkeeper/internal/records"
 	"poolkeeper.dev/poolkeeper/internal/roll"
@@ -30,55 +31,40 @@ func RulesOf(r *v1alpha1.NodeRoll) workload.Rules {
 	return workload.Rules{Budgets: settings.RespectPDB, Markers: settings.RespectDoNotDisrupt && settings.Drain == v1alpha1.DrainEvict}
 }
 
-// readForRolls adds the cluster's queue and the workload cluster's view, as far as rolls or a size cut need them.
-func (g *Gatherer) readForRolls(ctx context.Context, p *Pool) error {
-	queue := plan.RollQueue(p.PoolInput)
-	current, active := roll.Current(queue)
-	if !active {
-		if !g.Preview && plan.CordonCheckDue(p.PoolInput, queue) || plan.CutWantsZones(p.PoolInput) {
-			if err := g.readNodes(ctx, p); err != nil {
-				p.NoAccess = noAccess(err)
-				logr.FromContextOrDiscard(ctx).V(1).Info("Going on without the zones and cordons of the pool's nodes", "cause", err.Error())
-			}
-		}
+// readOtherRolls adds the roll that has each sibling, if a roll has this pool.
+func (g *Gatherer) readOtherRolls(ctx context.Context, p *Pool) error {
+	if _, active := roll.Current(plan.RollQueue(p.PoolInput)); !active {
 		return nil
 	}
-	if err := g.readRollAhead(ctx, p, current); err != nil {
+	if err := g.readSiblings(ctx, p); err != nil {
 		return err
 	}
-	needed := current.Progress.NeedsWorkload(roll.SettingsOf(current.Roll.Spec.RollSettings))
-	if needed && p.Fresh && p.Pool.Spec.Mode != v1alpha1.ModeObserve && (p.RollAhead == "" || current.Progress.Batch != nil) {
-		if err := g.readBatch(ctx, p, current); err != nil {
-			p.Kube, p.NoAccess = nil, noAccess(err)
-			logr.FromContextOrDiscard(ctx).Info("Could not use the cluster's own API", "cause", err.Error())
-		}
-	}
-	return nil
-}
-
-func (g *Gatherer) readRollAhead(ctx context.Context, p *Pool, own roll.Entry) error {
-	siblings, err := g.declared(ctx, p.Cluster)
-	if err != nil {
-		return err
-	}
-	var others []roll.Entry
-	for _, sibling := range siblings {
-		if key := client.ObjectKeyFromObject(sibling); key != own.Roll.PoolKey() {
+	for _, sibling := range p.Siblings {
+		if key := client.ObjectKeyFromObject(sibling); key != p.subject.Key() {
 			rolls, err := g.Objects.Rolls(ctx, key, false)
 			if err != nil {
 				return fmt.Errorf("listing the rolls of %s: %w", key, err)
 			}
 			if current, active := roll.Current(records.Rolls(rolls, sibling.Status.NodePoolID, p.Now)); active {
-				others = append(others, current)
+				p.OtherRolls = append(p.OtherRolls, current)
 			}
 		}
 	}
-	if ahead := roll.Ahead(own, others); ahead != nil && ahead.Namespace == own.Roll.Namespace {
-		p.RollAhead = ahead.Name
-	} else if ahead != nil {
-		p.RollAhead = "in another namespace"
-	}
 	return nil
+}
+
+// readWorkload adds the pool's Nodes and, for a drain, the pods of the open batch, or says why it cannot.
+func (g *Gatherer) readWorkload(ctx context.Context, p *Pool, drain bool) {
+	err, verbosity := g.readNodes(ctx, p), 1 // many installations do without zones and cordons
+	if drain {
+		if verbosity = 0; err == nil {
+			err = readBatch(ctx, p)
+		}
+	}
+	if err != nil {
+		p.Kube, p.NoAccess = nil, noAccess(err)
+		logr.FromContextOrDiscard(ctx).V(verbosity).Info("Could not use the cluster's own API", "cause", err.Error())
+	}
 }
 
 func (g *Gatherer) readNodes(ctx context.Context, p *Pool) error {
@@ -101,13 +87,11 @@ func (g *Gatherer) readNodes(ctx context.Context, p *Pool) error {
 }
 
 // readBatch reads the pods after the Nodes, so that a node seen cordoned and empty stays empty.
-func (g *Gatherer) readBatch(ctx context.Context, p *Pool, current roll.Entry) error {
-	if err := g.readNodes(ctx, p); err != nil {
-		return err
-	}
+func readBatch(ctx context.Context, p *Pool) error {
 	if err := p.Workload.Client.MayDrain(ctx); err != nil {
 		return err
 	}
+	current, _ := roll.Current(plan.RollQueue(p.PoolInput))
 	batch := current.Progress.Batch
 	if batch == nil || batch.Stage != roll.Draining {
 		return nil
@@ -128,15 +112,15 @@ func (g *Gatherer) readBatch(ctx context.Context, p *Pool, current roll.Entry) e
 	return nil
 }
 
-func noAccess(err error) *roll.Trouble {
-	const otherWay = ". Or set the roll's spec.drain to ACK, which needs no such access"
+func noAccess(err error) *hold.Hold {
+	const otherWay = "%s. Or set the roll's spec.drain to ACK, which needs no such access"
 	if access, ok := errors.AsType[*workload.AccessError](err); ok {
-		return &roll.Trouble{Reason: roll.ReasonNoAccess, Message: access.Cause + otherWay, Lasting: true}
+		return hold.Stall(roll.ReasonNoAccess, otherWay, access.Cause)
 	}
-	if failure, ok := errors.AsType[*wire.Error](err); ok && !failure.Passing() {
-		return &roll.Trouble{Reason: roll.ReasonNoAccess, Message: "ACK issues no kubeconfig. " + plan.Explain(failure).Message + otherWay, Lasting: true}
+	if failure, ok := errors.AsType[*wire.Error](err); ok && !failure.Retriable() {
+		return hold.Stall(roll.ReasonNoAccess, otherWay, "ACK issues no kubeconfig. "+plan.Explain(failure).Message)
 	}
-	return &roll.Trouble{Reason: roll.ReasonNoAccess, Message: "the cluster's own API could not be read just now; the operator's log has the cause"}
+	return hold.Poll(roll.ReasonNoAccess, "the cluster's own API could not be read just now; the operator's log has the cause")
 }
 
 // RollBlockers looks up, for a preview, the pods that would hold up a roll if its nodes were drained now.

@@ -15,7 +15,7 @@ import (
 )
 
 // client resolves a cluster's credentials.
-func (g *Gatherer) client(ctx context.Context, cluster *v1alpha1.ManagedCluster) (*ack.Client, *plan.Obstacle, error) {
+func (g *Gatherer) client(ctx context.Context, cluster *v1alpha1.ManagedCluster) (*ack.Client, *plan.Unreachable, error) {
 	credentials := cluster.Spec.Credentials
 	identity := ack.Identity{RoleARN: credentials.RoleARN, ExternalID: credentials.ExternalID}
 	if ref := credentials.SecretRef; ref != nil {
@@ -24,7 +24,7 @@ func (g *Gatherer) client(ctx context.Context, cluster *v1alpha1.ManagedCluster)
 			return nil, nil, fmt.Errorf("reading the Secret %s: %w", ref.Name, err)
 		}
 		if secret == nil {
-			return nil, lasting(v1alpha1.ReasonSecretMissing, "The credentials Secret %s/%s does not exist. Create it with the keys %s and %s",
+			return nil, stalled(v1alpha1.ReasonSecretMissing, "The credentials Secret %s/%s does not exist. Create it with the keys %s and %s",
 				cluster.Namespace, ref.Name, v1alpha1.AccessKeyIDKey, v1alpha1.AccessKeySecretKey), nil
 		}
 		// Keys pasted from a file or piped through base64 often end in a newline.
@@ -32,18 +32,18 @@ func (g *Gatherer) client(ctx context.Context, cluster *v1alpha1.ManagedCluster)
 		for _, key := range []string{v1alpha1.AccessKeyIDKey, v1alpha1.AccessKeySecretKey} {
 			// An empty identity would fall back to the operator's own.
 			if value(key) == "" {
-				return nil, lasting(v1alpha1.ReasonSecretMissing, "The credentials Secret %s/%s has no value for the key %s", cluster.Namespace, ref.Name, key), nil
+				return nil, stalled(v1alpha1.ReasonSecretMissing, "The credentials Secret %s/%s has no value for the key %s", cluster.Namespace, ref.Name, key), nil
 			}
 		}
 		identity.AccessKeyID, identity.AccessKeySecret = value(v1alpha1.AccessKeyIDKey), value(v1alpha1.AccessKeySecretKey)
 		identity.SecurityToken = value(v1alpha1.SecurityTokenKey)
 	} else if !slices.Contains(g.AmbientNamespaces, "*") && !slices.Contains(g.AmbientNamespaces, cluster.Namespace) {
-		return nil, lasting(v1alpha1.ReasonIdentityNotAllowed, "The namespace %s may not use the operator's own identity. "+
+		return nil, stalled(v1alpha1.ReasonIdentityNotAllowed, "The namespace %s may not use the operator's own identity. "+
 			"Set spec.credentials.secretRef, or add the namespace to --ambient-namespaces", cluster.Namespace), nil
 	}
 	client, err := g.Clients.For(identity, cluster.Spec.RegionID)
 	if err != nil {
-		return nil, lasting(v1alpha1.ReasonInvalidSpec, "%v", err), nil
+		return nil, stalled(v1alpha1.ReasonInvalidSpec, "%v", err), nil
 	}
 	return client, nil, nil
 }
@@ -51,19 +51,17 @@ func (g *Gatherer) client(ctx context.Context, cluster *v1alpha1.ManagedCluster)
 // readSecrets resolves an object's references to values in its own namespace.
 func (g *Gatherer) readSecrets(ctx context.Context, in *plan.Input, namespace string, refs []v1alpha1.SecretKeyReference) error {
 	for _, ref := range refs {
-		secret, err := g.Objects.Secret(ctx, types.NamespacedName{Namespace: namespace, Name: ref.Name})
+		key := types.NamespacedName{Namespace: namespace, Name: ref.Name}
+		secret, err := g.Objects.Secret(ctx, key)
 		if err != nil {
 			return fmt.Errorf("reading the Secret %s: %w", ref.Name, err)
 		}
-		var missing string
 		if secret == nil {
-			missing = "does not exist"
-		} else if _, ok := secret.Data[ref.Key]; !ok {
-			missing = "has no key " + ref.Key
+			in.MissingSecrets = append(in.MissingSecrets, plan.MissingSecret{Secret: key})
+			continue
 		}
-		if missing != "" {
-			in.MissingSecrets = append(in.MissingSecrets,
-				plan.Note{Reason: v1alpha1.ReasonSecretMissing, Message: fmt.Sprintf("The Secret %s/%s %s", namespace, ref.Name, missing)})
+		if _, ok := secret.Data[ref.Key]; !ok {
+			in.MissingSecrets = append(in.MissingSecrets, plan.MissingSecret{Secret: key, Key: ref.Key})
 			continue
 		}
 		if in.Secrets == nil {
@@ -73,6 +71,19 @@ func (g *Gatherer) readSecrets(ctx context.Context, in *plan.Input, namespace st
 			Value:   string(secret.Data[ref.Key]),
 			Version: string(secret.UID) + "/" + secret.ResourceVersion + "/" + ref.Key,
 		}
+	}
+	return nil
+}
+
+// readKubeconfigs looks for the Secrets that a cluster is to publish.
+func (g *Gatherer) readKubeconfigs(ctx context.Context, c *Cluster) error {
+	c.Kubeconfigs = map[string]plan.Kubeconfig{}
+	for _, name := range plan.KubeconfigNames(c.Cluster) {
+		secret, err := g.Objects.Secret(ctx, types.NamespacedName{Namespace: c.Cluster.Namespace, Name: name})
+		if err != nil {
+			return fmt.Errorf("reading the Secret %s: %w", name, err)
+		}
+		c.Kubeconfigs[name] = plan.Kubeconfig{Secret: secret}
 	}
 	return nil
 }

@@ -2,10 +2,8 @@ package gather
 
 import (
 	"context"
-	"maps"
 
 	"github.com/go-logr/logr"
-	"k8s.io/apimachinery/pkg/types"
 
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
 	"poolkeeper.dev/poolkeeper/internal/fields"
@@ -15,8 +13,8 @@ import (
 	"poolkeeper.dev/poolkeeper/internal/workload"
 )
 
-// readUpgradePath reads what ACK offers from each version on the way to the floor, and where the pools stand.
-func (g *Gatherer) readUpgradePath(ctx context.Context, c *Cluster) error {
+// readUpgradePath reads what ACK offers from each version on the way to the floor.
+func readUpgradePath(ctx context.Context, c *Cluster) error {
 	floor := c.Cluster.Spec.KubernetesVersion
 	query := fields.ClusterVersionQuery(c.Cluster.Spec.ClusterSettings, &c.Found.Detail)
 	c.Versions = []wire.VersionMetadata{}
@@ -30,15 +28,19 @@ func (g *Gatherer) readUpgradePath(ctx context.Context, c *Cluster) error {
 		c.Versions = append(c.Versions, versions...)
 		from, more = kubeversion.NextStep(from, floor, plan.Upgradable(versions, from))
 	}
+	return nil
+}
+
+// readKubeletVersions stops at the first pool whose Nodes cannot be read.
+func (g *Gatherer) readKubeletVersions(ctx context.Context, c *Cluster, poolIDs []string) {
 	c.KubeletVersions = map[string]string{}
-	for _, id := range plan.PoolsInDoubt(c.ClusterInput) {
+	for _, id := range poolIDs {
 		version, reached := g.kubeletVersion(ctx, c.Cloud, id)
 		if !reached {
-			break
+			return
 		}
 		c.KubeletVersions[id] = version
 	}
-	return nil
 }
 
 // kubeletVersion is the lowest on a pool's Nodes. Upgrades must also work where that API is out of reach.
@@ -58,36 +60,4 @@ func (g *Gatherer) kubeletVersion(ctx context.Context, cloud *inventory.Cluster,
 		}
 	}
 	return lowest, true
-}
-
-// upgradeAhead names the sibling that is upgrading, or else takes the turn. Status and ACK's state
-// survive a restart; the turn covers the moment before either shows.
-func (g *Gatherer) upgradeAhead(ctx context.Context, p *Pool) (string, error) {
-	siblings, err := g.declared(ctx, p.Cluster)
-	if err != nil {
-		return "", err
-	}
-	self := keyOf(p.subject)
-	for _, sibling := range siblings {
-		if task := sibling.Status.Task; keyOf(plan.PoolSubject(sibling)) != self && task != nil && task.Action == wire.ActionUpgradePool {
-			return sibling.Name, nil
-		}
-	}
-	if name := plan.OtherPoolUpgrading(p.Cloud.Pools(), p.Found.Info.NodePoolID); name != "" {
-		return name, nil
-	}
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if holder, held := g.upgrading[p.Cloud.ID()]; held && holder != self {
-		return holder.Name, nil
-	}
-	g.upgrading[p.Cloud.ID()] = self
-	return "", nil
-}
-
-// YieldUpgradeTurn lets a pool's siblings upgrade.
-func (g *Gatherer) YieldUpgradeTurn(pool types.NamespacedName) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	maps.DeleteFunc(g.upgrading, func(_ string, holder types.NamespacedName) bool { return holder == pool })
 }

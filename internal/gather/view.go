@@ -8,6 +8,7 @@ import (
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/ack"
+	"poolkeeper.dev/poolkeeper/internal/hold"
 	"poolkeeper.dev/poolkeeper/internal/inventory"
 	"poolkeeper.dev/poolkeeper/internal/plan"
 )
@@ -17,31 +18,31 @@ type view struct {
 	uid    types.UID
 	client *ack.Client
 	// cloud is nil while no cluster is known.
-	cloud    *inventory.Cluster
-	obstacle *plan.Obstacle
-	gone     bool
-	bearing  plan.Bearing
+	cloud       *inventory.Cluster
+	unreachable *plan.Unreachable
+	gone        bool
+	traits      plan.ClusterTraits
 }
 
 // setView stores a view, and reports whether it could change the plan of any pool.
 func (g *Gatherer) setView(key types.NamespacedName, next view) bool {
 	if next.cloud != nil && next.cloud.Detail() != nil {
-		next.bearing = plan.BearingOf(*next.cloud.Detail())
+		next.traits = plan.TraitsOf(*next.cloud.Detail())
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	last, seen := g.views[key]
 	g.views[key] = next
 	return !seen || last.uid != next.uid || last.cloud != next.cloud || last.gone != next.gone ||
-		last.bearing != next.bearing || last.shown() != next.shown()
+		last.traits != next.traits || last.shown() != next.shown()
 }
 
-// shown is the part of the obstacle that pools report.
-func (v view) shown() plan.Note {
-	if v.obstacle == nil || v.obstacle.Severity == plan.Passing {
-		return plan.Note{}
+// shown is what pools report of a cluster that cannot be read.
+func (v view) shown() hold.Hold {
+	if v.unreachable == nil || v.unreachable.Transient() {
+		return hold.Hold{}
 	}
-	return v.obstacle.Note
+	return *v.unreachable.Hold
 }
 
 func (g *Gatherer) view(cluster *v1alpha1.ManagedCluster) (view, bool) {
@@ -80,8 +81,6 @@ func (g *Gatherer) ForgetCluster(key types.NamespacedName) {
 
 // ForgetPool drops what is held for an object that is gone.
 func (g *Gatherer) ForgetPool(key types.NamespacedName) {
-	g.YieldUpgradeTurn(key)
-	g.claims.forget(key)
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	delete(g.headroom, key)

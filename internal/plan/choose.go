@@ -1,136 +1,76 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
-	"time"
-
-	"k8s.io/apimachinery/pkg/api/meta"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
-	"poolkeeper.dev/poolkeeper/internal/fields"
+	"poolkeeper.dev/poolkeeper/internal/hold"
 )
 
-// situation is what decides whether steps can be performed now.
-type situation struct {
-	// idle means that ACK is doing nothing to the resource.
-	idle bool
-	// healthy means that the resource serves as it should.
-	healthy bool
-	// hold is why no step may start.
-	hold *Note
-	// updated is when ACK last changed the resource, by its own clock.
-	updated time.Time
+// choice is the call to make now, if any, and the account of calls that goes into status.
+type choice struct {
+	Result
+	next     *Action
+	task     *v1alpha1.Task
+	setbacks setbacks
 }
 
-// choose picks the step to perform now and accounts for the ones that must wait.
-func (s *session) choose(steps []Step, now situation) {
-	s.plan.Steps = steps
-	s.readBack(steps, now)
-	if s.status.Task != nil {
-		s.followTask()
-		return
+// noChoice leaves the account as it is, for a plan that has no resource to compare.
+func noChoice(f facts) choice { return choice{task: f.status.Task, setbacks: f.status.Setbacks} }
+
+// choose picks the first admitted call that is not backing off, and says why the others wait.
+// Healthy means that the resource serves as it should.
+func choose(f facts, calls []Action, healthy bool) choice {
+	var c choice
+	if c.task, c.setbacks = readBack(f, calls); c.task != nil {
+		c.task, c.Result = followTask(f, *c.task)
+		return c
 	}
-	s.dropSolvedSetbacks(steps, now.healthy)
-	if len(steps) == 0 || s.paused {
-		return
+	c.setbacks = c.setbacks.unsolved(calls, healthy, f.status.State)
+	if f.paused() && len(calls) > 0 {
+		c.Holds = calls[0].holds // setbacks are left out, since nothing is tried again
+		return c
 	}
-	if now.hold != nil {
-		s.watch(now.hold.Reason, "%s", now.hold.Message)
-	}
-	next := s.firstDue(steps)
-	switch {
-	case next == nil || now.hold != nil:
-	case s.Outcome != nil:
-		s.watch(doing(next.Request.Action), "%s", underWay(next.Summary))
-	case !s.Fresh:
-		s.plan.Reread = true
+	next, waiting := firstDue(f, calls, c.setbacks)
+	switch c.Result = waiting; {
+	case next == nil:
+	case f.Outcome != nil:
+		c.poll(doing(next.Request.Action), underWay, next.Summary)
+	case !f.Fresh:
+		c.Needs |= NeedsFresh
 	default:
-		s.plan.Next = next
-		s.plan.Drift = s.Settled() && next.Intent == nil && meta.IsStatusConditionTrue(s.Stored.Conditions, v1alpha1.ConditionSynced)
-		if s.setbackFor(next.Key()) == nil {
-			s.wait(doing(next.Request.Action), "%s", underWay(next.Summary))
-		}
-		if next.Intent != nil {
-			s.status.CreateIntent = next.Intent
+		c.next = next
+		if c.setbacks.find(next.Key()) == nil {
+			c.Holds = append(c.Holds, &hold.Hold{Kind: hold.Starting, Reason: doing(next.Request.Action), Message: fmt.Sprintf(underWay, next.Summary)})
 		}
 	}
+	return c
 }
 
-// firstDue reports every step's setback, and returns the first step that nothing holds back.
-// A lasting failure is stepped over. A passing one is waited out, which keeps the order.
-func (s *session) firstDue(steps []Step) *Step {
-	var next *Step
+// firstDue steps over a call with a lasting failure. It waits out a transient one, which keeps the order.
+func firstDue(f facts, calls []Action, failed setbacks) (next *Action, r Result) {
 	var heldChains []string
 	waitedOut := false
-	for i := range steps {
-		step := &steps[i]
-		held := waitedOut || step.chain != "" && slices.Contains(heldChains, step.chain)
-		if step.hold != nil && !held {
-			held = true
-			s.await(*step.hold)
+	for i, call := range calls {
+		held := waitedOut || call.chain != "" && slices.Contains(heldChains, call.chain)
+		if !held {
+			r.Holds, held = append(r.Holds, call.holds...), !call.admitted
 		}
-		if setback := s.setbackFor(step.Key()); setback != nil {
-			s.report(*setback)
-			if remaining := s.retryAt(*setback).Sub(s.Now); remaining > 0 {
-				s.lookAgain(remaining)
-				held, waitedOut = true, waitedOut || passes(*setback)
+		if setback := failed.find(call.Key()); setback != nil {
+			r.Holds = append(r.Holds, holdOf(f.Subject, *setback))
+			if remaining := retryAt(f, *setback).Sub(f.Now); remaining > 0 {
+				r.requeue(remaining)
+				held, waitedOut = true, waitedOut || transient(*setback)
 			}
 		}
 		if held {
-			heldChains = append(heldChains, step.chain)
+			heldChains = append(heldChains, call.chain)
 		} else if next == nil {
-			next = step
+			next = &calls[i]
 		}
 	}
-	return next
+	return next, r
 }
 
-// await notes a step's hold. The calendar wakes the object itself, so days of waiting cost no calls.
-func (s *session) await(hold Note) {
-	if hold.Reason == v1alpha1.ReasonWaitingForWindow {
-		s.wait(hold.Reason, "%s", hold.Message)
-	} else {
-		s.watch(hold.Reason, "%s", hold.Message)
-	}
-}
-
-func (s *session) report(setback v1alpha1.Setback) {
-	switch {
-	case passes(setback):
-		s.wait(setback.Reason, "%s", setback.Message)
-	case s.Deleting():
-		s.block(setback.Reason, "%s. %s", setback.Message, s.wayOut())
-	default:
-		s.block(setback.Reason, "%s", setback.Message)
-	}
-}
-
-// writeSteps turns changes into steps. Groups that were in a failed write go one by one,
-// so that a field ACK will not take cannot hold back the others.
-func (s *session) writeSteps(changes []fields.Change, build func([]fields.Change) []fields.Write) []Step {
-	var suspects []string
-	for _, change := range changes {
-		if s.suspect(change) && !slices.Contains(suspects, change.Group) {
-			suspects = append(suspects, change.Group)
-		}
-	}
-	batches := make([][]fields.Change, 1+len(suspects))
-	for _, change := range changes {
-		i := 1 + slices.Index(suspects, change.Group)
-		batches[i] = append(batches[i], change)
-	}
-	var steps []Step
-	for _, batch := range batches {
-		if len(batch) == 0 {
-			continue
-		}
-		for _, write := range build(batch) {
-			step := Step{Request: write.Request, Changes: write.Changes, Summary: "set " + list(paths(write.Changes))}
-			if write.Caveat != "" {
-				step.Warning = &Note{"NewNodesOnly", write.Caveat}
-			}
-			steps = append(steps, step)
-		}
-	}
-	return steps
-}
+func (c choice) creating() bool { return c.next != nil && c.next.Intent != nil }

@@ -4,103 +4,121 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/fields"
+	"poolkeeper.dev/poolkeeper/internal/hold"
 )
 
-func (s *session) diffInputs() fields.Inputs {
+// comparison is how the cloud stands to the spec.
+type comparison struct {
+	Result
+	// synced is the Synced condition.
+	synced metav1.Condition
+	// possible are the changes that a call can make.
+	possible []fields.Change
+	// managed and applied are the next status.managedPaths and applied record.
+	managed []string
+	applied map[string]string
+}
+
+// noComparison is that of a plan that did not compare a resource with the spec.
+func noComparison(f facts) comparison {
+	c := comparison{managed: f.status.ManagedPaths, applied: f.records.Applied}
+	c.synced = metav1.Condition{Status: metav1.ConditionUnknown, Reason: v1alpha1.ReasonNotRead, Message: "The cloud was not compared with the spec"}
+	if f.phase == missing || f.phase == creatable {
+		c.synced = falseFor(v1alpha1.ReasonDiffers, "The "+f.Noun+" does not exist")
+	}
+	return c
+}
+
+func diffInputs(f facts) fields.Inputs {
 	// The version is the planner's own to compare, so the diff would not know its path.
-	ignore := slices.DeleteFunc(slices.Clone(s.Policy.IgnoreFields), func(entry string) bool { return fields.Ignored([]string{entry}, pathVersion) })
-	inputs := fields.Inputs{Secrets: s.Secrets, Ignore: ignore, Applied: s.records.Applied, Owner: s.wantedMark()}
-	if s.Managing() {
-		inputs.Managed = s.status.ManagedPaths
+	ignore := where(f.Policy.IgnoreFields, func(entry string) bool { return !fields.Ignored([]string{entry}, pathVersion) })
+	inputs := fields.Inputs{Secrets: f.Secrets, Ignore: ignore, Applied: f.records.Applied}
+	if f.Managing() {
+		inputs.Managed, inputs.Owner = f.status.ManagedPaths, new(Mark(f.OwnerID, f.Object))
 	}
 	return inputs
 }
 
-// review records a diff, reports what cannot be applied, and returns the changes that can.
-func (s *session) review(diff fields.Diff) []fields.Change {
-	s.plan.Changes = diff.Changes
-	trouble := slices.Clone(s.MissingSecrets)
-	for _, problem := range diff.Problems {
-		trouble = append(trouble, Note{v1alpha1.ReasonInvalidSpec, problem.Message})
-	}
-	s.synced = &Note{v1alpha1.ReasonInSync, "The cloud matches the spec"}
-	if len(diff.Changes) > 0 {
-		s.synced = &Note{v1alpha1.ReasonDiffers, "The cloud differs in " + list(paths(diff.Changes))}
-	} else if len(trouble) > 0 {
-		s.synced = &trouble[0]
-	}
-	s.status.ManagedPaths = nil
-	if !s.Managing() {
-		return nil
-	}
-	s.status.ManagedPaths = diff.Managed
-	if s.status.Task != nil || s.status.State == stateUpdating {
-		// A write that is under way may yet fill a list that has been dropped since, and that looks empty now.
-		s.status.ManagedPaths = slices.Compact(slices.Sorted(slices.Values(slices.Concat(diff.Managed, s.Stored.ManagedPaths))))
-	}
-	s.blockAll(trouble)
-	for key, note := range diff.Notes {
-		if s.records.Applied[key] = note; note == "" {
-			delete(s.records.Applied, key)
+// invalid lists what cannot be applied as the spec has it.
+func invalid(f facts, problems []fields.Problem) (holds []*hold.Hold) {
+	for _, missing := range f.MissingSecrets {
+		what := "does not exist"
+		if missing.Key != "" {
+			what = "has no key " + missing.Key
 		}
+		holds = append(holds, hold.Stall(v1alpha1.ReasonSecretMissing, "The Secret %s %s", missing.Secret, what))
 	}
-
-	var possible, impossible []fields.Change
-	for _, change := range diff.Changes {
-		if change.Call == fields.CreateOnly {
-			impossible = append(impossible, change)
-		} else {
-			possible = append(possible, change)
-		}
-	}
-	if len(impossible) > 0 {
-		s.block(v1alpha1.ReasonCreateOnlyField, "ACK cannot change %s on an existing %s. "+
-			"Set it back, add it to spec.ignoreFields, or declare a new %[2]s", list(paths(impossible)), s.Noun)
-	}
-	return possible
-}
-
-// creatable reports what stands in the way of a create, and notes the paths that it will manage.
-func (s *session) creatable(problems []fields.Problem, managed []string) bool {
-	s.blockAll(s.MissingSecrets)
 	for _, problem := range problems {
-		s.block(v1alpha1.ReasonInvalidSpec, "%s", problem.Message)
+		holds = append(holds, hold.Stall(v1alpha1.ReasonInvalidSpec, "%s", problem.Message))
 	}
-	s.status.ManagedPaths = managed
-	return len(problems) == 0 && len(s.MissingSecrets) == 0
+	return holds
 }
 
-func (s *session) blockAll(notes []Note) {
-	for _, note := range notes {
-		s.block(note.Reason, "%s", note.Message)
-	}
-}
-
-// withChange adds a difference that the planner found itself, keeping the order by path.
-func withChange(diff fields.Diff, change *fields.Change) fields.Diff {
-	if change != nil {
-		diff.Changes = append(diff.Changes, *change)
-		slices.SortStableFunc(diff.Changes, func(a, b fields.Change) int { return strings.Compare(a.Path, b.Path) })
-	}
-	return diff
-}
-
-// releaseSteps takes the owner tag off a released resource.
-func (s *session) releaseSteps(r Resource, untag func(fields.Inputs) []fields.Write) []Step {
-	if r.Owner != Mark(s.OwnerID, s.Object) {
-		if s.status.Ownership != "" {
-			// This plan still counted the resource as the object's, so it takes one more to drop a stall that came of that.
-			s.lookAgain(minFollow)
+// compare reviews a diff. Shown are further differences that other stages act on, and unread the settings that ACK would not show.
+func compare(f facts, diff fields.Diff, unread []*hold.Hold, shown ...*fields.Change) comparison {
+	c := comparison{applied: f.records.Applied}
+	c.Changes = slices.Clone(diff.Changes)
+	for _, change := range shown {
+		if change != nil {
+			c.Changes = append(c.Changes, *change)
 		}
-		s.status.Ownership, s.othersTag = "", r.Owner != ""
-		s.plan.Finished = s.Deleting()
-		return nil
 	}
-	var steps []Step
-	for _, write := range untag(fields.Inputs{Owner: new("")}) {
-		steps = append(steps, Step{Request: write.Request, Changes: write.Changes, Summary: "remove the owner tag"})
+	slices.SortStableFunc(c.Changes, byPath)
+	holds := invalid(f, diff.Problems)
+	switch doubts := slices.Concat(holds, unread); {
+	case len(c.Changes) > 0:
+		c.synced = falseFor(v1alpha1.ReasonDiffers, "The cloud differs in "+list(paths(c.Changes)))
+	case len(doubts) > 0:
+		c.synced = falseFor(doubts[0].Reason, doubts[0].Message)
+	default:
+		c.synced = metav1.Condition{Status: metav1.ConditionTrue, Reason: v1alpha1.ReasonInSync, Message: "The cloud matches the spec"}
 	}
-	return steps
+	if !f.Managing() {
+		return c
+	}
+	c.Holds, c.managed, c.applied = holds, diff.Managed, withValues(c.applied, diff.Notes)
+	if f.status.Task != nil || f.status.State == stateUpdating {
+		// A call that is under way may yet fill a list that has been dropped since, and that looks empty now.
+		c.managed = slices.Compact(slices.Sorted(slices.Values(slices.Concat(diff.Managed, f.Stored.ManagedPaths))))
+	}
+	c.possible = where(diff.Changes, func(c fields.Change) bool { return c.Call != fields.CreateOnly })
+	if impossible := where(diff.Changes, func(c fields.Change) bool { return c.Call == fields.CreateOnly }); len(impossible) > 0 {
+		c.stall(v1alpha1.ReasonCreateOnlyField, "ACK cannot change %s on an existing %s. "+
+			"Set it back, add it to spec.ignoreFields, or declare a new %[2]s", list(paths(impossible)), f.Noun)
+	}
+	c.Holds = append(c.Holds, unread...)
+	return c
+}
+
+func byPath(a, b fields.Change) int { return strings.Compare(a.Path, b.Path) }
+
+// setCalls turns changes into calls. Groups that were in a failed call go one by one,
+// so that a field which ACK will not take cannot hold back the others.
+func setCalls(f facts, changes []fields.Change, build func([]fields.Change) []fields.Write) (calls []Action) {
+	var suspects []string
+	for _, change := range changes {
+		failed := f.ended != nil && carries(f.ended.Sent, change) || f.setbacks().stuck(change)
+		if failed && !slices.Contains(suspects, change.Group) {
+			suspects = append(suspects, change.Group)
+		}
+	}
+	batches := make([][]fields.Change, 1+len(suspects))
+	for _, change := range changes {
+		i := 1 + slices.Index(suspects, change.Group)
+		batches[i] = append(batches[i], change)
+	}
+	for _, batch := range where(batches, func(batch []fields.Change) bool { return len(batch) > 0 }) {
+		for _, write := range build(batch) {
+			call := callOf(write.Request, "set "+list(paths(write.Changes)), write.Changes...)
+			if write.Caveat != "" {
+				call.Warning = &Event{"NewNodesOnly", write.Caveat, true}
+			}
+			calls = append(calls, call)
+		}
+	}
+	return calls
 }

@@ -5,6 +5,7 @@ import (
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
+	"poolkeeper.dev/poolkeeper/internal/hold"
 )
 
 // missingRoles names the service role behind codes that do not.
@@ -16,23 +17,25 @@ var missingRoles = map[string]string{
 	"ErrAutoScalerRoleNotAttach":       "AliyunCSManagedAutoScalerRole",
 }
 
-// Explain turns a failed call into a reason and a message that says what to do.
-func Explain(err *wire.Error) Note {
-	text := strings.TrimRight(err.Error(), ". ")
+// Explain turns a failed call into a hold whose message says what to do.
+func Explain(err *wire.Error) *hold.Hold {
+	h := hold.Stall(v1alpha1.ReasonRefused, "%s", strings.TrimRight(err.Error(), ". "))
+	if err.Retriable() {
+		h.Kind = hold.Polled
+	}
 	switch {
 	case err.Class == wire.Throttled:
-		return Note{v1alpha1.ReasonThrottled, text}
+		h.Reason = v1alpha1.ReasonThrottled
 	case err.Class == wire.Transient:
-		return Note{v1alpha1.ReasonCloudUnavailable, text}
+		h.Reason = v1alpha1.ReasonCloudUnavailable
 	case err.Class == wire.Busy || err.PoolGone() || err.ClusterGone():
-		// The next read settles whether it is really gone.
-		return Note{v1alpha1.ReasonBusy, text}
-	case missingRoles[err.Code] != "" && !strings.Contains(text, "Aliyun"):
-		return Note{v1alpha1.ReasonAccessDenied, text + ". Have an administrator grant the missing role, usually " + missingRoles[err.Code]}
+		h.Reason = v1alpha1.ReasonBusy // the next read settles whether it is really gone
+	case missingRoles[err.Code] != "" && !strings.Contains(h.Message, "Aliyun"):
+		h.Reason, h.Message = v1alpha1.ReasonAccessDenied, h.Message+". Have an administrator grant the missing role, usually "+missingRoles[err.Code]
 	case err.Class == wire.Denied:
-		return Note{v1alpha1.ReasonAccessDenied, text + ". Check the credentials, their RAM policy and the account's service roles"}
+		h.Reason, h.Message = v1alpha1.ReasonAccessDenied, h.Message+". Check the credentials, their RAM policy and the account's service roles"
 	case err.Code == "InvalidParameter.Management":
-		return Note{v1alpha1.ReasonRefused, text + ". Auto repair needs the add-on ack-node-problem-detector in the cluster"}
+		h.Message += ". Auto repair needs the add-on ack-node-problem-detector in the cluster"
 	}
-	return Note{v1alpha1.ReasonRefused, text}
+	return h
 }

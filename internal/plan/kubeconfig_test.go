@@ -1,12 +1,17 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
+	"poolkeeper.dev/poolkeeper/internal/hold"
 )
 
 var issuedAt = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
@@ -27,15 +32,15 @@ func TestAKubeconfigsEndpointIsPublicWhereThereIsOneUnlessToldOtherwise(t *testi
 		{v1alpha1.EndpointPublic, "https://outside", false, false},
 		{v1alpha1.EndpointPublic, "", false, true},
 	} {
-		order, trouble := OrderKubeconfig(v1alpha1.Kubeconfig{Endpoint: c.endpoint}, clusterWithEndpoint("c1", c.public))
-		if order.Private != c.private || (trouble != nil) != c.refused {
-			t.Errorf("%+v: got %+v and %v", c, order, trouble)
+		order, possible := orderKubeconfig(v1alpha1.Kubeconfig{Endpoint: c.endpoint}, clusterWithEndpoint("c1", c.public))
+		if possible == c.refused || possible && order.Private != c.private {
+			t.Errorf("%+v: got %+v and %v", c, order, possible)
 		}
 	}
 }
 
 func TestAKubeconfigIsDueAtHalfLife(t *testing.T) {
-	order, _ := OrderKubeconfig(v1alpha1.Kubeconfig{}, clusterWithEndpoint("c1", ""))
+	order, _ := orderKubeconfig(v1alpha1.Kubeconfig{}, clusterWithEndpoint("c1", ""))
 	for name, c := range map[string]struct {
 		expires time.Time
 		due     time.Duration
@@ -47,15 +52,15 @@ func TestAKubeconfigIsDueAtHalfLife(t *testing.T) {
 		"too short to keep up":  {issuedAt.Add(time.Second), time.Minute},
 		"our clock is far fast": {issuedAt.Add(-time.Hour), 4 * time.Hour},
 	} {
-		if due := order.Held(order.Stamp(issuedAt, c.expires)).RenewAt.Sub(issuedAt); due != c.due {
-			t.Errorf("%s: due after %v, want %v", name, due, c.due)
+		if renewAt, _ := order.times(order.Stamp(issuedAt, c.expires)); renewAt.Sub(issuedAt) != c.due {
+			t.Errorf("%s: due after %v, want %v", name, renewAt.Sub(issuedAt), c.due)
 		}
 	}
 }
 
 func TestAKubeconfigIsKeptOnlyWhileItFitsTheOrder(t *testing.T) {
 	cluster := clusterWithEndpoint("c1", "https://outside")
-	first, _ := OrderKubeconfig(v1alpha1.Kubeconfig{}, cluster)
+	first, _ := orderKubeconfig(v1alpha1.Kubeconfig{}, cluster)
 	stamps := first.Stamp(issuedAt, issuedAt.Add(first.Lifetime))
 	for name, c := range map[string]struct {
 		spec    v1alpha1.Kubeconfig
@@ -68,22 +73,34 @@ func TestAKubeconfigIsKeptOnlyWhileItFitsTheOrder(t *testing.T) {
 		"a new address":            {v1alpha1.Kubeconfig{}, clusterWithEndpoint("c1", "https://elsewhere"), false},
 		"another cluster":          {v1alpha1.Kubeconfig{}, clusterWithEndpoint("c2", "https://outside"), false},
 	} {
-		order, _ := OrderKubeconfig(c.spec, c.cluster)
-		if kept := order.Held(stamps).RenewAt.After(issuedAt); kept != c.kept {
-			t.Errorf("%s: kept is %v", name, kept)
+		order, _ := orderKubeconfig(c.spec, c.cluster)
+		if renewAt, _ := order.times(stamps); renewAt.After(issuedAt) != c.kept {
+			t.Errorf("%s: kept is %v", name, !c.kept)
 		}
 	}
 }
 
-func TestAPassingFailureToRenewShowsOnlyWithNoValidKubeconfigLeft(t *testing.T) {
-	held := HeldKubeconfig{ExpiresAt: issuedAt.Add(time.Hour)}
-	if access := held.AfterFailure("down", true, issuedAt); access.Trouble != nil || !access.RenewAt.Before(held.ExpiresAt) {
-		t.Errorf("while valid: %+v", access)
-	}
-	if trouble := held.AfterFailure("down", true, held.ExpiresAt).Trouble; trouble == nil || trouble.Severity == Lasting {
-		t.Errorf("once expired: %+v", trouble)
-	}
-	if trouble := held.AfterFailure("denied", false, issuedAt).Trouble; trouble == nil || trouble.Severity != Lasting {
-		t.Errorf("when refused: %+v", trouble)
+func TestATransientFailureToRenewShowsOnlyWithNoValidKubeconfigLeft(t *testing.T) {
+	down, denied := hold.Poll(v1alpha1.ReasonKubeconfigFailed, "down"), hold.Stall(v1alpha1.ReasonKubeconfigFailed, "denied")
+	for name, c := range map[string]struct {
+		age            time.Duration
+		failure, shown *hold.Hold
+	}{
+		"while valid":  {5 * time.Hour, down, nil},
+		"once expired": {8 * time.Hour, down, down},
+		"when refused": {5 * time.Hour, denied, denied},
+	} {
+		in, _ := upgradeCase{current: "1.32.7"}.inputs()
+		in.Cluster.Spec.Kubeconfig = &v1alpha1.Kubeconfig{SecretName: "access"}
+		order, _ := orderKubeconfig(*in.Cluster.Spec.Kubeconfig, in.Found.Detail)
+		secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{
+			Labels: map[string]string{KubeconfigLabel: FormatKubeconfig}, Annotations: order.Stamp(in.Now, time.Time{}),
+			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(in.Cluster, v1alpha1.GroupVersion.WithKind("ManagedCluster"))},
+		}}
+		in.Now, in.Kubeconfigs = in.Now.Add(c.age), map[string]Kubeconfig{"access": {secret, c.failure}}
+		decided := Cluster(in)
+		if shown := cmp.Or(decided.Holds...); shown != c.shown || decided.RequeueAfter == 0 || decided.RequeueAfter > time.Minute {
+			t.Errorf("%s: it shows %v, and tries again in %v", name, shown, decided.RequeueAfter)
+		}
 	}
 }

@@ -1,13 +1,19 @@
-// Package plan decides what to do about a cluster or pool. It takes values and the time, and returns
-// steps, blockers, the next status and when to look again. It holds no client.
+// Package plan decides what to do about a cluster or pool. It takes values and the time, and returns actions,
+// what holds them up, the next status and when to plan again. It has no client.
+//
+// A plan is made in stages, each a function from values to a value. observe gives the facts, the stages that
+// follow say what they want, admit passes every action through the gates, and report writes status.
 package plan
 
 import (
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
 	"poolkeeper.dev/poolkeeper/internal/fields"
+	"poolkeeper.dev/poolkeeper/internal/hold"
 )
 
 // Input is what plans of both kinds start from.
@@ -16,12 +22,14 @@ type Input struct {
 	// Poll is the time between sweeps.
 	Poll    time.Duration
 	OwnerID string
+	// Gates are asked after those of the table.
+	Gates []Gate
 
-	// Obstacle is why the cloud could not be read. The cloud's side of the input is then empty.
-	Obstacle *Obstacle
-	// Fresh means that the cloud's side was read in full just now. Only then may a step be performed.
+	// Unreachable is why the cloud could not be read. The cloud's side of the input is then empty.
+	Unreachable *Unreachable
+	// Fresh means that the cloud's side was read in full just now. Only then may a call be made.
 	Fresh bool
-	// Task is the news of status.task.
+	// Task is ACK's news of status.task.
 	Task TaskReport
 	// Clash is a resource that has the name we would create and is not ours.
 	Clash *Resource
@@ -30,46 +38,36 @@ type Input struct {
 	// Successor names another object that is taking over the resource that this one's deletion would destroy.
 	Successor string
 
-	// Secrets are the referenced values that could be read, and MissingSecrets explains the others.
+	// Secrets are the referenced values that could be read, and MissingSecrets the others.
 	Secrets        map[v1alpha1.SecretKeyReference]fields.SecretValue
-	MissingSecrets []Note
-	// CRDs is read only for objects that are being deleted.
+	MissingSecrets []MissingSecret
+	// CRDs is read only when something is being deleted.
 	CRDs CRDState
 
-	// Tried is when each write was last attempted, by Step.Key. Keeping it out of status lets a
-	// repeated refusal pass without a status write.
+	// Tried is when each call was last attempted, by Call.Key. Keeping it out of status lets a
+	// repeated refusal go by without a status write.
 	Tried map[string]time.Time
-	// Outcome is set when planning again right after a step, to work out the status that follows it.
+	// Outcome is set when planning again right after a call, to work out the status that follows it.
 	Outcome *Outcome
 }
 
-// Note is a condition's reason and message.
-type Note struct {
-	Reason  string
-	Message string
-}
-
-// Severity says how an obstacle shows in status.
-type Severity int
-
-// The severities.
-const (
-	// Passing obstacles leave status as it is.
-	Passing Severity = iota
-	// Lingering obstacles have lasted long enough for status to be untrustworthy.
-	Lingering
-	// Lasting obstacles need a person.
-	Lasting
-)
-
-// Obstacle is a reason why nothing can be planned.
-type Obstacle struct {
-	Note
-	Severity Severity
+// Unreachable is why nothing can be planned.
+type Unreachable struct {
+	*hold.Hold
 	// RetryAfter is the least time to leave before the next try.
 	RetryAfter time.Duration
 	// Cause is the failed read behind it, if any, for the log.
 	Cause *wire.Error
+}
+
+// Transient reports whether it is too recent to show in status.
+func (u Unreachable) Transient() bool { return !u.Stalls() && u.Reason != v1alpha1.ReasonOutOfDate }
+
+// MissingSecret is a reference that could not be resolved.
+type MissingSecret struct {
+	Secret types.NamespacedName
+	// Key is the one that the Secret lacks; empty if the Secret does not exist.
+	Key string
 }
 
 // TaskReport is what ACK said about a task. The zero value means no news.
@@ -90,40 +88,28 @@ type CRDState struct {
 	Leaving bool
 }
 
-// Outcome is the result of performing a step.
+// Outcome is the result of a call.
 type Outcome struct {
-	Step    Step
+	Action  Action
 	Receipt wire.Receipt
 	Err     *wire.Error
 }
 
 // Plan is the decision for one object.
 type Plan struct {
-	// Steps are the calls that close the difference, in order, whether or not they may be made now.
-	Steps []Step
-	// Next is the step to perform now, if any.
-	Next *Step
-	// Reread asks for the same plan on a Fresh input, because a step is due.
-	Reread bool
-	// Drift means that Next undoes a change made outside the spec.
+	Result
+	// Next is the call to make now, if any. Drift means that it undoes a change made outside the spec.
+	Next  *Action
 	Drift bool
-
-	// Changes are the fields that differ.
-	Changes []fields.Change
-	// Blockers need a person. Waits resolve themselves.
-	Blockers []Note
-	Waits    []Note
-	// Events are worth telling once the status is saved.
-	Events []Event
-
-	// Finished means that the object's deletion may complete.
-	Finished bool
-	// LookAgain is how soon to plan again if nothing else happens; zero for no need.
-	LookAgain time.Duration
+	// Rolls are a pool's. Their progress is to be saved before any action.
+	Rolls []RollMove
 }
 
-// Event is something that happened, for people to read.
-type Event struct {
-	Note
-	Warning bool
+// Due lists the actions to perform now, in order. Only the last can be a call to ACK.
+func (p Plan) Due() []Action {
+	due := where(p.Actions, func(a Action) bool { return a.admitted && !a.IsCall() })
+	if p.Next != nil {
+		due = append(due, *p.Next)
+	}
+	return due
 }

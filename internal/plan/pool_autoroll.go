@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,7 +10,9 @@ import (
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/fields"
+	"poolkeeper.dev/poolkeeper/internal/hold"
 	"poolkeeper.dev/poolkeeper/internal/roll"
+	"poolkeeper.dev/poolkeeper/internal/sizing"
 )
 
 // keptRolls is how many of the finished rolls that the operator created stay, per pool.
@@ -36,59 +39,98 @@ func OwnRoll(pool *v1alpha1.NodePool, trigger, occasion, comment string) *v1alph
 	}
 }
 
-func (p *poolPlanner) rollForEdit() *v1alpha1.NodeRoll {
-	made := OwnRoll(p.in.Pool, v1alpha1.TriggerTemplateChange, fmt.Sprint(p.history.Revision), "The pool's template was edited")
+func rollForEdit(f poolFacts, history roll.History) *v1alpha1.NodeRoll {
+	made := OwnRoll(f.Pool, v1alpha1.TriggerTemplateChange, fmt.Sprint(history.Revision), "The pool's template was edited")
 	made.Spec.Scope = v1alpha1.RollScopeOutdated
 	return made
 }
 
-func (p *poolPlanner) targetsOf(r *v1alpha1.NodeRoll, progress roll.Progress) []roll.Node {
-	return roll.Targets(r, progress, p.rollNodes(roll.SettingsOf(r.Spec.RollSettings).Strategy))
+func targetsOf(f poolFacts, history roll.History, r *v1alpha1.NodeRoll, progress roll.Progress) []roll.Node {
+	return roll.Targets(r, progress, rollNodes(f, history, roll.SettingsOf(r.Spec.RollSettings).Strategy))
 }
 
-// answerEdits returns the roll that the latest edit calls for, until that roll is seen to exist. A roll that
-// is under way takes the edit along instead.
-func (p *poolPlanner) answerEdits() *v1alpha1.NodeRoll {
-	if p.history.Answered == p.history.Revision {
-		return nil
+// takesEditsAlong reports whether a roll will also replace the nodes that a later edit makes outdated.
+func takesEditsAlong(e roll.Entry) bool {
+	return e.Unfinished() && e.Wants() && len(e.Roll.Spec.NodeNames) == 0
+}
+
+// ownRolls creates and deletes the rolls that the operator makes, and has the pool wait for all of its rolls.
+type ownRolls struct {
+	Result
+	// history is the template's, with the latest edit marked as answered once that is so.
+	history roll.History
+}
+
+// planOwnRolls creates the roll that an edit calls for, or else the one that a scheduled task does.
+func planOwnRolls(f poolFacts, r rolls, forTask *v1alpha1.NodeRoll) ownRolls {
+	o := ownRolls{history: r.history}
+	if !f.Managing() || f.Deleting() {
+		return o
 	}
-	made := p.rollForEdit()
-	answered := p.spec.UpdatePolicy.Roll != v1alpha1.RollOnChange || slices.ContainsFunc(p.moves, func(m RollMove) bool {
-		entry := roll.Entry{Roll: m.Roll, Progress: m.Progress}
-		return m.Roll.Name == made.Name || !m.Damaged && entry.Unfinished() && entry.Wants() && len(m.Roll.Spec.NodeNames) == 0
-	})
-	switch {
-	case answered:
-	case !p.Fresh || p.busy():
-		p.readAfresh()
-		p.watch(v1alpha1.ReasonRolling, "A roll is due")
-		return nil
-	case len(p.targetsOf(made, roll.Progress{})) > 0:
-		return made
-	case p.history.Unfinished():
-		return nil
+	var made *v1alpha1.NodeRoll
+	made, o.history.Answered, o.Result = answerEdit(f, r)
+	if made = cmp.Or(made, forTask); made != nil {
+		then := Result{Holds: []*hold.Hold{hold.Wait(v1alpha1.ReasonRolling, "Creating the roll %s", made.Name)}, RequeueAfter: minPoll}
+		o.Actions = []Action{{Effect: CreateRoll{made}, Summary: "create the roll " + made.Name, then: &then}}
 	}
-	p.history.Answered = p.history.Revision
-	return nil
+	for _, old := range expiredRolls(f) {
+		o.Actions = append(o.Actions, Action{Effect: DeleteRoll{old}, Summary: "delete the finished roll " + old.Name})
+	}
+	for _, move := range r.moves {
+		switch name := move.Roll.Name; {
+		case !move.entry().Wants() || move.Damaged:
+			if made == nil && leftUndone(f, r, move) {
+				o.stall(v1alpha1.ReasonRollStalled, "The roll %s failed: %s. Deleting it accepts the outdated nodes", name, move.Message)
+			}
+		case move.Stalled && move.Progress.Batch != nil && move.Progress.Batch.Stage == roll.Returning && move.Phase == v1alpha1.RollFailed:
+			o.wait(v1alpha1.ReasonRolling, "The failed roll %s is giving back its surge", name)
+		case move.Stalled:
+			o.stall(v1alpha1.ReasonRollStalled, "The roll %s cannot go on: %s", name, move.Message)
+		case move.Reason == v1alpha1.ReasonWaitingForWindow:
+			o.wait(move.Reason, "The roll %s is waiting, because %s", name, move.Message)
+		default:
+			o.wait(v1alpha1.ReasonRolling, "The roll %s is %s", name, strings.ToLower(string(move.Phase)))
+		}
+	}
+	return o
+}
+
+// answerEdit returns the roll that the latest edit calls for, until that roll is seen to exist, and the last revision that needs none.
+func answerEdit(f poolFacts, rolls rolls) (_ *v1alpha1.NodeRoll, answered int, r Result) {
+	history := rolls.history
+	if history.Answered == history.Revision || f.Pool.Spec.UpdatePolicy.Roll != v1alpha1.RollOnChange {
+		return nil, history.Revision, r
+	}
+	switch made := rollForEdit(f, history); {
+	case slices.ContainsFunc(rolls.moves, func(m RollMove) bool { return m.Roll.Name == made.Name || !m.Damaged && takesEditsAlong(m.entry()) }):
+		return nil, history.Revision, r
+	case !f.Fresh || f.inFlux():
+		r.Needs = f.needFresh()
+		r.poll(v1alpha1.ReasonRolling, "A roll is due")
+	case len(targetsOf(f, history, made, roll.Progress{})) > 0:
+		return made, history.Answered, r
+	case !history.Unfinished():
+		return nil, history.Revision, r
+	}
+	return nil, history.Answered, r
 }
 
 // leftUndone reports whether the move is of a failed roll that was to bring the pool's latest edit to its nodes.
-func (p *poolPlanner) leftUndone(move RollMove) bool {
-	later := slices.ContainsFunc(p.moves, func(other RollMove) bool {
-		return other.Roll != move.Roll && (!other.Progress.Started() && other.Progress.Outcome == nil || other.Progress.StartedAt.After(move.Progress.StartedAt))
+func leftUndone(f poolFacts, r rolls, move RollMove) bool {
+	later := slices.ContainsFunc(r.moves, func(other RollMove) bool {
+		return other.Roll != move.Roll && (other.Progress.Empty() || other.Progress.StartedAt.After(move.Progress.StartedAt))
 	})
-	return move.Phase == v1alpha1.RollFailed && !later && p.spec.UpdatePolicy.Roll == v1alpha1.RollOnChange &&
+	return move.Phase == v1alpha1.RollFailed && !later && f.Pool.Spec.UpdatePolicy.Roll == v1alpha1.RollOnChange &&
 		move.Roll.Labels[v1alpha1.RollTriggerLabel] == v1alpha1.TriggerTemplateChange &&
-		(!p.in.NodesRead || len(p.targetsOf(move.Roll, move.Progress)) > 0)
+		(!f.NodesRead || len(targetsOf(f, r.history, move.Roll, move.Progress)) > 0)
 }
 
-func (p *poolPlanner) expiredRolls() []*v1alpha1.NodeRoll {
-	finished := slices.DeleteFunc(slices.Clone(p.queue), func(e roll.Entry) bool {
-		return e.Progress.Outcome == nil || e.Progress.Batch != nil || !e.Roll.DeletionTimestamp.IsZero() ||
-			e.Roll.Labels[v1alpha1.RollTriggerLabel] == "" || !metav1.IsControlledBy(e.Roll, p.in.Pool)
+func expiredRolls(f poolFacts) (expired []*v1alpha1.NodeRoll) {
+	finished := where(f.queue, func(e roll.Entry) bool {
+		return e.Progress.Outcome != nil && e.Progress.Batch == nil && e.Roll.DeletionTimestamp.IsZero() &&
+			e.Roll.Labels[v1alpha1.RollTriggerLabel] != "" && metav1.IsControlledBy(e.Roll, f.Pool)
 	})
 	slices.SortStableFunc(finished, func(a, b roll.Entry) int { return b.Progress.Outcome.At.Compare(a.Progress.Outcome.At) })
-	var expired []*v1alpha1.NodeRoll
 	for _, entry := range finished[min(len(finished), keptRolls):] {
 		expired = append(expired, entry.Roll)
 	}
@@ -107,37 +149,28 @@ type RollForecast struct {
 
 // ForecastRolls tells, from a Fresh input, what the pool's unfinished rolls will replace once its pending edits
 // have reached the cloud, and what roll those edits will create.
-func ForecastRolls(in PoolInput) []RollForecast {
-	p := newPoolPlanner(in)
-	if in.Found == nil || !in.NodesRead || !p.Managing() || p.Deleting() {
+func ForecastRolls(in PoolInput) (forecasts []RollForecast) {
+	f, _ := observePool(in)
+	if f.phase != claimed || !f.NodesRead || !f.Managing() || f.Deleting() {
 		return nil
 	}
-	p.fitPool()
-	want, nodes := p.want(), p.rollNodes(v1alpha1.RollSurge)
-	template := fields.PoolTemplate(want, *in.Found)
-	p.history.Observe(template, fields.DiffPool(want, *in.Found).Changes, nodes, 0, p.spec.UpdatePolicy)
-	p.history.Observe(template, nil, nodes, 0, p.spec.UpdatePolicy)
+	want, _, _ := wantedPool(f, sizing.Resolve(f.sizing()))
+	history, policy := f.records.Template.Clone(), f.Pool.Spec.UpdatePolicy
+	nodes, template := rollNodes(f, history, v1alpha1.RollSurge), fields.PoolTemplate(want, *f.Found)
+	history.Observe(template, fields.DiffPool(want, *f.Found).Changes, nodes, 0, policy)
+	history.Observe(template, nil, nodes, 0, policy)
 
-	var forecasts []RollForecast
 	add := func(r *v1alpha1.NodeRoll, progress roll.Progress, isNew bool) {
-		size := len(nodes)
-		if progress.Started() {
-			size = progress.PoolSize
-		}
-		targets := p.targetsOf(r, progress)
-		if len(targets) > 0 {
-			forecasts = append(forecasts, RollForecast{r, isNew, targets, roll.SettingsOf(r.Spec.RollSettings).Batches(len(targets), size)})
+		if targets := targetsOf(f, history, r, progress); len(targets) > 0 {
+			batches := roll.SettingsOf(r.Spec.RollSettings).Batches(len(targets), cmp.Or(progress.PoolSize, len(nodes)))
+			forecasts = append(forecasts, RollForecast{r, isNew, targets, batches})
 		}
 	}
-	due := p.history.Answered != p.history.Revision && p.spec.UpdatePolicy.Roll == v1alpha1.RollOnChange
-	for _, entry := range p.queue {
-		if entry.Unfinished() {
-			add(entry.Roll, entry.Progress, false)
-			due = due && (!entry.Wants() || len(entry.Roll.Spec.NodeNames) > 0)
-		}
+	for _, entry := range where(f.queue, roll.Entry.Unfinished) {
+		add(entry.Roll, entry.Progress, false)
 	}
-	if due {
-		add(p.rollForEdit(), roll.Progress{}, true)
+	if history.Answered != history.Revision && policy.Roll == v1alpha1.RollOnChange && !slices.ContainsFunc(f.queue, takesEditsAlong) {
+		add(rollForEdit(f, history), roll.Progress{}, true)
 	}
 	return forecasts
 }

@@ -4,44 +4,40 @@ import (
 	"slices"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
-	"poolkeeper.dev/poolkeeper/internal/oncall"
 	"poolkeeper.dev/poolkeeper/internal/roll"
 )
 
-// mayBeCordoned reports whether a roll is known to have cordoned nodes, or the pool comes from an earlier object,
-// which may have gone in mid-batch.
-func mayBeCordoned(in PoolInput) bool {
-	return in.Found.Status.TotalNodes > 0 && (in.Pool.Status.MayBeCordoned || inherited(in))
+// cordons frees the nodes that a roll which is gone has left cordoned.
+type cordons struct {
+	Result
+	// mayBeCordoned means that the Nodes have to be looked at again.
+	mayBeCordoned bool
 }
 
-// CordonCheckDue reports whether the pool's input should include its Nodes, to find cordons that no roll will lift.
-func CordonCheckDue(in PoolInput, queue []roll.Entry) bool {
-	inUse := slices.ContainsFunc(queue, func(e roll.Entry) bool { return e.Wants() || e.Damage != nil })
-	return !inUse && mayBeCordoned(in) && !in.observing() && in.Pool.DeletionTimestamp == nil &&
-		!oncall.Paused(in.Pool) && !oncall.Paused(in.Cluster)
-}
-
-// strayCordons names the nodes that a roll which is gone has left cordoned, and notes whether to look again.
-func (p *poolPlanner) strayCordons() (names []string) {
-	p.next.MayBeCordoned = mayBeCordoned(p.in) ||
-		slices.ContainsFunc(p.moves, func(m RollMove) bool { return m.Progress.Batch != nil && m.Progress.Batch.Cordoned })
-	if p.paused || !CordonCheckDue(p.in, p.queue) {
-		return nil
+func planCordons(f poolFacts, rolls rolls) (c cordons) {
+	// A pool that comes from an earlier object may have lost that one in mid-batch.
+	suspect := f.present() > 0 && (f.Pool.Status.MayBeCordoned || f.inherited)
+	c.mayBeCordoned = suspect || slices.ContainsFunc(rolls.moves, func(m RollMove) bool { return m.Progress.Batch != nil && m.Progress.Batch.Cordoned })
+	rolling := slices.ContainsFunc(f.queue, func(e roll.Entry) bool { return e.Wants() || e.Damage != nil })
+	if !suspect || rolling || f.observing || f.Deleting() || f.paused() {
+		return c
 	}
-	for _, node := range p.in.Kube {
+	var names []string
+	for _, node := range f.Kube {
 		if node.Cordoned {
 			names = append(names, node.Name)
 		}
 	}
 	slices.Sort(names)
-	switch {
+	switch c.Needs = NeedsCordons; {
 	case len(names) > 0:
-		p.watch(v1alpha1.ReasonUpdating, "Uncordoning %s, which a roll that is gone left cordoned", list(names))
-	case p.in.Kube != nil, p.in.NoAccess != nil && p.in.NoAccess.Lasting:
+		c.Actions = []Action{{Effect: Uncordon{Nodes: names}, Summary: "uncordon " + list(names)}}
+		c.poll(v1alpha1.ReasonUpdating, "Uncordoning %s, which a roll that is gone left cordoned", list(names))
+	case f.Kube != nil, f.NoAccess.Stalls():
 		// Many installations have no access to the cluster's own API, and then no roll cordons anything.
-		p.next.MayBeCordoned = false
+		c.mayBeCordoned = false
 	default:
-		p.lookAgain(p.Poll)
+		c.requeue(f.Poll)
 	}
-	return names
+	return c
 }

@@ -1,85 +1,78 @@
 package plan
 
 import (
-	"slices"
-	"time"
-
 	"k8s.io/utils/ptr"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
 	"poolkeeper.dev/poolkeeper/internal/fields"
+	"poolkeeper.dev/poolkeeper/internal/sizing"
 )
 
-// remakeAfter is how long an empty, failed pool is left before it is tried again with the same spec.
-const remakeAfter = time.Hour
-
-// goesWithCluster reports whether the pool is being deleted as part of its whole cluster.
-func (p *poolPlanner) goesWithCluster() bool {
-	cluster := ClusterSubject(p.in.Cluster)
-	return p.Deleting() && cluster.Deleting() && cluster.Destroys() && cluster.Stored.Ownership != "" && !p.clusterProtected()
+// clusterIsDestroyed reports whether the pool is being deleted, and its cluster's object is too and asks for the cluster to go.
+func clusterIsDestroyed(f poolFacts) bool {
+	cluster := ClusterSubject(f.Cluster)
+	return f.Deleting() && cluster.Deleting() && cluster.Destroys() && cluster.Stored.Ownership != "" && !clusterProtected(f)
 }
 
-func (p *poolPlanner) deletionSteps() []Step {
-	found, state := *p.in.Found, p.status.State
-	final := p.deleteStep("delete the pool")
+func clusterProtected(f poolFacts) bool {
+	return ptr.Deref(f.ControlPlane.DeletionProtection, false) || ptr.Deref(f.Cluster.Spec.DeletionProtection, false)
+}
+
+func planPoolDeletion(f poolFacts, size sizing.Result, rolls rolls) (r Result) {
+	state, final := f.status.State, deleteCall(f, "delete the pool")
 	switch {
-	case p.clusterProtected() && p.Policy.DeletionPolicy == "" && state != stateDeleting:
-		p.block(v1alpha1.ReasonDeletionProtected, "The cluster has deletion protection, so its pools are deleted only when asked explicitly. "+
+	case clusterProtected(f) && f.Policy.DeletionPolicy == "" && state != stateDeleting:
+		r.stall(v1alpha1.ReasonDeletionProtected, "The cluster has deletion protection, so its pools are deleted only when asked explicitly. "+
 			"Set spec.deletionPolicy to Delete to remove the pool and its nodes, or to Orphan to keep them")
-		if p.imposed() {
-			return p.resizeSteps(p.sizeChanges(sizeOf(p.sized.NodeCount))) // or shutdown hours would never end
+		if size.Imposed { // or shutdown hours would never end
+			return merge(r, resize(f, size, rolls, size.InForce.Changes(*f.Found)))
 		}
-		return nil
-	case found.Info.IsDefault && p.goesWithCluster():
-		p.plan.Finished = true
-		return nil
-	case found.Info.IsDefault || broken(state) || broken(p.in.ControlPlane.State):
+	case f.Found.Info.IsDefault && clusterIsDestroyed(f):
+		r.Finished = true
+	case f.Found.Info.IsDefault || broken(state) || broken(f.ControlPlane.State):
 		// ACK may refuse to delete a default pool, which must not cost it its nodes, and it refuses
 		// to modify a failed one. The forced deletion drains too.
-		final.chain, final.Impact.Removed, final.Warning = "", found.Status.TotalNodes, stillBilled(p.in.Nodes)
-		if deleteFailed(state) {
-			return append([]Step{final}, p.stopRefilling()...)
+		final.chain, final.Impact.Removed, final.Warning = "", f.present(), stillBilled(f.Nodes)
+		if r.Actions = []Action{final}; deleteFailed(state) {
+			r.Actions = append(r.Actions, stopRefilling(f)...)
 		}
-		return []Step{final}
+	default:
+		c := cutOf(f, size, rolls)
+		r.Actions = append(stopRefilling(f), c.byName(f, c.victims, count(c.victims))...)
+		if c.native && f.present() > 0 && ptr.Deref(f.Found.ScalingGroup.DesiredSize, -1) != 0 {
+			empty := resizeCall(f, fields.Size{Desired: new(int32(0))}, deed(fields.PathDesiredSize, "0"))
+			r.Actions = append(r.Actions, c.byACK(f, empty, f.present()))
+		}
+		r.Actions = append(r.Actions, final)
 	}
-	victims := p.victims()
-	steps := append(p.stopRefilling(), p.removalSteps(victims, count(victims))...)
-	if p.native() && found.Status.TotalNodes > 0 && ptr.Deref(found.ScalingGroup.DesiredSize, -1) != 0 {
-		empty := p.resizeStep(fields.Size{Desired: new(int32(0))}, []fields.Change{act(fields.PathDesiredSize, "0")})
-		steps = append(steps, p.shrinksNatively(empty, found.Status.TotalNodes))
-	}
-	return append(steps, final)
+	return r
 }
 
 // stopRefilling keeps the autoscaler from replacing nodes as they go. With it off, zero bounds remove nothing.
-func (p *poolPlanner) stopRefilling() []Step {
-	if !autoscaled(foundSize(*p.in.Found)) {
+func stopRefilling(f poolFacts) []Action {
+	if !fields.FoundSize(*f.Found).Auto() {
 		return nil
 	}
-	step := p.resizeStep(fields.Size{Autoscaled: new(false), Min: new(int32(0)), Max: new(int32(0))},
-		[]fields.Change{act(fields.PathAutoScalingEnable, "false")})
-	step.Summary = "turn autoscaling off"
-	return []Step{step}
+	call := resizeCall(f, fields.Size{Autoscaled: new(false), Min: new(int32(0)), Max: new(int32(0))}, deed(fields.PathAutoScalingEnable, "false"))
+	call.Summary = "turn autoscaling off"
+	return []Action{call}
 }
 
-func (p *poolPlanner) deleteStep(summary string) Step {
-	return Step{
-		Request: wire.DeletePool(p.ref()), Summary: summary,
-		Changes: []fields.Change{act("deletion", p.next.NodePoolID)}, chain: sizeChain,
-	}
+func deleteCall(f poolFacts, summary string) Action {
+	call := callOf(wire.DeletePool(f.ref()), summary, deed("deletion", f.resourceID))
+	call.Disturbs, call.chain = Destroys, sizeChain
+	return call
 }
 
-// worthRemaking reports whether a pool that we created, that failed and that holds nothing can be cured only by a new one.
-func (p *poolPlanner) worthRemaking() bool {
-	found := p.in.Found
-	if !broken(p.status.State) || p.SpecID != "" || found.Info.IsDefault ||
-		found.Status.TotalNodes > 0 || !p.in.NodesRead || len(p.in.Nodes) > 0 {
-		return false
+// planPoolRelease undoes a temporary size and a roll's surge, and then gives the pool up.
+func planPoolRelease(f poolFacts, size sizing.Result, rolls rolls) (r Result, done bool) {
+	if changes := ptr.Deref(rolls.surge, size.InForce).Changes(*f.Found); rolls.batchOpen() || len(changes) > 0 {
+		r.wait(v1alpha1.ReasonUpdating, "Returning to the usual size before the release")
+		return merge(r, planSize(f, size, rolls, changes)), false
 	}
-	refusedEdit := slices.ContainsFunc(p.status.Setbacks, func(b v1alpha1.Setback) bool {
-		return b.Reason == v1alpha1.ReasonBusy || b.Action == wire.ActionDeletePool
+	return planRelease(f.facts, func(inputs fields.Inputs) []fields.Write {
+		want := fields.PoolWant{Inputs: inputs}
+		return fields.PoolWrites(want, f.ref(), *f.Found, fields.DiffPool(want, *f.Found).Changes)
 	})
-	created := wire.ParseTime(found.Info.Created)
-	return refusedEdit || hasEffect(p.plan.Changes, fields.EffectImpossible) || !created.IsZero() && p.Now.Sub(created) >= remakeAfter
 }

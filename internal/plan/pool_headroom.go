@@ -14,6 +14,8 @@ import (
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/capacity"
 	"poolkeeper.dev/poolkeeper/internal/fields"
+	"poolkeeper.dev/poolkeeper/internal/hold"
+	"poolkeeper.dev/poolkeeper/internal/sizing"
 )
 
 const (
@@ -39,176 +41,162 @@ func HeadroomOwner(ownerID string, pool *v1alpha1.NodePool) string {
 	return shortHash(Mark(ownerID, pool))
 }
 
-// concludeHeadroom decides the placeholders. It never holds back a step.
-func (p *poolPlanner) concludeHeadroom() {
-	switch placed := p.next.Headroom != nil; {
-	case p.Deleting() && placed:
-		p.removeHeadroomInTime()
-	case p.Deleting() || p.Obstacle != nil:
-	case p.spec.Headroom != nil && !p.Released() && p.claimed:
-		p.keepHeadroom()
-	case placed:
-		p.moveHeadroom(nil)
-	case p.spec.Headroom != nil && p.Managing() && p.in.Found == nil:
-		p.showHeadroom(p.wantedBlocks(p.sizeInForce()))
-	}
+// headroom is the next step for a pool's placeholder pods. It never holds back a call.
+type headroom struct {
+	Result
+	status *v1alpha1.HeadroomStatus
+	// lingers means that a deleted object has to stay for them.
+	lingers bool
 }
 
-func (p *poolPlanner) keepHeadroom() {
-	template := capacity.Placeholders{
-		Owner: HeadroomOwner(p.OwnerID, p.in.Pool), NodePoolID: p.next.NodePoolID, Tolerations: p.tolerations(),
-		Image: cmp.Or(p.spec.Headroom.Image, fmt.Sprintf(pauseImage, p.in.Cluster.Spec.RegionID)),
+// planHeadroom is told whether the object's deletion would be finished but for the placeholders.
+func planHeadroom(f poolFacts, size sizing.Result, surge *fields.Size, finished bool) headroom {
+	h := headroom{status: f.Pool.Status.Headroom}
+	switch spec := f.Pool.Spec.Headroom; {
+	case f.Deleting() && h.status != nil:
+		return removeHeadroom(f, finished)
+	case f.Deleting() || f.Unreachable != nil:
+	case spec != nil && !f.Released() && f.phase == claimed:
+		blocks, sums := wantedBlocks(f, targetSize(f, size, surge))
+		h = moveHeadroom(f, placeholders(f, blocks))
+		h.Result = merge(sums, h.Result)
+	case h.status != nil:
+		return moveHeadroom(f, nil)
+	case spec != nil && f.Managing() && f.Found == nil:
+		_, h.Result = wantedBlocks(f, size.InForce)
 	}
-	blocks := p.wantedBlocks(p.targetSize())
-	p.showHeadroom(blocks)
-	var wanted []capacity.Placeholders
-	for _, template.Blocks = range blocks {
-		wanted = append(wanted, template)
-	}
-	p.moveHeadroom(wanted)
+	return h
 }
 
-func (p *poolPlanner) showHeadroom(blocks []capacity.Blocks) {
+// wantedBlocks works out the placeholders for a pool of that size.
+func wantedBlocks(f poolFacts, size fields.Size) (blocks []capacity.Blocks, r Result) {
+	spec, types := f.Pool.Spec.Headroom, wantedInstances(f).Types
+	percentage := ptr.Deref(spec.Percentage, 0)
+	if !size.Auto() {
+		r.stall(v1alpha1.ReasonInvalidSpec, "spec.headroom needs an autoscaled pool, as nothing else adds nodes for it. Set autoScaling.enable to true, or remove it")
+	} else if !ptr.Equal(size.Max, new(int32(0))) {
+		for i, unit := range spec.Units {
+			switch b := capacity.UnitBlocks(i, unit); {
+			case b.Count == 0 || b.Each == capacity.Requests{}:
+			case !f.Sizes.Fits(b.Each, types):
+				r.stall(v1alpha1.ReasonInvalidSpec, "spec.headroom.units[%d] (%s) fits on none of %s. Ask for more and smaller blocks", i, b.Each, list(types))
+			default:
+				blocks = append(blocks, b)
+			}
+		}
+		blocks = append(blocks, capacity.PercentageBlocks(percentage, f.Headroom.Pods, blocksOf(f.Headroom.Found))...)
+	}
 	for _, b := range blocks {
-		p.show("headroom %s: %s", b.Slot, b)
+		r.Sums = append(r.Sums, fmt.Sprintf("headroom %s: %s", b.Slot, b))
 	}
-	if percentage := ptr.Deref(p.spec.Headroom.Percentage, 0); percentage > 0 && !p.in.Headroom.Read {
-		p.show("headroom share: %d%% of what the pool's pods request", percentage)
+	if percentage > 0 && !f.Headroom.Read {
+		r.Sums = append(r.Sums, fmt.Sprintf("headroom share: %d%% of what the pool's pods request", percentage))
 	}
+	if !f.Managing() {
+		r.Holds = nil
+	}
+	return blocks, r
 }
 
-func (p *poolPlanner) wantedBlocks(size fields.Size) []capacity.Blocks {
-	refuse := func(format string, args ...any) {
-		if p.Managing() {
-			p.block(v1alpha1.ReasonInvalidSpec, format, args...)
-		}
+func blocksOf(sets []capacity.Placeholders) (blocks []capacity.Blocks) {
+	for _, set := range sets {
+		blocks = append(blocks, set.Blocks)
 	}
-	if !autoscaled(size) {
-		refuse("spec.headroom needs an autoscaled pool, as nothing else adds nodes for it. Set autoScaling.enable to true, or remove it")
-		return nil
-	}
-	if ptr.Equal(size.Max, new(int32(0))) {
-		return nil
-	}
-	var blocks, current []capacity.Blocks
-	types := p.wantedInstances().Types
-	for i, unit := range p.spec.Headroom.Units {
-		switch b := capacity.UnitBlocks(i, unit); {
-		case b.Count == 0 || b.Each == capacity.Requests{}:
-		case !p.in.Sizes.Fits(b.Each, types):
-			refuse("spec.headroom.units[%d] (%s) fits on none of %s. Ask for more and smaller blocks", i, b.Each, list(types))
-		default:
-			blocks = append(blocks, b)
-		}
-	}
-	for _, set := range p.in.Headroom.Found {
-		current = append(current, set.Blocks)
-	}
-	return append(blocks, capacity.PercentageBlocks(ptr.Deref(p.spec.Headroom.Percentage, 0), p.in.Headroom.Pods, current)...)
+	return blocks
 }
 
-// tolerations cover the pool's own taints and no others, so that cordons and failures move placeholders like any pod.
-func (p *poolPlanner) tolerations() []corev1.Toleration {
+// placeholders tolerate the pool's own taints and no others, so that cordons and failures move them like any pod.
+func placeholders(f poolFacts, blocks []capacity.Blocks) (sets []capacity.Placeholders) {
 	var tolerations []corev1.Toleration
-	for _, taint := range slices.Concat(p.spec.KubernetesConfig.Taints, fields.FoundTaints(*p.in.Found)) {
+	for _, taint := range slices.Concat(f.Pool.Spec.KubernetesConfig.Taints, fields.FoundTaints(*f.Found)) {
 		tolerations = append(tolerations, corev1.Toleration{Key: taint.Key, Operator: corev1.TolerationOpExists})
 	}
 	slices.SortFunc(tolerations, func(a, b corev1.Toleration) int { return strings.Compare(a.Key, b.Key) })
-	return slices.Compact(tolerations)
+	tolerations = slices.Compact(tolerations)
+	for _, b := range blocks {
+		sets = append(sets, capacity.Placeholders{
+			Blocks: b, Owner: HeadroomOwner(f.OwnerID, f.Pool), NodePoolID: f.resourceID, Tolerations: tolerations,
+			Image: cmp.Or(f.Pool.Spec.Headroom.Image, fmt.Sprintf(pauseImage, f.Cluster.Spec.RegionID)),
+		})
+	}
+	return sets
 }
 
-// headroomGap compares the placeholders with the wanted ones, and describes both.
-func (p *poolPlanner) headroomGap(wanted []capacity.Placeholders) (put, remove []capacity.Placeholders, status v1alpha1.HeadroomStatus) {
-	found := p.in.Headroom.Found
+// headroomGap compares the placeholders with the wanted ones. It returns the action that closes the gap, if there is one.
+func headroomGap(f poolFacts, wanted []capacity.Placeholders) (_ []Action, status v1alpha1.HeadroomStatus) {
+	var move MoveHeadroom
 	var total capacity.Requests
 	for _, set := range wanted {
 		status.Pods, total = status.Pods+set.Count, total.Plus(set.Total(), 1)
-		if i := slices.IndexFunc(found, set.Matches); i >= 0 {
-			status.ReadyPods += found[i].Ready
+		if i := slices.IndexFunc(f.Headroom.Found, set.Matches); i >= 0 {
+			status.ReadyPods += f.Headroom.Found[i].Ready
 		} else {
-			put = append(put, set)
+			move.Put = append(move.Put, set)
 		}
 	}
 	status.Requests = total.String()
-	for _, set := range found {
-		ours := p.claimed && p.Managing() || set.Owner == HeadroomOwner(p.OwnerID, p.in.Pool)
-		if ours && !slices.ContainsFunc(wanted, func(w capacity.Placeholders) bool { return w.Name() == set.Name() }) {
-			remove = append(remove, set)
-		}
+	move.Remove = where(f.Headroom.Found, func(set capacity.Placeholders) bool {
+		ours := f.phase == claimed && f.Managing() || set.Owner == HeadroomOwner(f.OwnerID, f.Pool)
+		return ours && !slices.ContainsFunc(wanted, func(w capacity.Placeholders) bool { return w.Name() == set.Name() })
+	})
+	if len(move.Put)+len(move.Remove) == 0 {
+		return nil, status
 	}
-	return put, remove, status
+	return []Action{{Effect: move, Summary: "change the placeholder pods"}}, status
 }
 
-func (p *poolPlanner) moveHeadroom(wanted []capacity.Placeholders) {
-	view, acts := p.in.Headroom, p.Policy.Mode != v1alpha1.ModeObserve
-	p.lookAgain(p.Poll)
-	put, remove, status := p.headroomGap(wanted)
-	differs := len(put)+len(remove) > 0
-	if acts && view.Failure != "" && (differs || !view.Read) {
-		p.block(v1alpha1.ReasonHeadroomFailed, "The placeholder pods cannot be kept: %s", view.Failure)
+func moveHeadroom(f poolFacts, wanted []capacity.Placeholders) headroom {
+	h := headroom{Result: Result{RequeueAfter: f.Poll}, status: f.Pool.Status.Headroom}
+	view, acts := f.Headroom, f.Policy.Mode != v1alpha1.ModeObserve
+	actions, status := headroomGap(f, wanted)
+	if acts && view.Failure != "" && (actions != nil || !view.Read) {
+		h.stall(v1alpha1.ReasonHeadroomFailed, "The placeholder pods cannot be kept: %s", view.Failure)
 	}
-	if !view.Read {
-		return
-	}
-	if differs {
-		p.noteHeadroomChange(wanted)
+	if view.Read && actions != nil {
+		h.Changes = []fields.Change{{Path: pathHeadroom, Wanted: describeSets(wanted), Found: describeSets(view.Found), Effect: fields.EffectNodeCount}}
 	}
 	switch {
-	case !acts:
-	case !differs && len(wanted) == 0:
-		p.next.Headroom = nil
-	case !differs:
-		p.next.Headroom = &status
-	case p.paused:
-		p.wait(v1alpha1.ReasonPaused, "Paused before changing the placeholder pods")
+	case !view.Read || !acts:
+	case actions == nil && len(wanted) == 0:
+		h.status = nil
 	default:
-		p.next.Headroom, p.capacity.Put, p.capacity.Remove = &status, put, remove
 		// Following the workloads is routine, and must not make a settled pool look unready.
-		if !p.Settled() && view.Failure == "" {
-			p.watch(v1alpha1.ReasonUpdating, "Changing the placeholder pods")
+		if h.Actions, h.status = actions, &status; actions != nil && !f.Settled() && view.Failure == "" {
+			actions[0].then = &Result{Holds: []*hold.Hold{hold.Poll(v1alpha1.ReasonUpdating, "Changing the placeholder pods")}}
 		}
 	}
+	return h
 }
 
-func (p *poolPlanner) noteHeadroomChange(wanted []capacity.Placeholders) {
-	describe := func(sets []capacity.Placeholders) string {
-		var parts []string
-		for _, set := range sets {
-			parts = append(parts, set.Blocks.String())
-		}
-		slices.Sort(parts)
-		return cmp.Or(strings.Join(parts, " + "), "none")
+func describeSets(sets []capacity.Placeholders) string {
+	var parts []string
+	for _, set := range sets {
+		parts = append(parts, set.Blocks.String())
 	}
-	change := &fields.Change{Path: pathHeadroom, Wanted: describe(wanted), Found: describe(p.in.Headroom.Found), Effect: fields.EffectNodeCount}
-	p.plan.Changes = withChange(fields.Diff{Changes: slices.Clone(p.plan.Changes)}, change).Changes
+	slices.Sort(parts)
+	return cmp.Or(strings.Join(parts, " + "), "none")
 }
 
-// removeHeadroomInTime makes a deletion wait for the placeholders to go, but not for long.
-func (p *poolPlanner) removeHeadroomInTime() {
-	view, status := p.in.Headroom, p.next.Headroom
-	_, remove, _ := p.headroomGap(nil)
-	if view.Read && len(remove) == 0 {
-		p.next.Headroom = nil
-		return
+// removeHeadroom makes a deletion wait for the placeholders to go, but not for long.
+func removeHeadroom(f poolFacts, finished bool) (h headroom) {
+	if h.Actions, _ = headroomGap(f, nil); f.Headroom.Read && h.Actions == nil {
+		return h
 	}
-	failure := view.Failure
-	if p.paused {
+	if h.status = f.Pool.Status.Headroom.DeepCopy(); !finished {
+		return h
+	}
+	h.status.RemovingSince = cmp.Or(h.status.RemovingSince, new(metav1.NewTime(f.Now.Truncate(time.Second))))
+	failure := f.Headroom.Failure
+	if f.paused() {
 		failure = "the pool or its cluster is paused"
-	} else {
-		p.capacity.Remove = remove
 	}
-	if !p.plan.Finished {
-		return
+	if f.Now.Sub(h.status.RemovingSince.Time) >= removalPatience && (failure != "" || !f.Headroom.Read) {
+		h.warn(v1alpha1.ReasonHeadroomFailed, "Placeholder pods may remain (%s). Remove them with: kubectl delete deployments -n %s -l %s=%s",
+			failure, capacity.Namespace, capacity.OwnerLabel, HeadroomOwner(f.OwnerID, f.Pool))
+		return h
 	}
-	if status.RemovingSince == nil {
-		status.RemovingSince = new(metav1.NewTime(p.Now.Truncate(time.Second)))
-	}
-	if p.Now.Sub(status.RemovingSince.Time) >= removalPatience && (failure != "" || !view.Read) {
-		p.tell(true, v1alpha1.ReasonHeadroomFailed, "Placeholder pods may remain (%s). Remove them with: kubectl delete deployments -n %s -l %s=%s",
-			failure, capacity.Namespace, capacity.OwnerLabel, HeadroomOwner(p.OwnerID, p.in.Pool))
-		return
-	}
-	p.plan.Finished, p.undisturbed = false, false
-	p.wait(v1alpha1.ReasonDeleting, "Removing the placeholder pods")
-	p.follow(status.RemovingSince.Time)
+	h.lingers = true
+	h.wait(v1alpha1.ReasonDeleting, "Removing the placeholder pods")
+	h.requeue(pollDelay(f.Input, h.status.RemovingSince.Time))
+	return h
 }

@@ -10,7 +10,10 @@ import (
 	"k8s.io/utils/ptr"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/ack/wire"
 	"poolkeeper.dev/poolkeeper/internal/fields"
+	"poolkeeper.dev/poolkeeper/internal/roll"
+	"poolkeeper.dev/poolkeeper/internal/sizing"
 )
 
 const (
@@ -19,70 +22,65 @@ const (
 	maxNodeErrors = 10
 )
 
-// countNodes puts the pool's facts and counters into status. What this pass did not read stays as it was.
-func (p *poolPlanner) countNodes() {
-	facts := fields.PoolFacts(*p.in.Found)
-	if p.in.Partial {
-		facts.CloudConditions = p.next.CloudConditions
+// nodeCount is a pool's facts and counters. What this pass did not read is as status has it.
+type nodeCount struct {
+	facts   v1alpha1.PoolFacts
+	desired int32
+	serving *int32
+	errors  []v1alpha1.NodeError
+}
+
+func (n nodeCount) ready() bool { return ptr.Deref(n.serving, 0) >= n.desired }
+
+func (n nodeCount) String() string {
+	return fmt.Sprintf("%d of %d nodes are Ready", ptr.Deref(n.serving, 0), n.desired)
+}
+
+func countNodes(f poolFacts, size sizing.Result) nodeCount {
+	stored := f.Pool.Status
+	n := nodeCount{fields.PoolFacts(*f.Found), targetSize(f, size, nil).Floor(f.present()), stored.ReadyNodes, stored.NodeErrors}
+	if f.Partial {
+		n.facts.CloudConditions = stored.CloudConditions
 	}
-	p.next.PoolFacts = facts
-	p.next.DesiredNodes = new(floorOf(p.restingSize(), p.in.Found.Status.TotalNodes))
-	if p.in.NodesRead {
-		var ready int32
-		var failures []v1alpha1.NodeError
-		for _, node := range p.in.Nodes {
-			if node.Ready() {
-				ready++
-			} else if node.ErrorMessage != "" {
-				failures = append(failures, v1alpha1.NodeError{InstanceID: node.InstanceID, Message: truncate(node.ErrorMessage)})
+	if f.NodesRead {
+		n.serving, n.errors = new(count(where(f.Nodes, wire.Node.Ready))), nil
+		for _, node := range f.Nodes {
+			if !node.Ready() && node.ErrorMessage != "" {
+				n.errors = append(n.errors, v1alpha1.NodeError{InstanceID: node.InstanceID, Message: truncate(node.ErrorMessage)})
 			}
 		}
-		slices.SortFunc(failures, func(a, b v1alpha1.NodeError) int { return strings.Compare(a.InstanceID, b.InstanceID) })
-		p.next.ReadyNodes, p.next.NodeErrors = &ready, failures[:min(len(failures), maxNodeErrors)]
+		slices.SortFunc(n.errors, func(a, b v1alpha1.NodeError) int { return strings.Compare(a.InstanceID, b.InstanceID) })
+		n.errors = n.errors[:min(len(n.errors), maxNodeErrors)]
 	}
-	p.nodes = &Note{v1alpha1.ReasonWaitingForNodes, fmt.Sprintf("%d of %d nodes are Ready", ptr.Deref(p.next.ReadyNodes, 0), *p.next.DesiredNodes)}
-	if p.nodesReady() {
-		p.nodes.Reason = v1alpha1.ReasonNodesReady
-	}
-	p.serving.Message = p.nodes.Message
+	return n
 }
 
-func (p *poolPlanner) forgetNodes() {
-	p.next.PoolFacts = v1alpha1.PoolFacts{}
-	p.next.DesiredNodes, p.next.ReadyNodes, p.next.NodesAwaitedSince, p.next.NodeErrors = nil, nil, nil, nil
-	p.next.KubernetesVersion, p.next.OutdatedNodes = "", nil
-}
-
-func (p *poolPlanner) nodesReady() bool {
-	return ptr.Deref(p.next.ReadyNodes, 0) >= ptr.Deref(p.next.DesiredNodes, 0)
-}
-
-// awaitService accounts for a pool that has all it was ordered and still does not serve.
-func (p *poolPlanner) awaitService() {
-	since := p.next.NodesAwaitedSince
-	p.next.NodesAwaitedSince = nil
-	if p.status.Task != nil || p.Deleting() || !p.awaitState() || !p.Managing() || p.nodesReady() {
-		return
+// awaitNodes accounts for a pool that has no task and still does not serve, and says since when its nodes have been awaited.
+func awaitNodes(f poolFacts, nodes nodeCount, c choice) (since *metav1.Time, r Result) {
+	if c.task != nil || f.Deleting() {
+		return nil, r
 	}
-	if since == nil || p.Edited() {
-		since = new(metav1.NewTime(p.Now.Truncate(time.Second)))
+	if r = awaitState(f.facts, c); len(r.Holds) > 0 || !f.Managing() || nodes.ready() {
+		return nil, r
 	}
-	p.next.NodesAwaitedSince = since
-	cause := p.taskFailure()
-	switch remaining := since.Add(joinDeadline).Sub(p.Now); {
+	if since = f.Pool.Status.NodesAwaitedSince; since == nil || f.Edited() {
+		since = new(metav1.NewTime(f.Now.Truncate(time.Second)))
+	}
+	switch cause := c.setbacks.taskFailure(); {
 	case cause != "":
-		p.block(v1alpha1.ReasonTaskFailed, "%s. %s", p.nodes.Message, cause)
-	case remaining <= 0:
-		p.block(v1alpha1.ReasonNodesNotReady, "%s after %v minutes. %s", p.nodes.Message, joinDeadline.Minutes(), p.nodeFailures())
+		r.stall(v1alpha1.ReasonTaskFailed, "%s. %s", nodes, cause)
+	case f.Now.Sub(since.Time) >= joinDeadline:
+		r.stall(v1alpha1.ReasonNodesNotReady, "%s after %v minutes. %s", nodes, joinDeadline.Minutes(), describeErrors(nodes.errors))
 	default:
-		p.wait(p.nodes.Reason, "%s", p.nodes.Message)
-		p.follow(since.Time)
+		r.wait(v1alpha1.ReasonWaitingForNodes, "%s", nodes)
+		r.requeue(pollDelay(f.Input, since.Time))
 	}
+	return since, r
 }
 
-func (p *poolPlanner) nodeFailures() string {
+func describeErrors(failures []v1alpha1.NodeError) string {
 	var causes []string
-	for _, failure := range p.next.NodeErrors {
+	for _, failure := range failures {
 		if !slices.Contains(causes, failure.Message) {
 			causes = append(causes, failure.Message)
 		}
@@ -93,14 +91,54 @@ func (p *poolPlanner) nodeFailures() string {
 	return "ACK reports: " + strings.Join(causes, "; ")
 }
 
-func (p *poolPlanner) concludeNodes() {
-	switch {
-	case p.undisturbed:
-	case p.nodes == nil:
-		p.setCondition(v1alpha1.ConditionNodesReady, metav1.ConditionUnknown, Note{v1alpha1.ReasonNotRead, "The pool's nodes were not read"})
-	case p.nodesReady():
-		p.setCondition(v1alpha1.ConditionNodesReady, metav1.ConditionTrue, *p.nodes)
-	default:
-		p.setCondition(v1alpha1.ConditionNodesReady, metav1.ConditionFalse, *p.nodes)
+// KubeNode is what the workload cluster says about one instance.
+type KubeNode struct {
+	Name, Zone           string
+	Ready, Unschedulable bool
+	// Cordoned means by a roll.
+	Cordoned bool
+	// Inspected means that Pods and Blockers were read, which is done only for the nodes of a batch.
+	Inspected bool
+	Pods      []string
+	Blockers  []v1alpha1.RollBlocker
+}
+
+// rollNodes joins the node records with the history and with the workload cluster's view, where there is one.
+func rollNodes(f poolFacts, history roll.History, strategy v1alpha1.RollStrategy) []roll.Node {
+	group := f.Found.ScalingGroup
+	image := ptr.Deref(group.ImageID, "")
+	nodes := make([]roll.Node, len(f.Nodes))
+	for i, record := range f.Nodes {
+		node := roll.Node{
+			ID: record.InstanceID, Name: record.NodeName, Created: record.Created(), Error: truncate(record.ErrorMessage),
+			Unreleasable: staysBilled(record), Ready: record.Ready(),
+			OtherImage: image != "" && record.ImageID != "" && record.ImageID != image,
+		}
+		node.Outdated, node.NeedsRoll = history.Judge(node, f.Pool.Spec.UpdatePolicy, strategy)
+		otherType := len(group.InstanceTypes) > 0 && record.InstanceType != "" && !slices.Contains(group.InstanceTypes, record.InstanceType)
+		node.Outdated = node.Outdated || node.OtherImage || otherType
+
+		if kube, joined := f.Kube[node.ID]; joined {
+			node.Name, node.Cordoned, node.Pods, node.Blockers = kube.Name, kube.Cordoned, kube.Pods, kube.Blockers
+			node.SetAside = kube.Ready && kube.Unschedulable && !kube.Cordoned
+			node.Ready = kube.Ready && !node.SetAside
+			node.Drained = kube.Inspected && kube.Unschedulable && len(kube.Pods) == 0
+		} else if f.Kube != nil {
+			// With no Node there is nothing to drain, unless ACK can see one that we cannot.
+			node.Ready, node.Drained = false, !record.Ready()
+		}
+		nodes[i] = node
 	}
+	return nodes
+}
+
+// outdatedNodes is the set of instances that were made from an older template.
+func outdatedNodes(f poolFacts, history roll.History) map[string]bool {
+	outdated := map[string]bool{}
+	for _, node := range rollNodes(f, history, v1alpha1.RollSurge) {
+		if node.Outdated {
+			outdated[node.ID] = true
+		}
+	}
+	return outdated
 }

@@ -2,7 +2,7 @@ package plan
 
 import (
 	"cmp"
-	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -12,11 +12,115 @@ import (
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
-	"poolkeeper.dev/poolkeeper/internal/fields"
+	"poolkeeper.dev/poolkeeper/internal/hold"
+	"poolkeeper.dev/poolkeeper/internal/sizing"
 )
 
 // maxRemoval bounds the ids in one call, which travel in its URL.
 const maxRemoval = 100
+
+// cut is how a pool gives up nodes.
+type cut struct {
+	// victims are the pool's nodes in the order in which they go.
+	victims []wire.Node
+	// native means that ACK picks the nodes, and removes them whatever the drain does.
+	native bool
+	// percentage is the most of the pool that one call may take.
+	percentage int32
+}
+
+func cutOf(f poolFacts, size sizing.Result, rolls rolls) cut {
+	policy := f.Pool.Spec.UpdatePolicy
+	c := cut{victims(f, rolls), policy.ScaleIn == v1alpha1.ScaleInNative, ptr.Deref(policy.MaxScaleDownPercentage, 100)}
+	if size.ShutDown() || clusterIsDestroyed(f) {
+		c.native, c.percentage = true, 100
+	}
+	return c
+}
+
+// batch is the most nodes that one call may take out of a pool of this size.
+func (c cut) batch(present int32) int32 { return max(present*c.percentage/100, 1) }
+
+// byName takes the first n victims out. Unlike a lower size, that fails rather than break a budget.
+func (c cut) byName(f poolFacts, victims []wire.Node, n int32) (calls []Action) {
+	for n > 0 && !c.native {
+		batch := victims[:min(n, c.batch(count(victims)), maxRemoval)]
+		// Instances that someone attached are theirs to release, so they go in a call of their own.
+		attached := batch[0].Attached()
+		if i := slices.IndexFunc(batch, func(node wire.Node) bool { return node.Attached() != attached }); i >= 0 {
+			batch = batch[:i]
+		}
+		ids := instanceIDs(batch)
+		call := callOf(wire.RemoveNodes(f.ref(), ids, true), "drain and remove "+list(ids), deed("nodes", shortHash(strings.Join(ids, ","))))
+		if attached {
+			call.Request = wire.DetachNodes(f.ref(), ids)
+		}
+		call.Disturbs, call.Impact.Removed, call.Warning, call.chain = RemovesNodes, count(batch), stillBilled(batch), sizeChain
+		calls, victims, n = append(calls, call), victims[len(batch):], n-count(batch)
+	}
+	return calls
+}
+
+// byACK marks a call that lowers the size, so that ACK picks the nodes to remove.
+func (c cut) byACK(f poolFacts, call Action, removed int32) Action {
+	call.Disturbs, call.Impact.Removed, call.Warning = call.Disturbs|RemovesNodes, removed, stillBilled(f.Nodes)
+	since := f.Now
+	if synced := meta.FindStatusCondition(f.Stored.Conditions, v1alpha1.ConditionSynced); synced != nil && synced.Status == metav1.ConditionFalse {
+		since = synced.LastTransitionTime.Time
+	}
+	// ACK might pick a serving node in place of one that has no record, so those get time to appear.
+	if !c.native && f.NodesRead && f.unlisted() > 0 && f.Now.Sub(since) < joinDeadline {
+		call.holds = []*hold.Hold{hold.Poll(v1alpha1.ReasonWaitingForNodes, "Waiting for new nodes to appear, so that the surplus can be removed by name")}
+	}
+	return call
+}
+
+// victims orders the nodes for a cut: unready ones first, those that would stay billed last, and those that a roll
+// would replace anyway before others. Within each kind it takes from the fullest zone, and then the newest.
+func victims(f poolFacts, rolls rolls) []wire.Node {
+	doomed := outdatedNodes(f, rolls.history)
+	for _, move := range rolls.moves {
+		for _, id := range move.Left {
+			doomed[id] = true
+		}
+	}
+	kind := func(a, b wire.Node) int {
+		return cmp.Or(falseFirst(a.Ready(), b.Ready()), falseFirst(staysBilled(a), staysBilled(b)), falseFirst(!doomed[a.InstanceID], !doomed[b.InstanceID]))
+	}
+	nodes := where(f.Nodes, func(n wire.Node) bool { return !removing(n) })
+	slices.SortFunc(nodes, func(a, b wire.Node) int {
+		return cmp.Or(kind(a, b), b.Created().Compare(a.Created()), strings.Compare(a.InstanceID, b.InstanceID))
+	})
+	waiting := map[string][]int{} // by zone, positions in nodes
+	for i, node := range nodes {
+		zone := f.Kube[node.InstanceID].Zone
+		waiting[zone] = append(waiting[zone], i)
+	}
+	ordered := make([]wire.Node, 0, len(nodes))
+	for len(waiting) > 0 {
+		zone := slices.MinFunc(slices.Collect(maps.Keys(waiting)), func(x, y string) int {
+			a, b := waiting[x], waiting[y]
+			return cmp.Or(kind(nodes[a[0]], nodes[b[0]]), cmp.Compare(len(b), len(a)), cmp.Compare(a[0], b[0]))
+		})
+		ordered = append(ordered, nodes[waiting[zone][0]])
+		if waiting[zone] = waiting[zone][1:]; len(waiting[zone]) == 0 {
+			delete(waiting, zone)
+		}
+	}
+	return ordered
+}
+
+// staysBilled reports whether an instance keeps running when it leaves its pool.
+func staysBilled(node wire.Node) bool { return node.Subscription() || node.Attached() }
+
+func stillBilled(nodes []wire.Node) *Event {
+	kept := where(nodes, staysBilled)
+	if len(kept) == 0 {
+		return nil
+	}
+	return &Event{"InstancesStillBilled", "Subscription and attached instances keep running and being billed after they leave the pool: " +
+		strings.Join(instanceIDs(kept), ", "), true}
+}
 
 func count(nodes []wire.Node) int32 { return int32(len(nodes)) } //nolint:gosec // a pool has at most thousands
 
@@ -29,23 +133,6 @@ func instanceIDs(nodes []wire.Node) []string {
 	return ids
 }
 
-// native reports whether ACK may pick the nodes to remove and remove them whatever the drain does.
-func (p *poolPlanner) native() bool {
-	return p.spec.UpdatePolicy.ScaleIn == v1alpha1.ScaleInNative || p.emptiesAtOnce()
-}
-
-// emptiesAtOnce reports whether all nodes are to go, whatever the budgets.
-func (p *poolPlanner) emptiesAtOnce() bool { return p.shutDown() || p.goesWithCluster() }
-
-// victims are the pool's nodes in the order in which a cut takes them.
-func (p *poolPlanner) victims() []wire.Node {
-	nodes := slices.DeleteFunc(slices.Clone(p.in.Nodes), func(n wire.Node) bool { return n.State == "removing" })
-	slices.SortFunc(nodes, func(a, b wire.Node) int {
-		return cmp.Or(b.Created().Compare(a.Created()), strings.Compare(a.InstanceID, b.InstanceID))
-	})
-	return p.spreadVictims(nodes)
-}
-
 func falseFirst(a, b bool) int {
 	switch {
 	case a == b:
@@ -54,67 +141,4 @@ func falseFirst(a, b bool) int {
 		return -1
 	}
 	return 1
-}
-
-// batchSize is the most nodes that one step may take out of a pool of this size.
-func (p *poolPlanner) batchSize(present int32) int32 {
-	if p.emptiesAtOnce() {
-		return present
-	}
-	return max(present*ptr.Deref(p.spec.UpdatePolicy.MaxScaleDownPercentage, 100)/100, 1)
-}
-
-// removalSteps takes the first n victims out by name. Unlike a lower size, that fails rather than break a budget.
-func (p *poolPlanner) removalSteps(victims []wire.Node, n int32) []Step {
-	if p.native() {
-		return nil
-	}
-	var steps []Step
-	for n > 0 {
-		batch := victims[:min(n, p.batchSize(count(victims)), maxRemoval)]
-		// Instances that someone attached are theirs to release, so they go in a call of their own.
-		attached := batch[0].Attached()
-		if i := slices.IndexFunc(batch, func(node wire.Node) bool { return node.Attached() != attached }); i >= 0 {
-			batch = batch[:i]
-		}
-		ids := instanceIDs(batch)
-		request := wire.RemoveNodes(p.ref(), ids, true)
-		if attached {
-			request = wire.DetachNodes(p.ref(), ids)
-		}
-		steps = append(steps, Step{
-			Request: request,
-			Summary: fmt.Sprintf("drain and remove %s", list(ids)),
-			Changes: []fields.Change{act("nodes", shortHash(strings.Join(ids, ",")))},
-			Impact:  Impact{Removed: count(batch)},
-			Warning: stillBilled(batch),
-			chain:   sizeChain,
-		})
-		victims, n = victims[len(batch):], n-count(batch)
-	}
-	return steps
-}
-
-// shrinksNatively marks a step in which ACK picks the nodes to remove.
-func (p *poolPlanner) shrinksNatively(step Step, removed int32) Step {
-	step.Impact.Removed = removed
-	step.Warning = stillBilled(p.in.Nodes)
-	since := p.Now
-	if synced := meta.FindStatusCondition(p.Stored.Conditions, v1alpha1.ConditionSynced); synced != nil && synced.Status == metav1.ConditionFalse {
-		since = synced.LastTransitionTime.Time
-	}
-	// ACK might pick a serving node in place of one that has no record, so those get time to appear.
-	if !p.native() && p.in.NodesRead && p.unlisted() > 0 && p.Now.Sub(since) < joinDeadline {
-		step.hold = &Note{v1alpha1.ReasonWaitingForNodes, "Waiting for new nodes to appear, so that the surplus can be removed by name"}
-	}
-	return step
-}
-
-func stillBilled(nodes []wire.Node) *Note {
-	kept := slices.DeleteFunc(slices.Clone(nodes), func(n wire.Node) bool { return !n.Subscription() && !n.Attached() })
-	if len(kept) == 0 {
-		return nil
-	}
-	return &Note{"InstancesStillBilled", "Subscription and attached instances keep running and being billed after they leave the pool: " +
-		strings.Join(instanceIDs(kept), ", ")}
 }

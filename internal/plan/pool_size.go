@@ -9,189 +9,125 @@ import (
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
 	"poolkeeper.dev/poolkeeper/internal/fields"
+	"poolkeeper.dev/poolkeeper/internal/hold"
+	"poolkeeper.dev/poolkeeper/internal/roll"
+	"poolkeeper.dev/poolkeeper/internal/sizing"
 )
 
 const sizeChain = "size"
 
-func foundSize(pool wire.NodePool) fields.Size {
-	return fields.Size{
-		Desired: pool.ScalingGroup.DesiredSize, Autoscaled: pool.AutoScaling.Enable,
-		Min: pool.AutoScaling.MinInstances, Max: pool.AutoScaling.MaxInstances,
-	}
-}
-
-// declaredSize is the spec's size. Once the pool exists, its ignored parts are left out.
-func (p *poolPlanner) declaredSize() fields.Size {
-	size := fields.PoolSize(p.spec.PoolSettings)
-	if p.in.Found == nil {
-		return size
-	}
-	return fields.Size{
-		Desired:    unlessIgnored(p, fields.PathDesiredSize, size.Desired),
-		Autoscaled: unlessIgnored(p, fields.PathAutoScalingEnable, size.Autoscaled),
-		Min:        unlessIgnored(p, fields.PathMinInstances, size.Min),
-		Max:        unlessIgnored(p, fields.PathMaxInstances, size.Max),
-	}
-}
-
-func unlessIgnored[T any](p *poolPlanner, path string, declared *T) *T {
-	if fields.Ignored(p.Policy.IgnoreFields, path) {
-		return nil
-	}
-	return declared
-}
-
-// sizeInForce is the size or bounds that the pool should have now, a roll aside. A nil field is left to others.
-func (p *poolPlanner) sizeInForce() (size fields.Size) {
-	if p.sizeAllowed != nil {
-		return *p.sizeAllowed
-	}
-	if p.Managing() {
-		size = p.declaredSize()
-	}
-	if p.imposed() {
-		size = size.With(sizeOf(p.sized.NodeCount))
-	}
-	return size
-}
-
-// restingSize is the size that the pool ends up with: what is in force, over what is found.
-func (p *poolPlanner) restingSize() fields.Size { return foundSize(*p.in.Found).With(p.sizeInForce()) }
-
 // targetSize is the size to bring the pool to now. A roll's surge applies even where the size is not managed.
-func (p *poolPlanner) targetSize() fields.Size {
-	return p.restingSize().With(ptr.Deref(p.surge, fields.Size{}))
+func targetSize(f poolFacts, size sizing.Result, surge *fields.Size) fields.Size {
+	return fields.FoundSize(*f.Found).With(size.InForce).With(ptr.Deref(surge, fields.Size{}))
 }
 
-// sizeChanges come from a diff of their own, since some sizes apply whatever the spec ignores.
-func (p *poolPlanner) sizeChanges(size fields.Size) []fields.Change {
-	return fields.DiffPool(fields.PoolWant{Settings: fields.WithSize(v1alpha1.PoolSettings{}, size)}, *p.in.Found).Changes
-}
-
-// withSize has the pool differ from the given size, and not from the declared one.
-func (p *poolPlanner) withSize(diff fields.Diff, size fields.Size) fields.Diff {
-	diff.Changes = slices.DeleteFunc(diff.Changes, func(c fields.Change) bool { return c.Call == fields.Resize })
-	for _, change := range p.sizeChanges(size) {
-		diff = withChange(diff, &change)
-	}
-	return diff
-}
-
-func autoscaled(size fields.Size) bool { return ptr.Deref(size.Autoscaled, false) }
-
-// floorOf is the number of nodes that a size guarantees. A pool with no size of either kind keeps what it has.
-func floorOf(size fields.Size, present int32) int32 {
-	if autoscaled(size) {
-		return ptr.Deref(size.Min, 0)
-	}
-	return ptr.Deref(size.Desired, present)
-}
-
-// resizeSteps orders the changes to size, bounds and the autoscaling switch. ACK refuses a size
-// while autoscaling is on, so the switch goes in a call of its own.
-func (p *poolPlanner) resizeSteps(changes []fields.Change) []Step {
-	var size, bounds []fields.Change
-	for _, change := range changes {
-		if slices.Contains([]string{fields.PathAutoScalingEnable, fields.PathMinInstances, fields.PathMaxInstances}, change.Path) {
-			bounds = append(bounds, change)
-		} else {
-			size = append(size, change)
+// planSize makes those of the changes that concern the size, and then the call of a roll.
+func planSize(f poolFacts, size sizing.Result, rolls rolls, changes []fields.Change) Result {
+	r := resize(f, size, rolls, where(changes, resizes))
+	for _, move := range rolls.moves {
+		if batch := move.Progress.Batch; batch != nil && len(batch.Removing) > 0 && f.inFlux() && len(r.Actions) > 0 {
+			// ACK lowers the size as the nodes go. Until that is booked, the surge looks too small.
+			r.Actions[0].holds = []*hold.Hold{hold.Poll(v1alpha1.ReasonRolling, "Waiting for ACK to remove %s", list(batch.Removing))}
 		}
+		r.Actions = append(r.Actions, rollCalls(f, move)...)
 	}
-	target := p.targetSize()
-	var steps []Step
-	if len(bounds) > 0 {
-		steps = p.boundsSteps(target, bounds)
+	// A cut spreads over zones if it knows them.
+	_, rolling := roll.Current(f.queue)
+	if most := targetSize(f, size, nil).Ceiling(0); f.Fresh && f.Managing() && !rolling && len(f.Found.ScalingGroup.VSwitchIDs) > 1 &&
+		most > 0 && count(f.Nodes) > most && f.Pool.Spec.UpdatePolicy.ScaleIn != v1alpha1.ScaleInNative {
+		r.Needs |= NeedsZones
 	}
-	switch {
-	case len(size) == 0:
-	case autoscaled(target):
-		p.block(v1alpha1.ReasonInvalidSpec, "%s cannot be applied while autoscaling is on in the cloud. "+
-			"Set autoScaling.enable to false, or remove the size", size[0].Path)
-	default:
-		steps = append(steps, p.fixedSizeSteps(*target.Desired, size)...)
-	}
-	return steps
+	return r
 }
 
-func (p *poolPlanner) boundsSteps(target fields.Size, changes []fields.Change) []Step {
-	found, present := foundSize(*p.in.Found), p.in.Found.Status.TotalNodes
-	last := p.resizeStep(fields.Size{Autoscaled: new(autoscaled(target)), Min: target.Min, Max: target.Max}, changes)
-	if !autoscaled(target) {
-		return []Step{last}
+// resize orders the changes to size, bounds and the autoscaling switch. ACK refuses a size
+// while autoscaling is on, so the switch goes in a call of its own.
+func resize(f poolFacts, size sizing.Result, rolls rolls, changes []fields.Change) (r Result) {
+	if len(changes) == 0 {
+		return r
 	}
-	ceiling := ptr.Deref(target.Max, 0)
-	last.Impact.Added = max(floorOf(target, 0)-present, 0)
-	if present <= ceiling {
-		return []Step{last}
+	isBound := func(c fields.Change) bool {
+		return slices.Contains([]string{fields.PathAutoScalingEnable, fields.PathMinInstances, fields.PathMaxInstances}, c.Path)
 	}
-	if p.declaredSize().Max == nil && !autoscaled(found) && !p.shutDown() {
-		p.block(v1alpha1.ReasonInvalidSpec, "Turning autoscaling on would remove nodes, because the pool has %d and its stored maximum is %d. "+
-			"Set autoScaling.maxInstances", present, ceiling)
-		return nil
+	target, c := targetSize(f, size, rolls.surge), cutOf(f, size, rolls)
+	switch bounds := where(changes, isBound); {
+	case len(bounds) == 0:
+	case target.Auto() && f.present() > target.Ceiling(0) && size.Declared.Max == nil && !fields.FoundSize(*f.Found).Auto() && !size.ShutDown():
+		r.stall(v1alpha1.ReasonInvalidSpec, "Turning autoscaling on would remove nodes, because the pool has %d and its stored maximum is %d. "+
+			"Set autoScaling.maxInstances", f.present(), target.Ceiling(0))
+	default:
+		r.Actions = setBounds(f, c, target, bounds)
+	}
+	switch fixed := where(changes, func(c fields.Change) bool { return !isBound(c) }); {
+	case len(fixed) == 0:
+	case target.Auto():
+		r.stall(v1alpha1.ReasonInvalidSpec, "%s cannot be applied while autoscaling is on in the cloud. "+
+			"Set autoScaling.enable to false, or remove the size", fixed[0].Path)
+	default:
+		r.Actions = append(r.Actions, setFixedSize(f, c, *target.Desired, fixed)...)
+	}
+	return r
+}
+
+func setBounds(f poolFacts, c cut, target fields.Size, changes []fields.Change) []Action {
+	found, present, ceiling := fields.FoundSize(*f.Found), f.present(), target.Ceiling(0)
+	last := resizeCall(f, fields.Size{Autoscaled: new(target.Auto()), Min: target.Min, Max: target.Max}, changes...)
+	if target.Auto() {
+		last.Impact.Added = max(target.Floor(0)-present, 0)
+	}
+	if !target.Auto() || present <= ceiling {
+		return []Action{last}
 	}
 	// Attached instances do not count towards the maximum.
-	scaled := slices.DeleteFunc(p.victims(), wire.Node.Attached)
-	removals := p.removalSteps(scaled, count(scaled)-ceiling)
+	scaled := where(c.victims, func(n wire.Node) bool { return !n.Attached() })
+	removals := c.byName(f, scaled, count(scaled)-ceiling)
 	if len(removals) == 0 {
-		return []Step{p.shrinksNatively(last, present-ceiling)}
+		return []Action{c.byACK(f, last, present-ceiling)}
 	}
-	if autoscaled(found) && ptr.Deref(found.Min, 0) > ceiling {
-		// Or ACK would refill the pool as the nodes go.
-		lowerMin := slices.DeleteFunc(slices.Clone(changes), func(c fields.Change) bool { return c.Path != fields.PathMinInstances })
+	if found.Auto() && found.Floor(0) > ceiling { // the minimum comes down first, or ACK would refill the pool as the nodes go
+		lowerMin := where(changes, func(c fields.Change) bool { return c.Path == fields.PathMinInstances })
 		if len(lowerMin) == 0 {
-			return []Step{last} // a minimum above the maximum; ACK's refusal explains it
+			return []Action{last} // a minimum above the maximum; ACK's refusal explains it
 		}
-		removals = slices.Insert(removals, 0, p.resizeStep(fields.Size{Autoscaled: new(true), Min: target.Min}, lowerMin))
+		removals = slices.Insert(removals, 0, resizeCall(f, fields.Size{Autoscaled: new(true), Min: target.Min}, lowerMin...))
 	}
 	return append(removals, last)
 }
 
-func (p *poolPlanner) fixedSizeSteps(wanted int32, changes []fields.Change) []Step {
-	found, present := foundSize(*p.in.Found), p.in.Found.Status.TotalNodes
-	if autoscaled(found) {
+func setFixedSize(f poolFacts, c cut, wanted int32, changes []fields.Change) []Action {
+	found, present := fields.FoundSize(*f.Found), f.present()
+	if found.Auto() {
 		found.Desired = nil
 	}
-	victims := p.victims()
 	// Each removal lowers ACK's size as well, so it must not take that below the wanted one.
-	surplus := min(count(victims), ptr.Deref(found.Desired, count(victims))) - wanted
-	steps := p.removalSteps(victims, surplus)
-	if len(steps) > 0 {
-		present -= surplus
-		if found.Desired != nil && *found.Desired-surplus == wanted {
-			return steps
+	surplus := min(count(c.victims), ptr.Deref(found.Desired, count(c.victims))) - wanted
+	calls := c.byName(f, c.victims, surplus)
+	if len(calls) > 0 {
+		if present -= surplus; found.Desired != nil && *found.Desired-surplus == wanted {
+			return calls
 		}
 	}
-	last := p.resizeStep(fields.Size{Desired: &wanted}, changes)
+	last := resizeCall(f, fields.Size{Desired: &wanted}, changes...)
 	last.Impact.Added = max(wanted-present, 0)
-	if present <= wanted {
-		return append(steps, last)
+	switch {
+	case present <= wanted:
+		return append(calls, last)
+	case !c.native || present-wanted <= c.batch(present):
+		return append(calls, c.byACK(f, last, present-wanted))
 	}
-	if batch := p.batchSize(present); p.native() && present-wanted > batch {
-		return p.nativeCutInSteps(present, wanted, batch)
+	for present > wanted { // ACK's size comes down one batch at a time
+		size := max(present-c.batch(present), wanted)
+		calls = append(calls, c.byACK(f, resizeCall(f, fields.Size{Desired: &size}, deed(fields.PathDesiredSize, fmt.Sprint(size))), present-size))
+		present = size
 	}
-	return append(steps, p.shrinksNatively(last, present-wanted))
+	return calls
 }
 
-// nativeCutInSteps lowers ACK's size one batch at a time.
-func (p *poolPlanner) nativeCutInSteps(present, wanted, batch int32) []Step {
-	var steps []Step
-	for present > wanted {
-		size := max(present-batch, wanted)
-		step := p.resizeStep(fields.Size{Desired: &size}, []fields.Change{act(fields.PathDesiredSize, fmt.Sprint(size))})
-		steps = append(steps, p.shrinksNatively(step, present-size))
-		present, batch = size, p.batchSize(size)
+// resizeCall sets the parts of a size that are given.
+func resizeCall(f poolFacts, to fields.Size, changes ...fields.Change) Action {
+	call := callOf(fields.ResizePool(f.ref(), *f.Found, to), "set "+list(paths(changes)), changes...)
+	if call.chain = sizeChain; to.Desired != nil {
+		call.Summary = fmt.Sprintf("set the size to %d", *to.Desired)
 	}
-	return steps
+	return call
 }
-
-func (p *poolPlanner) resizeStep(to fields.Size, changes []fields.Change) Step {
-	summary := "set " + list(paths(changes))
-	if to.Desired != nil {
-		summary = fmt.Sprintf("set the size to %d", *to.Desired)
-	}
-	return Step{Request: fields.ResizePool(p.ref(), *p.in.Found, to), Summary: summary, Changes: changes, chain: sizeChain}
-}
-
-// act stands in for a field in a step that is not about one, so that it too is paced and read back.
-func act(name, digest string) fields.Change { return fields.Change{Path: name, Digest: digest} }

@@ -11,113 +11,131 @@ import (
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
 	"poolkeeper.dev/poolkeeper/internal/fields"
+	"poolkeeper.dev/poolkeeper/internal/hold"
 	"poolkeeper.dev/poolkeeper/internal/roll"
 	"poolkeeper.dev/poolkeeper/internal/schedule"
+	"poolkeeper.dev/poolkeeper/internal/sizing"
 )
 
-// ImageTaskDue reports whether the pool's input should include the images on offer.
-func ImageTaskDue(in PoolInput) bool {
-	p := newPoolPlanner(in)
-	_, due := p.sizing.Calendar.Due(p.records.TaskRuns, in.Now)
-	return slices.ContainsFunc(due, func(run schedule.Run) bool { return run.Action == v1alpha1.TaskUpdateImage })
+// poolCalendar reports a pool's schedule, and wakes the pool for its next change.
+type poolCalendar struct {
+	Result
+	// usual is the next usual-size record.
+	usual *v1alpha1.NodeCount
 }
 
-// runTasks moves the scheduled tasks on, one run at a time, and returns the write that a run needs.
-func (p *poolPlanner) runTasks() []Step {
-	calendar := p.sizing.Calendar
-	recorded := p.records.TaskRuns
-	runs, due := calendar.Due(recorded, p.Now)
-	due = slices.DeleteFunc(due, func(run schedule.Run) bool { return p.pinsImage(run.Task) })
+func planCalendar(f poolFacts, size sizing.Result, batchOpen bool) poolCalendar {
+	calendar := size.Calendar
+	c := poolCalendar{Result{Holds: calendar.Holds}, calendar.Usual}
+	if calendar.Returned && f.status.Task == nil && !batchOpen {
+		c.usual = nil
+	}
+	if calendar.Guessed {
+		c.warn("UsualSizeUnknown", "The pool is at a temporary size, and the record of its usual one went with an earlier object. It will return to %s. "+
+			"For another size, declare it and leave it out of ignoreFields until the pool is back", schedule.Describe(size.Schedule.Usual))
+	}
+	if calendar.NeedsFresh {
+		c.Needs = f.needFresh()
+	}
+	if calendar.Status != nil && calendar.Status.Next != nil {
+		c.requeue(calendar.Status.Next.At.Sub(f.Now))
+	}
+	c.requeue(size.Schedule.Calendar.NextHoldChange(f.Now).Sub(f.Now))
+	return c
+}
+
+// scheduledTasks is the next step of a pool's scheduled tasks.
+type scheduledTasks struct {
+	Result
+	// roll is the one that a task calls for.
+	roll     *v1alpha1.NodeRoll
+	runs     schedule.Runs
+	statuses []v1alpha1.ScheduledTaskStatus
+}
+
+// planTasks moves the scheduled tasks on, one run at a time.
+func planTasks(f poolFacts, size sizing.Result, rolls rolls) (t scheduledTasks) {
+	calendar := size.Schedule.Calendar
+	runs, due := calendar.Due(f.records.TaskRuns, f.Now)
+	due = where(due, func(run schedule.Run) bool { return !pinsImage(f, run.Task) })
 	// A run that has begun goes first, so that it is seen through.
 	slices.SortStableFunc(due, func(a, b schedule.Run) int { return falseFirst(!runs.Begun(a), !runs.Begun(b)) })
-
-	var steps []Step
 	for _, run := range due {
-		p.lookAgain(p.Poll)
+		if t.requeue(f.Poll); f.Fresh && run.Action == v1alpha1.TaskUpdateImage {
+			t.Needs |= NeedsImages
+		}
 		// One that ACK keeps refusing does not hold up the others.
-		busy := p.taskRoll != nil || len(steps) > 0 && (run.Action == v1alpha1.TaskUpdateImage || !p.stuck(steps[0].Changes[0]))
-		if !busy {
-			steps = append(steps, p.advance(run, runs)...)
+		if t.roll != nil || len(t.Actions) > 0 && (run.Action == v1alpha1.TaskUpdateImage || !f.setbacks().stuck(t.Actions[0].Changes[0])) {
+			continue
 		}
+		made, done, step := advance(f, rolls.history, run)
+		if done {
+			runs.Done(run)
+		} else if made != nil || len(step.Actions) > 0 {
+			runs.Begin(run)
+		}
+		t.roll, t.Result = made, merge(t.Result, step)
 	}
-	p.records.TaskRuns = runs
+	t.runs = runs
 	for _, task := range calendar.Tasks() {
-		progress, next := runs[task.Name], task.Next(p.Now)
-		if p.pinsImage(task) {
-			p.block(v1alpha1.ReasonInvalidSchedule, "%s is refused, because UpdateImage would fight the declared scalingGroup.imageID. Remove one of them", task.Path)
-		} else if !progress.Missed.Equal(recorded[task.Name].Missed) {
-			p.tell(true, "TaskMissed", "The task %s, due %s, could not start within its deadline", task.Name, calendar.Local(progress.Missed))
+		progress, next := runs[task.Name], task.Next(f.Now)
+		if pinsImage(f, task) {
+			t.stall(v1alpha1.ReasonInvalidSchedule, "%s is refused, because UpdateImage would fight the declared scalingGroup.imageID. Remove one of them", task.Path)
+		} else if !progress.Missed.Equal(f.records.TaskRuns[task.Name].Missed) {
+			t.warn("TaskMissed", "The task %s, due %s, could not start within its deadline", task.Name, calendar.Local(progress.Missed))
 		}
-		p.lookAt(next)
-		p.next.Schedule.Tasks = append(p.next.Schedule.Tasks, v1alpha1.ScheduledTaskStatus{
+		t.requeue(next.Sub(f.Now))
+		t.statuses = append(t.statuses, v1alpha1.ScheduledTaskStatus{
 			Name: task.Name, LastRun: metav1.NewTime(progress.Ran), LastMissed: metav1.NewTime(progress.Missed), NextRun: metav1.NewTime(next),
 		})
 	}
-	return steps
+	return t
 }
 
-func (p *poolPlanner) pinsImage(task schedule.Task) bool {
-	return task.Action == v1alpha1.TaskUpdateImage && ptr.Deref(p.spec.ScalingGroup.ImageID, "") != "" &&
-		!fields.Ignored(p.Policy.IgnoreFields, fields.PathImageID)
+func pinsImage(f poolFacts, task schedule.Task) bool {
+	return task.Action == v1alpha1.TaskUpdateImage && ptr.Deref(f.Pool.Spec.ScalingGroup.ImageID, "") != "" &&
+		!fields.Ignored(f.Policy.IgnoreFields, fields.PathImageID)
 }
 
-// advance takes a run's next step. A run is done only once its roll is seen to exist, so a stop loses none.
-func (p *poolPlanner) advance(run schedule.Run, runs schedule.Runs) []Step {
-	made := OwnRoll(p.in.Pool, v1alpha1.TriggerSchedule, run.Name+run.At.UTC().Format(time.RFC3339), "The scheduled task "+run.Name)
+// advance gives a run's next step: a call, or a roll to create. A run is done only once its roll is seen to exist, so a stop loses none.
+func advance(f poolFacts, history roll.History, run schedule.Run) (_ *v1alpha1.NodeRoll, done bool, r Result) {
+	made := OwnRoll(f.Pool, v1alpha1.TriggerSchedule, run.Name+run.At.UTC().Format(time.RFC3339), "The scheduled task "+run.Name)
 	switch {
-	case slices.ContainsFunc(p.queue, func(e roll.Entry) bool { return e.Roll.Name == made.Name }):
-		runs.Done(run)
-		return nil
-	case p.paused || slices.ContainsFunc(p.queue, func(e roll.Entry) bool { return e.Wants() && e.Unfinished() }):
-		return nil
-	case !p.Fresh || p.status.Task != nil:
-		p.readAfresh()
-		return nil
+	case slices.ContainsFunc(f.queue, func(e roll.Entry) bool { return e.Roll.Name == made.Name }):
+		return nil, true, r
+	case f.paused() || slices.ContainsFunc(f.queue, func(e roll.Entry) bool { return e.Wants() && e.Unfinished() }):
+		return nil, false, r // it does not begin, so its deadline runs on
+	case !f.Fresh || f.status.Task != nil:
+		return nil, false, Result{Needs: f.needFresh()}
+	case run.Action != v1alpha1.TaskUpdateImage:
+		return made, false, r
 	}
-	if run.Action == v1alpha1.TaskUpdateImage {
-		if p.in.ImagesTrouble != nil {
-			p.reportImagesTrouble(run)
-			return nil
-		}
-		if steps := p.imageSteps(run); len(steps) > 0 {
-			runs.Begin(run)
-			p.taskWrites = true
-			return steps
-		}
-		if made.Spec.Scope = v1alpha1.RollScopeOutdated; !ptr.Deref(run.Roll, false) || len(p.targetsOf(made, roll.Progress{})) == 0 {
-			runs.Done(run)
-			return nil
-		}
+	if r = updateImage(f, run); len(r.Actions)+len(r.Holds) > 0 {
+		return nil, false, r
 	}
-	runs.Begin(run)
-	p.taskRoll = made
-	return nil
+	if made.Spec.Scope = v1alpha1.RollScopeOutdated; !ptr.Deref(run.Roll, false) || len(targetsOf(f, history, made, roll.Progress{})) == 0 {
+		return nil, true, r
+	}
+	return made, false, r
 }
 
-func (p *poolPlanner) reportImagesTrouble(run schedule.Run) {
-	note := Explain(p.in.ImagesTrouble)
-	report := p.block
-	if p.in.ImagesTrouble.Passing() {
-		report = p.watch
+// updateImage makes a diff of its own, since the spec does not declare the image. A custom one has no successor.
+func updateImage(f poolFacts, run schedule.Run) (r Result) {
+	imageType := cmp.Or(ptr.Deref(f.Found.ScalingGroup.ImageType, ""), ptr.Deref(f.Found.ScalingGroup.Platform, ""))
+	switch i := slices.IndexFunc(f.Images, func(image wire.Image) bool { return image.ImageType == imageType }); {
+	case f.ImagesError != nil:
+		h := Explain(f.ImagesError)
+		h.Message = "The task " + run.Name + " cannot look up the newest image. " + h.Message
+		r.Holds = []*hold.Hold{h}
+	case fields.HasCustomImage(*f.Found):
+	case i < 0:
+		r.warn("NoImageOffered", "The task %s found no image of the type %s for %s", run.Name, imageType, f.ControlPlane.CurrentVersion)
+	default:
+		var want fields.PoolWant
+		want.Settings.ScalingGroup.ImageID = &f.Images[i].ImageID
+		r.Actions = setCalls(f.facts, fields.DiffPool(want, *f.Found).Changes, func(batch []fields.Change) []fields.Write {
+			return fields.PoolWrites(want, f.ref(), *f.Found, batch)
+		})
 	}
-	report(note.Reason, "The task %s cannot look up the newest image. %s", run.Name, note.Message)
-}
-
-// imageSteps come from a diff of their own, since the spec does not declare the image. A custom one has no successor.
-func (p *poolPlanner) imageSteps(run schedule.Run) []Step {
-	found := *p.in.Found
-	imageType := cmp.Or(ptr.Deref(found.ScalingGroup.ImageType, ""), ptr.Deref(found.ScalingGroup.Platform, ""))
-	i := slices.IndexFunc(p.in.Images, func(image wire.Image) bool { return image.ImageType == imageType })
-	if fields.HasCustomImage(found) {
-		return nil
-	}
-	if i < 0 {
-		p.tell(true, "NoImageOffered", "The task %s found no image of the type %s for %s", run.Name, imageType, p.in.ControlPlane.CurrentVersion)
-		return nil
-	}
-	var want fields.PoolWant
-	want.Settings.ScalingGroup.ImageID = &p.in.Images[i].ImageID
-	return p.writeSteps(fields.DiffPool(want, found).Changes, func(batch []fields.Change) []fields.Write {
-		return fields.PoolWrites(want, p.ref(), found, batch)
-	})
+	return r
 }

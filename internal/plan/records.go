@@ -23,34 +23,38 @@ func usableRecords(subject Subject, read records.Reading, foundID *string) recor
 	case read.ResourceID != "" || subject.Stored.CreateIntent == nil && subject.StatusID != *foundID:
 		set = records.Set{} // they were kept for a resource that is gone, or for one that was never created
 	}
-	if set.Applied == nil {
-		set.Applied = map[string]string{}
-	}
 	return set
 }
 
-// creating reports whether the resource is about to be created.
-func (s *session) creating() bool { return s.plan.Next != nil && s.plan.Next.Intent != nil }
-
-// keepRecords puts the records into status. Those of a restore or a copy stay where they are until the object
+// keptRecords gives the records for status. Those of a restore or a copy stay where they are until the object
 // has found its resource or creates one, since only that tells whether they are its own. A finished take-over
 // of the resource that was found tells it too.
-func (s *session) keepRecords() {
-	if !s.read.Own && !s.claimed && !s.creating() && !s.records.TakenOver.Done {
-		return
+func keptRecords(f facts, set records.Set, creating bool) (_ *v1alpha1.Records, r Result) {
+	if !f.read.Own && f.phase != claimed && !creating && !set.TakenOver.Done {
+		return f.status.Records, r
 	}
-	for _, rejection := range s.read.Rejected {
-		s.tell(true, ReasonRecordDropped, "The %s goes on without one of its records: %v", s.Noun, rejection)
+	for _, rejection := range f.read.Rejected {
+		r.warn(ReasonRecordDropped, "The %s goes on without one of its records: %v", f.Noun, rejection)
 	}
-	if !s.read.Own && s.creating() && len(s.read.Accepted) > 0 {
-		s.tell(true, ReasonRecordDropped, "This object creates a new %s, so it does not use the records of another that it came with: %s", s.Noun, list(s.read.Accepted))
+	if !f.read.Own && creating && len(f.read.Accepted) > 0 {
+		r.warn(ReasonRecordDropped, "This object creates a new %s, so it does not use the records of another that it came with: %s", f.Noun, list(f.read.Accepted))
 	}
-	s.status.Records = s.records.Encode(s.Object, *s.statusID)
+	return set.Encode(f.Object, f.resourceID), r
 }
 
-// remember notes the values of a write that ACK never reports.
-func (s *session) remember(sent []v1alpha1.SentValue) { maps.Copy(s.records.Applied, unreadable(sent)) }
+// withValues returns a copy of the applied record with the values laid over it. An empty one removes its key.
+func withValues(applied, values map[string]string) map[string]string {
+	next := map[string]string{}
+	maps.Copy(next, applied)
+	for key, value := range values {
+		if next[key] = value; value == "" {
+			delete(next, key)
+		}
+	}
+	return next
+}
 
+// unreadable picks the values of a call that ACK never reports.
 func unreadable(sent []v1alpha1.SentValue) map[string]string {
 	digests := map[string]string{}
 	for _, value := range sent {
@@ -61,19 +65,16 @@ func unreadable(sent []v1alpha1.SentValue) map[string]string {
 	return digests
 }
 
-// RecordsAfter gives an object's records once the steps have set their fields. Upgrades do not count.
-func RecordsAfter(object metav1.Object, steps []Step, now time.Time) *v1alpha1.Records {
+// RecordsAfter gives an object's records once the calls have set their fields. Upgrades do not count.
+func RecordsAfter(object metav1.Object, calls []Action, now time.Time) *v1alpha1.Records {
 	read := records.Read(object, "", now)
 	if !read.Own {
 		return records.Stored(object)
 	}
-	sent := map[string]string{}
-	maps.Copy(sent, read.Applied)
-	for _, step := range steps {
-		if doing(step.Request.Action) == v1alpha1.ReasonUpdating {
-			maps.Copy(sent, unreadable(sentValues(step.Changes)))
+	for _, call := range calls {
+		if doing(call.Request.Action) == v1alpha1.ReasonUpdating {
+			read.Applied = withValues(read.Applied, unreadable(sentValues(call.Changes)))
 		}
 	}
-	read.Applied = sent
 	return read.Encode(object, read.ResourceID)
 }

@@ -60,7 +60,7 @@ func FuzzNoAnnotationBreaksAPass(f *testing.F) {
 		wantStorable(t, cluster, cluster.Conditions)
 		for range 3 {
 			decided := Pool(in)
-			in.Pool.Status, once.Status, in.Now = decided.Status, decided.Moves[0].Status, in.Now.Add(20*time.Minute)
+			in.Pool.Status, once.Status, in.Now = decided.Status, decided.Rolls[0].Status, in.Now.Add(20*time.Minute)
 			wantStorable(t, decided.Status, decided.Status.Conditions)
 			wantStorable(t, once.Status, once.Status.Conditions)
 			if s := once.Status; min(*decided.Status.DesiredNodes, s.Batch, s.Batches, s.TotalNodes, s.ReplacedNodes) < 0 {

@@ -10,45 +10,54 @@ import (
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
 	"poolkeeper.dev/poolkeeper/internal/fields"
+	"poolkeeper.dev/poolkeeper/internal/hold"
 )
 
-// pace is the first and the longest delay between tries.
-type pace struct{ first, longest time.Duration }
+// setbacks are the failed calls in status. Their methods return a new list and never change this one.
+type setbacks []v1alpha1.Setback
 
-func paceOf(setback v1alpha1.Setback) pace {
-	switch {
-	case passes(setback):
-		return pace{2 * time.Second, 30 * time.Second}
-	case setback.Reason == v1alpha1.ReasonNotStored:
-		return pace{6 * time.Hour, 24 * time.Hour}
-	case setback.Reason != v1alpha1.ReasonTaskFailed:
-		return pace{2 * time.Second, 5 * time.Minute}
-	case doing(setback.Action) == v1alpha1.ReasonUpgrading || setback.Action == wire.ActionCreateCluster:
-		return pace{15 * time.Minute, 4 * time.Hour}
-	}
-	return pace{30 * time.Second, 30 * time.Minute}
-}
-
-// passes reports whether a setback ends by itself.
-func passes(setback v1alpha1.Setback) bool {
+// transient reports whether a setback ends by itself.
+func transient(setback v1alpha1.Setback) bool {
 	return slices.Contains([]string{v1alpha1.ReasonBusy, v1alpha1.ReasonThrottled, v1alpha1.ReasonCloudUnavailable}, setback.Reason)
 }
 
-func setbackKey(setback v1alpha1.Setback) string { return writeKey(setback.Action, setback.Sent) }
+func holdOf(s Subject, setback v1alpha1.Setback) *hold.Hold {
+	switch {
+	case transient(setback):
+		return hold.Wait(setback.Reason, "%s", setback.Message)
+	case s.Deleting():
+		return hold.Stall(setback.Reason, "%s. %s", setback.Message, s.wayOut())
+	}
+	return hold.Stall(setback.Reason, "%s", setback.Message)
+}
 
-// retryAt doubles the delay without counting tries: waiting as long as the failure has lasted does that.
-func (s *session) retryAt(setback v1alpha1.Setback) time.Time {
+// backoffOf gives the first and the longest delay between tries.
+func backoffOf(setback v1alpha1.Setback) (first, longest time.Duration) {
+	switch {
+	case transient(setback):
+		return 2 * time.Second, 30 * time.Second
+	case setback.Reason == v1alpha1.ReasonNotStored:
+		return 6 * time.Hour, 24 * time.Hour
+	case setback.Reason != v1alpha1.ReasonTaskFailed:
+		return 2 * time.Second, 5 * time.Minute
+	case doing(setback.Action) == v1alpha1.ReasonUpgrading || setback.Action == wire.ActionCreateCluster:
+		return 15 * time.Minute, 4 * time.Hour
+	}
+	return 30 * time.Second, 30 * time.Minute
+}
+
+// retryAt waits as long again as the failure has lasted, which doubles the delay without a count of tries.
+func retryAt(f facts, setback v1alpha1.Setback) time.Time {
 	last := setback.Since.Time
 	if ended := setback.TaskEndedAt; ended != nil && ended.After(last) {
 		last = ended.Time
 	}
-	if tried := s.Tried[setbackKey(setback)]; tried.After(last) {
+	if tried := f.Tried[callKey(setback.Action, setback.Sent)]; tried.After(last) {
 		last = tried
 	}
-	pace := paceOf(setback)
-	delay := min(last.Sub(setback.Since.Time)+pace.first, pace.longest)
-	delay = Jitter(delay, s.Object.GetNamespace()+"/"+s.Object.GetName()+last.UTC().Format(time.RFC3339Nano))
-	return last.Add(delay).Truncate(tick)
+	first, longest := backoffOf(setback)
+	delay := min(last.Sub(setback.Since.Time)+first, longest)
+	return last.Add(Jitter(delay, f.Key().String()+last.UTC().Format(time.RFC3339Nano))).Truncate(tick)
 }
 
 // Jitter lengthens a delay by up to a fifth. It depends only on the seed, so plans stay repeatable.
@@ -58,66 +67,45 @@ func Jitter(delay time.Duration, seed string) time.Duration {
 	return delay + delay/5000*time.Duration(hash.Sum32()%1000)
 }
 
-// setBack stores a failure, keeping the time of the first one for the same write.
-func (s *session) setBack(setback v1alpha1.Setback) {
-	setback.Since, setback.Generation = metav1.NewMicroTime(s.Now), s.Object.GetGeneration()
-	if earlier := s.setbackFor(setbackKey(setback)); earlier != nil {
+// with adds a failure, keeping the time of the first one for the same call.
+func (s setbacks) with(f facts, setback v1alpha1.Setback) setbacks {
+	s, setback.Since, setback.Generation = slices.Clone(s), metav1.NewMicroTime(f.Now), f.Object.GetGeneration()
+	if earlier := s.find(callKey(setback.Action, setback.Sent)); earlier != nil {
 		setback.Since = earlier.Since
 		*earlier = setback
-		return
+		return s
 	}
-	s.status.Setbacks = append(s.status.Setbacks, setback)
+	return append(s, setback)
 }
 
-func (s *session) setbackFor(key string) *v1alpha1.Setback {
-	if i := slices.IndexFunc(s.status.Setbacks, func(b v1alpha1.Setback) bool { return setbackKey(b) == key }); i >= 0 {
-		return &s.status.Setbacks[i]
+func (s setbacks) find(key string) *v1alpha1.Setback {
+	if i := slices.IndexFunc(s, func(b v1alpha1.Setback) bool { return callKey(b.Action, b.Sent) == key }); i >= 0 {
+		return &s[i]
 	}
 	return nil
 }
 
-// lastSetback is the newest failure as the tail of a sentence, or nothing.
-func (s *session) lastSetback() string {
-	if n := len(s.status.Setbacks); n > 0 {
-		return ". " + s.status.Setbacks[n-1].Message
-	}
-	return ""
-}
-
-// dropOutdatedSetbacks lets an edit or a request to reconcile be tried at once.
-func (s *session) dropOutdatedSetbacks() {
-	s.status.Setbacks = slices.DeleteFunc(s.status.Setbacks, func(b v1alpha1.Setback) bool {
-		return b.Generation != s.Object.GetGeneration() || s.Nudged()
-	})
-}
-
-// dropSolvedSetbacks forgets failures of writes that are no longer needed. A failed task stays
-// while the resource is unhealthy, since it is often the only account of why. So does a failed
-// resource's refusal, which shows that no edit can cure it.
-func (s *session) dropSolvedSetbacks(steps []Step, healthy bool) {
-	s.status.Setbacks = slices.DeleteFunc(s.status.Setbacks, func(b v1alpha1.Setback) bool {
-		needed := slices.ContainsFunc(steps, func(step Step) bool {
-			return step.Key() == setbackKey(b) ||
-				!passes(b) && slices.ContainsFunc(step.Changes, func(c fields.Change) bool { return carries(b.Sent, c) })
+// unsolved drops the failures of calls that are no longer needed. A failed task stays while the resource is
+// unhealthy, since it is often the only account of why. So does a failed resource's refusal, which shows that
+// no edit can cure it.
+func (s setbacks) unsolved(calls []Action, healthy bool, state string) setbacks {
+	return where(s, func(b v1alpha1.Setback) bool {
+		needed := slices.ContainsFunc(calls, func(call Action) bool {
+			return call.Key() == callKey(b.Action, b.Sent) ||
+				!transient(b) && slices.ContainsFunc(call.Changes, func(c fields.Change) bool { return carries(b.Sent, c) })
 		})
-		telling := b.Reason == v1alpha1.ReasonTaskFailed && !healthy || b.Reason == v1alpha1.ReasonBusy && broken(s.status.State)
-		return !needed && !telling
+		return needed || b.Reason == v1alpha1.ReasonTaskFailed && !healthy || b.Reason == v1alpha1.ReasonBusy && broken(state)
 	})
 }
 
-// suspect reports whether a change was part of a write that did not work, and so should travel alone.
-func (s *session) suspect(change fields.Change) bool {
-	return s.ended != nil && carries(s.ended.Sent, change) || s.stuck(change)
+// stuck reports whether a change has failed in a way that does not end by itself.
+func (s setbacks) stuck(change fields.Change) bool {
+	return slices.ContainsFunc(s, func(b v1alpha1.Setback) bool { return !transient(b) && carries(b.Sent, change) })
 }
 
-// stuck reports whether a change has failed in a way that does not pass by itself.
-func (s *session) stuck(change fields.Change) bool {
-	return slices.ContainsFunc(s.status.Setbacks, func(b v1alpha1.Setback) bool { return !passes(b) && carries(b.Sent, change) })
-}
-
-// taskFailure is the account of the latest failed task, if one is on record.
-func (s *session) taskFailure() string {
-	for _, setback := range slices.Backward(s.status.Setbacks) {
+// taskFailure is the account of the latest failed task, if there is one.
+func (s setbacks) taskFailure() string {
+	for _, setback := range slices.Backward(s) {
 		if setback.Reason == v1alpha1.ReasonTaskFailed {
 			return setback.Message
 		}

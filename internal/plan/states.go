@@ -2,13 +2,13 @@ package plan
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"k8s.io/utils/ptr"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
+	"poolkeeper.dev/poolkeeper/internal/hold"
 )
 
 // ACK's states that the planner tells apart. The set is open: any other means busy.
@@ -35,6 +35,9 @@ func InService(state string) bool {
 	return !broken(state) && !slices.Contains([]string{"", stateInitial, stateDeleting, stateDeleted}, state)
 }
 
+// Upgrading reports whether ACK is upgrading a resource in this state.
+func Upgrading(state string) bool { return state == stateUpgrading }
+
 // ClusterGone reports whether a cluster that ACK still describes is in fact deleted.
 func ClusterGone(state string) bool { return state == stateDeleted }
 
@@ -44,15 +47,15 @@ func clusterIdle(state string) bool {
 	return broken(state) || slices.Contains([]string{stateRunning, "scaling", "removing", "draining"}, state)
 }
 
-// Bearing is the part of a cluster that its pools' plans depend on.
-type Bearing struct {
+// ClusterTraits is the part of a cluster that its pools' plans depend on.
+type ClusterTraits struct {
 	inService, broken, upgrading, protected bool
 	version                                 string
 }
 
-// BearingOf reduces a cluster to its Bearing.
-func BearingOf(cluster wire.Cluster) Bearing {
-	return Bearing{
+// TraitsOf picks them out.
+func TraitsOf(cluster wire.Cluster) ClusterTraits {
+	return ClusterTraits{
 		inService: InService(cluster.State), broken: broken(cluster.State), upgrading: cluster.State == stateUpgrading,
 		protected: ptr.Deref(cluster.DeletionProtection, false), version: cluster.CurrentVersion,
 	}
@@ -60,31 +63,30 @@ func BearingOf(cluster wire.Cluster) Bearing {
 
 func poolIdle(state string) bool { return state == stateActive || broken(state) }
 
-// awaitState accounts for a resource that is out of service, and reports whether it is in service.
-func (s *session) awaitState() bool {
-	switch state := s.status.State; {
+// awaitState accounts for a resource that is out of service. It has no hold if the resource is in service.
+func awaitState(f facts, c choice) (r Result) {
+	switch state := f.status.State; {
 	case broken(state):
-		s.block(v1alpha1.ReasonResourceFailed, "ACK reports the %s as %q. %s", s.Noun, state,
-			cmp.Or(s.taskFailure(), "Look up the cause in the console, then correct the spec or delete the "+s.Noun))
+		r.stall(v1alpha1.ReasonResourceFailed, "ACK reports the %s as %q. %s", f.Noun, state,
+			cmp.Or(c.setbacks.taskFailure(), "Look up the cause in the console, then correct the spec or delete the "+f.Noun))
 	case state == stateInitial:
-		s.watch(v1alpha1.ReasonCreating, "ACK is creating the %s", s.Noun)
+		r.poll(v1alpha1.ReasonCreating, "ACK is creating the %s", f.Noun)
 	case !InService(state):
-		s.watch(v1alpha1.ReasonBusy, "ACK reports the %s as %q", s.Noun, state)
-	default:
-		return true
+		r.poll(v1alpha1.ReasonBusy, "ACK reports the %s as %q", f.Noun, state)
 	}
-	return false
+	return r
 }
 
-func (s *session) busyIn(state string) *Note {
-	return &Note{v1alpha1.ReasonBusy, fmt.Sprintf("Waiting for the %s to leave the state %q", s.Noun, state)}
+func busyIn(noun, state string) *hold.Hold {
+	return hold.Poll(v1alpha1.ReasonBusy, "Waiting for the %s to leave the state %q", noun, state)
 }
 
-// awaitUnseenTask delays Ready while ACK applies a change: after a lost reply the new values may show before
-// the task ends. What is Ready already stays so, since the work is then someone else's.
-func (s *session) awaitUnseenTask() {
-	changing := s.status.State == stateUpdating || s.status.State == stateUpgrading
-	if changing && s.Managing() && !s.Settled() && !s.Deleting() && len(s.plan.Waits) == 0 {
-		s.await(*s.busyIn(s.status.State))
+// awaitUnseenTask delays Ready while ACK applies a change and the plan has no other wait: after a lost reply the
+// new values may show before the task ends. What is Ready already stays so, since the work is then someone else's.
+func awaitUnseenTask(f facts, sofar Result) (r Result) {
+	changing := f.status.State == stateUpdating || f.status.State == stateUpgrading
+	if f.phase == claimed && changing && f.Managing() && !f.Settled() && !f.Deleting() && len(sofar.Waits()) == 0 {
+		r.Holds = []*hold.Hold{f.busy}
 	}
+	return r
 }

@@ -2,10 +2,12 @@ package plan
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
@@ -52,6 +54,11 @@ func ClusterSubject(cluster *v1alpha1.ManagedCluster) Subject {
 	}
 }
 
+// Key is the object's namespace and name.
+func (s Subject) Key() types.NamespacedName {
+	return types.NamespacedName{Namespace: s.Object.GetNamespace(), Name: s.Object.GetName()}
+}
+
 // ID is the resource that the object is known to mean, if any. A spec's id counts only while the object
 // has no resource and is creating none, and never for a guest.
 func (s Subject) ID() string {
@@ -94,9 +101,6 @@ func (s Subject) Released() bool {
 	return s.Policy.Mode != v1alpha1.ModeObserve && oncall.AnswerOf(s.Object, v1alpha1.ReleaseAnnotation) == oncall.Yes
 }
 
-// MayGrow reports whether nodes may still be added. A released pool returns to its usual size even while its object is being deleted.
-func (s Subject) MayGrow() bool { return !s.Deleting() || s.Released() }
-
 // Managing reports whether the spec is to be enforced.
 func (s Subject) Managing() bool { return s.Policy.Mode != v1alpha1.ModeObserve && !s.Released() }
 
@@ -112,14 +116,14 @@ func (s Subject) DeletionNeedsCloud() bool {
 	return s.Destroys() || s.Released() && s.Stored.Ownership != ""
 }
 
-// Nudged reports whether a fresh read was requested and has not happened yet.
-func (s Subject) Nudged() bool {
+// ReconcileRequested reports whether a fresh read was requested and has not happened yet.
+func (s Subject) ReconcileRequested() bool {
 	requested := s.Object.GetAnnotations()[v1alpha1.ReconcileRequestedAnnotation]
 	return requested != "" && requested != s.Stored.LastHandledReconcileAt
 }
 
 // Edited reports whether status has yet to catch up with the spec or with a request for a fresh read.
-func (s Subject) Edited() bool { return !s.statusCurrent() || s.Nudged() }
+func (s Subject) Edited() bool { return !s.statusCurrent() || s.ReconcileRequested() }
 
 func (s Subject) statusCurrent() bool {
 	return s.Stored.ObservedGeneration == s.Object.GetGeneration() && !s.statusRestored()
@@ -134,4 +138,12 @@ func (s Subject) statusRestored() bool {
 func (s Subject) Settled() bool {
 	return !s.Edited() && !s.Deleting() && s.Stored.Task == nil &&
 		meta.IsStatusConditionTrue(s.Stored.Conditions, v1alpha1.ConditionReady)
+}
+
+// wayOut tells how to finish a deletion that cannot go on.
+func (s Subject) wayOut() string {
+	if s.Released() {
+		return "To finish without removing the owner tag, set spec.mode to Observe"
+	}
+	return fmt.Sprintf("To finish deleting the object and leave the %s in the cloud, set spec.deletionPolicy to Orphan", s.Noun)
 }

@@ -13,110 +13,111 @@ import (
 	"poolkeeper.dev/poolkeeper/internal/fields"
 )
 
-// untrackedGrace is how long a write with no task to follow gets to show its result.
-const untrackedGrace = time.Minute
+const (
+	// untrackedGrace is how long a call with no task to follow gets to show its result.
+	untrackedGrace = time.Minute
+	underWay       = "Waiting for ACK to %s"
+)
 
-// record folds the result of a step into status.
-func (s *session) record(o Outcome) {
-	action, sent := o.Step.Request.Action, sentValues(o.Step.Changes)
-	s.Task = TaskReport{}
+// afterCall gives the facts once a call has been answered.
+func afterCall(f facts, o Outcome) (_ facts, r Result) {
+	action, sent := o.Action.Request.Action, sentValues(o.Action.Changes)
+	f.Task = TaskReport{}
 	if o.Err != nil {
 		if o.Err.Class != wire.Transient {
-			s.status.CreateIntent = nil
+			f.status.CreateIntent = nil
 		}
-		note := Explain(o.Err)
-		s.setBack(v1alpha1.Setback{Action: action, Sent: sent, Reason: note.Reason, Message: "Could not " + o.Step.Summary + ". " + note.Message})
-		return
+		why := Explain(o.Err)
+		f.status.Setbacks = f.setbacks().with(f, v1alpha1.Setback{Action: action, Sent: sent, Reason: why.Reason, Message: "Could not " + o.Action.Summary + ". " + why.Message})
+		return f, r
 	}
-	s.status.Task = &v1alpha1.Task{
-		ID: o.Receipt.TaskID, Action: action, Summary: o.Step.Summary, Sent: sent,
-		StartedAt: metav1.NewMicroTime(s.Now), Generation: s.Object.GetGeneration(),
+	f.status.Task = &v1alpha1.Task{
+		ID: o.Receipt.TaskID, Action: action, Summary: o.Action.Summary, Sent: sent,
+		StartedAt: metav1.NewMicroTime(f.Now), Generation: f.Object.GetGeneration(),
 	}
 	created := o.Receipt.NodePoolID
 	if action == wire.ActionCreateCluster {
 		created = o.Receipt.ClusterID
 	}
-	if o.Step.Intent != nil && created != "" {
-		*s.statusID, s.status.Ownership = created, v1alpha1.OwnershipTag
+	if o.Action.Intent != nil && created != "" {
+		f.resourceID, f.status.Ownership = created, v1alpha1.OwnershipTag
 	}
-	if o.Step.Warning != nil {
-		s.plan.Events = append(s.plan.Events, Event{*o.Step.Warning, true})
+	if o.Action.Warning != nil {
+		r.Events = []Event{*o.Action.Warning}
 	}
+	return f, r
 }
 
-// closeTask ends the task in status if ACK has finished with it. What it did is checked by readBack.
-func (s *session) closeTask(idle bool) {
-	task := s.status.Task
-	switch {
-	case task == nil || s.Task.Running() || !s.Fresh:
-	case s.Task.Failed():
-		s.taskFailed()
-		s.status.Task = nil
-	case s.Task.Succeeded() || idle:
-		s.remember(task.Sent)
-		s.ended, s.status.Task = task, nil
+// closeTask ends the task in status if ACK has finished with it. readBack checks later what it did.
+func closeTask(f facts) (facts, Result) {
+	switch task := f.status.Task; {
+	case task == nil || f.Task.Running() || !f.Fresh:
+	case f.Task.Failed():
+		return failTask(f)
+	case f.Task.Succeeded() || f.busy == nil:
+		f.records.Applied = withValues(f.records.Applied, unreadable(task.Sent))
+		f.ended, f.status.Task = task, nil
 	}
+	return f, Result{}
 }
 
-func (s *session) taskFailed() {
-	task := s.status.Task
-	cause := strings.Trim(s.Task.Error.Code+": "+s.Task.Error.Message, ": ")
+func failTask(f facts) (_ facts, r Result) {
+	task := f.status.Task
+	cause := strings.Trim(f.Task.Error.Code+": "+f.Task.Error.Message, ": ")
 	message := "ACK's task to " + task.Summary + " failed. " + cmp.Or(cause, "It gave no reason")
-	s.tell(true, v1alpha1.ReasonTaskFailed, "%s (task %s)", message, task.ID)
-	if task.Generation == s.Object.GetGeneration() {
-		s.setBack(v1alpha1.Setback{
+	r.warn(v1alpha1.ReasonTaskFailed, "%s (task %s)", message, task.ID)
+	if f.status.Task = nil; task.Generation == f.Object.GetGeneration() {
+		f.status.Setbacks = f.setbacks().with(f, v1alpha1.Setback{
 			Action: task.Action, Sent: task.Sent, Reason: v1alpha1.ReasonTaskFailed,
-			Message: truncate(message), TaskEndedAt: new(metav1.NewMicroTime(s.Now)),
+			Message: truncate(message), TaskEndedAt: new(metav1.NewMicroTime(f.Now)),
 		})
 	}
+	return f, r
 }
 
-func (s *session) followTask() {
-	task := s.status.Task
-	task.State = cmp.Or(s.Task.State, task.State)
-	if task.State == "paused" {
-		s.block(v1alpha1.ReasonTaskPaused, "ACK's task to %s is paused. Resume or cancel it in the console", task.Summary)
-		return
+// followTask waits for a task, and returns it with its latest state.
+func followTask(f facts, task v1alpha1.Task) (_ *v1alpha1.Task, r Result) {
+	if task.State = cmp.Or(f.Task.State, task.State); task.State == "paused" {
+		r.stall(v1alpha1.ReasonTaskPaused, "ACK's task to %s is paused. Resume or cancel it in the console", task.Summary)
+	} else {
+		r.wait(doing(task.Action), underWay, task.Summary)
+		r.requeue(pollDelay(f.Input, task.StartedAt.Time))
 	}
-	s.wait(doing(task.Action), "%s", underWay(task.Summary))
-	s.follow(task.StartedAt.Time)
+	return &task, r
 }
 
-func underWay(summary string) string { return "Waiting for ACK to " + summary }
-
-// readBack looks for steps that would repeat the task that just ended.
-func (s *session) readBack(steps []Step, now situation) {
-	task := s.ended
+// readBack looks for calls that would repeat the task that just ended. It returns the task if that may yet
+// show its result, and otherwise counts them as failed.
+func readBack(f facts, calls []Action) (*v1alpha1.Task, setbacks) {
+	task, failed := f.ended, f.setbacks()
 	if task == nil {
-		return
+		return f.status.Task, failed
 	}
-	for _, step := range steps {
-		unmoved := slices.DeleteFunc(slices.Clone(step.Changes), func(c fields.Change) bool {
-			// A value that moved elsewhere was edited again or reformatted, and deserves another write.
-			return !slices.Contains(task.Sent, sentValues([]fields.Change{c})[0])
-		})
-		if step.Request.Action != task.Action || len(unmoved) == 0 {
+	for _, call := range calls {
+		// A value that moved elsewhere was edited again or reformatted, and deserves another call.
+		unmoved := where(call.Changes, func(c fields.Change) bool { return slices.Contains(task.Sent, sentValues([]fields.Change{c})[0]) })
+		if call.Request.Action != task.Action || len(unmoved) == 0 {
 			continue
 		}
-		if !now.idle || s.Task.Untracked && s.Now.Sub(task.StartedAt.Time) < untrackedGrace {
-			s.status.Task = task
-			return
+		if f.busy != nil || f.Task.Untracked && f.Now.Sub(task.StartedAt.Time) < untrackedGrace {
+			return task, failed
 		}
 		setback := v1alpha1.Setback{
-			Action: task.Action, Sent: sentValues(step.Changes), TaskEndedAt: new(metav1.NewMicroTime(s.Now)),
+			Action: task.Action, Sent: sentValues(call.Changes), TaskEndedAt: new(metav1.NewMicroTime(f.Now)),
 			Reason: v1alpha1.ReasonNotStored,
 			Message: "ACK accepted the change to " + list(paths(unmoved)) + " but did not store it. " +
-				"Set it back, add it to spec.ignoreFields, or declare a new " + s.Noun,
+				"Set it back, add it to spec.ignoreFields, or declare a new " + f.Noun,
 		}
-		earlier, ended := s.setbackFor(step.Key()), wire.ParseTime(s.Task.Updated)
+		earlier, ended := failed.find(call.Key()), wire.ParseTime(f.Task.Updated)
 		switch noEffect := "ACK's task to " + task.Summary + " ended with no effect"; {
 		case unmoved[0].Call == "":
-			// Not a field but an act, such as a deletion, which is worth repeating sooner.
+			// It is no field but a deed, such as a deletion, which is worth repeating sooner.
 			setback.Reason, setback.Message = v1alpha1.ReasonTaskFailed, noEffect
-		case (s.Task.Untracked || !ended.IsZero() && now.updated.After(ended)) && (earlier == nil || earlier.TaskEndedAt == nil):
+		case (f.Task.Untracked || !ended.IsZero() && f.resource.Updated.After(ended)) && (earlier == nil || earlier.TaskEndedAt == nil):
 			// The task may have failed unseen, or someone undid it. One more try tells.
 			setback.Reason, setback.Message = v1alpha1.ReasonCloudUnavailable, noEffect
 		}
-		s.setBack(setback)
+		failed = failed.with(f, setback)
 	}
+	return nil, failed
 }

@@ -65,26 +65,26 @@ func (u upgradeCase) inputs() (ClusterInput, PoolInput) {
 		found.NodeComponents = []wire.NodeComponent{{Name: "kubelet", Version: &u.component}}
 	}
 
-	forCluster := ClusterInput{
-		Input: in, Cluster: cluster, Found: &fields.ClusterFound{Detail: detail}, Pools: []wire.NodePool{found},
+	forCluster := ClusterInput{in, ClusterState{
+		Cluster: cluster, Found: &fields.ClusterFound{Detail: detail}, Pools: []wire.NodePool{found},
 		Versions: upgradeCatalogue, KubeletVersions: map[string]string{"np1": u.onNodes},
-	}
+	}}
 	if u.poolFloor != "-" {
 		forCluster.Declared = []*v1alpha1.NodePool{pool}
 	}
-	return forCluster, PoolInput{Input: in, Pool: pool, Cluster: cluster, ControlPlane: &detail, Found: &found, KubeletVersion: u.onNodes}
+	return forCluster, PoolInput{in, PoolState{Pool: pool, Cluster: cluster, ControlPlane: &detail, Found: &found, KubeletVersion: u.onNodes}}
 }
 
 func upgradeVerdict(plan Plan) string {
 	var words []string
-	for _, step := range plan.Steps {
+	for _, step := range plan.Calls() {
 		if word := step.Changes[0].Wanted; plan.Next != nil && plan.Next.Key() == step.Key() {
 			words = append(words, "["+word+"]")
 		} else {
 			words = append(words, word)
 		}
 	}
-	if notes := slices.Concat(plan.Blockers, plan.Waits); len(notes) > 0 {
+	if notes := slices.Concat(plan.Stalls(), plan.Waits()); len(notes) > 0 {
 		words = append(words, notes[0].Reason)
 	}
 	return strings.Join(words, " ")
@@ -145,10 +145,8 @@ func TestAPoolsNextUpgrade(t *testing.T) {
 		"past the control plane":    {current: "1.31.9", floor: "1.31", poolFloor: "1.32", want: "VersionUnavailable"},
 	} {
 		_, in := c.inputs()
-		p := newPoolPlanner(in)
-		p.status.State = in.Found.Status.State
-		p.choose(p.upgradeSteps(), situation{idle: true})
-		if got := upgradeVerdict(p.plan); got != c.want {
+		in.Pool.Status.ReadyNodes = &in.Found.Status.TotalNodes
+		if got := upgradeVerdict(Pool(in).Plan); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}
@@ -157,7 +155,7 @@ func TestAPoolsNextUpgrade(t *testing.T) {
 func TestAPoolWaitsForItsSiblingsUpgrade(t *testing.T) {
 	_, in := upgradeCase{current: "1.32.7", poolFloor: "Cluster"}.inputs()
 	in.UpgradeAhead = "db"
-	if plan := Pool(in).Plan; upgradeVerdict(plan) != "1.32.7 WaitingForPools" || !strings.HasSuffix(plan.Waits[0].Message, " db") {
-		t.Errorf("%s: %v", upgradeVerdict(plan), plan.Waits)
+	if plan := Pool(in).Plan; upgradeVerdict(plan) != "1.32.7 WaitingForPools" || !strings.HasSuffix(plan.Waits()[0].Message, " db") {
+		t.Errorf("%s: %v", upgradeVerdict(plan), plan.Waits())
 	}
 }

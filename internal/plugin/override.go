@@ -77,7 +77,7 @@ func (o *overrideOptions) run(ctx context.Context, name string) error {
 	if oncall.Paused(pool) || oncall.Paused(cluster) {
 		o.warn("the pool or its cluster is paused, so nothing changes until it is resumed")
 	}
-	sizing := plan.Sizing(pool, cluster, now)
+	sizing := plan.Schedule(pool, cluster, now)
 	status := v1alpha1.ScheduleStatus{SizeInForce: sizing.At(now), Next: sizing.Next(now)}
 	return o.out.print(o.Out, status, func() string {
 		text := name + ": " + schedule.Describe(status.SizeInForce)

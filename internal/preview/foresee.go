@@ -17,9 +17,9 @@ import (
 // upgradesOf lists the versions that a control plane will pass through.
 func upgradesOf(decided plan.Plan) []string {
 	var versions []string
-	for _, step := range decided.Steps {
-		if step.Request.Action == wire.ActionUpgradeCluster {
-			versions = append(versions, step.Changes[0].Wanted)
+	for _, call := range decided.Calls() {
+		if call.Request.Action == wire.ActionUpgradeCluster {
+			versions = append(versions, call.Changes[0].Wanted)
 		}
 	}
 	return versions
@@ -28,15 +28,15 @@ func upgradesOf(decided plan.Plan) []string {
 // foreseePool adds what follows its creation, or the upgrades with which it follows its control plane through the versions.
 func foreseePool(whole plan.PoolPlan, in plan.PoolInput, versions []string) plan.PoolPlan {
 	if in.Found == nil {
-		whole.Steps = append(whole.Steps, afterCreation(whole, in)...)
+		whole.Actions = append(whole.Actions, afterCreation(whole, in)...)
 	}
 	if in.Found == nil || len(versions) == 0 {
 		return whole
 	}
 	in.ControlPlane, in.KubeletVersion = new(*in.ControlPlane), whole.Status.KubernetesVersion
-	follow := func(decided plan.PoolPlan) (upgrade *plan.Step) {
-		if i := slices.IndexFunc(decided.Steps, func(s plan.Step) bool { return s.Request.Action == wire.ActionUpgradePool }); i >= 0 {
-			upgrade, in.KubeletVersion = &decided.Steps[i], in.ControlPlane.CurrentVersion
+	follow := func(decided plan.PoolPlan) (upgrade *plan.Action) {
+		if i := slices.IndexFunc(decided.Actions, func(s plan.Action) bool { return s.Request.Action == wire.ActionUpgradePool }); i >= 0 {
+			upgrade, in.KubeletVersion = &decided.Actions[i], in.ControlPlane.CurrentVersion
 		}
 		return upgrade
 	}
@@ -46,7 +46,7 @@ func foreseePool(whole plan.PoolPlan, in plan.PoolInput, versions []string) plan
 		if upgrade == nil {
 			continue
 		}
-		whole.Steps = append(whole.Steps, *upgrade)
+		whole.Actions = append(whole.Actions, *upgrade)
 		change := upgrade.Changes[0]
 		if i := slices.IndexFunc(whole.Changes, func(c fields.Change) bool { return c.Path == change.Path }); i >= 0 {
 			whole.Changes[i].Wanted = change.Wanted
@@ -58,17 +58,17 @@ func foreseePool(whole plan.PoolPlan, in plan.PoolInput, versions []string) plan
 }
 
 // afterCreation returns the writes for what a new pool's create call has no room for.
-func afterCreation(decided plan.PoolPlan, in plan.PoolInput) []plan.Step {
-	if len(decided.Steps) == 0 {
+func afterCreation(decided plan.PoolPlan, in plan.PoolInput) []plan.Action {
+	if len(decided.Calls()) == 0 {
 		return nil
 	}
-	create := decided.Steps[0]
+	create := decided.Calls()[0]
 	made, _ := create.Request.Body.(wire.NodePool)
 	made.Info.NodePoolID, made.Status.State, made.Status.TotalNodes = "new", "active", create.Impact.Added
 	in.Found, in.ControlPlane, in.Pool = &made, cmp.Or(in.ControlPlane, &wire.Cluster{}), in.Pool.DeepCopy()
 	in.Pool.Status = *decided.Status.DeepCopy()
 	in.Pool.Status.CreateIntent, in.Pool.Spec.KubernetesVersion = create.Intent, ""
-	return plan.Pool(in).Steps
+	return plan.Pool(in).Calls()
 }
 
 // withoutLeavers takes away the pools that go before a cluster that is being deleted.
@@ -99,10 +99,10 @@ func foreseeCluster(in plan.ClusterInput) plan.ClusterPlan {
 	}
 	in.Found = new(*in.Found)
 	detail, subject := &in.Found.Detail, plan.ClusterSubject(in.Cluster)
-	if subject.Deleting() && subject.Destroys() && len(whole.Steps) > 0 && whole.Steps[0].Request.Action != wire.ActionDeleteCluster {
+	if subject.Deleting() && subject.Destroys() && len(whole.Actions) > 0 && whole.Actions[0].Request.Action != wire.ActionDeleteCluster {
 		detail.DeletionProtection = new(false)
 		later := plan.Cluster(in)
-		whole.Steps, whole.Blockers = append(whole.Steps, later.Steps...), append(whole.Blockers, later.Blockers...)
+		whole.Actions, whole.Holds = append(whole.Actions, later.Actions...), append(whole.Holds, later.Stalls()...)
 	}
 	if versions := upgradesOf(whole.Plan); len(versions) > 1 {
 		kubelets := map[string]string{}
@@ -111,7 +111,7 @@ func foreseeCluster(in plan.ClusterInput) plan.ClusterPlan {
 		}
 		maps.Copy(kubelets, in.KubeletVersions)
 		in.KubeletVersions, detail.CurrentVersion = kubelets, versions[len(versions)-2]
-		whole.Blockers = append(whole.Blockers, plan.Cluster(in).Blockers...)
+		whole.Holds = append(whole.Holds, plan.Cluster(in).Stalls()...)
 	}
 	return whole
 }

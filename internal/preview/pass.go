@@ -4,17 +4,16 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/fields"
 	"poolkeeper.dev/poolkeeper/internal/gather"
 	"poolkeeper.dev/poolkeeper/internal/plan"
+	"poolkeeper.dev/poolkeeper/internal/turns"
 )
 
 const parallelClusters = 8
@@ -23,14 +22,16 @@ const parallelClusters = 8
 type pass struct {
 	world    *world
 	gatherer *gather.Gatherer
+	turns    *turns.Turns
 	// settled takes the objects to be in force already, so that what ACK never reports counts as sent.
 	settled bool
 }
 
 func newPass(request Request, w *world, settled bool) *pass {
-	return &pass{world: w, settled: settled, gatherer: gather.New(gather.Options{
+	return &pass{world: w, settled: settled, turns: turns.New(), gatherer: gather.New(gather.Options{
 		Objects: w, Clients: request.Clients, Workloads: request.Workloads, Clock: request.Clock,
-		Poll: time.Minute, OwnerID: request.OwnerID, AmbientNamespaces: []string{"*"}, Preview: true,
+		Poll: time.Minute, OwnerID: request.OwnerID, AmbientNamespaces: []string{"*"},
+		Skip: plan.NeedsCordons | plan.NeedsKubeconfigs | plan.NeedsPublished,
 	})}
 }
 
@@ -72,11 +73,11 @@ func (p *pass) planFamily(ctx context.Context, key ref, members []ref) ([]Object
 	var warnings []Note
 	var versions []string
 	if object, ok := p.world.get(key).(*v1alpha1.ManagedCluster); ok {
+		var decided plan.ClusterPlan
 		var err error
-		if cluster, warnings, err = p.gatherCluster(ctx, object); err != nil {
+		if cluster, decided, warnings, err = p.gatherCluster(ctx, object); err != nil {
 			return nil, err
 		}
-		decided := plan.Cluster(cluster.ClusterInput)
 		next := object.DeepCopy()
 		next.Status, versions = decided.Status, upgradesOf(decided.Plan)
 		p.store(next, &next.Status.ResourceStatus, decided.Plan)
@@ -99,21 +100,20 @@ func (p *pass) planFamily(ctx context.Context, key ref, members []ref) ([]Object
 	return slices.Insert(objects, 0, object), nil
 }
 
-func (p *pass) gatherCluster(ctx context.Context, object *v1alpha1.ManagedCluster) (*gather.Cluster, []Note, error) {
+func (p *pass) gatherCluster(ctx context.Context, object *v1alpha1.ManagedCluster) (cluster *gather.Cluster, decided plan.ClusterPlan, warnings []Note, err error) {
 	chosen, missing, err := p.world.chooseCredentials(ctx, object)
 	if err != nil {
-		return nil, nil, fmt.Errorf("reading the credentials of %s: %w", object.Name, err)
+		return nil, decided, nil, fmt.Errorf("reading the credentials of %s: %w", object.Name, err)
 	}
-	cluster, err := p.gatherer.Cluster(ctx, chosen, true)
-	if err != nil {
-		return nil, nil, err
-	}
-	warnings := p.excuseHiddenSecrets(&cluster.Input)
+	cluster, decided, err = p.gatherer.Cluster(ctx, chosen, true, func(found *gather.Cluster) plan.ClusterPlan {
+		warnings = p.excuseHiddenSecrets(&found.Input, warnings)
+		return plan.Cluster(found.ClusterInput)
+	})
 	if missing && object.DeletionTimestamp == nil {
 		warnings = append(warnings, Note{v1alpha1.ReasonSecretMissing, fmt.Sprintf(
 			"The credentials Secret %s/%s does not exist yet, and the operator will need it", object.Namespace, object.Spec.Credentials.SecretRef.Name)})
 	}
-	return cluster, warnings, nil
+	return cluster, decided, warnings, err
 }
 
 // decideCluster plans a cluster for the time when its pools have done their part.
@@ -124,8 +124,8 @@ func (p *pass) decideCluster(in plan.ClusterInput, pools []Object) decision {
 	}
 	decided := foreseeCluster(withoutLeavers(in, pools))
 	d := decision{
-		Plan: decided.Plan, subject: plan.ClusterSubject(in.Cluster), id: decided.Status.ClusterID, conditions: decided.Status.Conditions,
-		obstacle: in.Obstacle, successor: in.Successor, untagged: in.Found != nil && fields.ClusterOwner(in.Found.Detail) == "",
+		Plan: decided.Plan, subject: plan.ClusterSubject(in.Cluster), id: decided.Status.ClusterID,
+		unreachable: in.Unreachable, successor: in.Successor, untagged: in.Found != nil && fields.ClusterOwner(in.Found.Detail) == "",
 	}
 	if d.action() == Create {
 		d.Changes = fields.DeclaredCluster(in.Cluster.Spec.ClusterSettings)
@@ -134,24 +134,27 @@ func (p *pass) decideCluster(in plan.ClusterInput, pools []Object) decision {
 }
 
 func (p *pass) planPool(ctx context.Context, object *v1alpha1.NodePool, versions []string) (Object, error) {
-	pool, err := p.gatherer.Pool(ctx, object, true)
+	var warnings []Note
+	pool, decided, err := p.gatherer.Pool(ctx, object, true, func(found *gather.Pool) plan.PoolPlan {
+		warnings = p.excuseHiddenSecrets(&found.Input, warnings)
+		// The operator may well reach a cluster's own API that is out of reach from here.
+		if failure := found.Headroom.Failure; failure != "" {
+			warnings = withNote(warnings, v1alpha1.ReasonNotRead, "The placeholder pods were not compared: "+failure)
+		}
+		found.NoAccess, found.Headroom.Failure = nil, ""
+		return p.turns.Plan(found.PoolInput)
+	})
 	if err != nil {
 		return Object{}, err
 	}
-	warnings := p.excuseHiddenSecrets(&pool.Input)
-	// The operator may well reach a cluster's own API that is out of reach from here.
-	if failure := pool.Headroom.Failure; failure != "" {
-		warnings = withNote(warnings, plan.Note{Reason: v1alpha1.ReasonNotRead, Message: "The placeholder pods were not compared: " + failure})
-	}
-	pool.NoAccess, pool.Headroom.Failure = nil, ""
-	decided := foreseePool(p.gatherer.Plan(pool), pool.PoolInput, versions)
+	decided = foreseePool(decided, pool.PoolInput, versions)
 	next := object.DeepCopy()
 	next.Status = decided.Status
 	p.store(next, &next.Status.ResourceStatus, decided.Plan)
 
 	d := decision{
-		Plan: decided.Plan, subject: plan.PoolSubject(object), id: decided.Status.NodePoolID, conditions: decided.Status.Conditions,
-		obstacle: pool.Obstacle, successor: pool.Successor, untagged: pool.Found != nil && fields.PoolOwner(*pool.Found) == "",
+		Plan: decided.Plan, subject: plan.PoolSubject(object), id: decided.Status.NodePoolID,
+		unreachable: pool.Unreachable, successor: pool.Successor, untagged: pool.Found != nil && fields.PoolOwner(*pool.Found) == "",
 	}
 	if d.action() == Create {
 		d.Changes = fields.DeclaredPool(object.Spec.PoolSettings, pool.Secrets)
@@ -160,9 +163,9 @@ func (p *pass) planPool(ctx context.Context, object *v1alpha1.NodePool, versions
 	described.Warnings = append(described.Warnings, warnings...)
 	described.Sums = decided.Sums
 	if decided.Status.Schedule != nil {
-		described.Calendar = calendarOf(plan.Sizing(next, pool.Cluster, pool.Now), pool.Now)
+		described.Calendar = calendarOf(plan.Schedule(next, pool.Cluster, pool.Now), pool.Now)
 	}
-	if !p.settled && pool.Obstacle == nil && decided.Status.Ownership != "" {
+	if !p.settled && pool.Unreachable == nil && decided.Status.Ownership != "" {
 		p.addRolls(ctx, &described, pool)
 	}
 	return described, nil
@@ -171,7 +174,7 @@ func (p *pass) planPool(ctx context.Context, object *v1alpha1.NodePool, versions
 // store keeps what the controller would have saved, short of the intent to create.
 func (p *pass) store(next client.Object, status *v1alpha1.ResourceStatus, decided plan.Plan) {
 	if p.settled && !slices.ContainsFunc(decided.Changes, func(c fields.Change) bool { return c.Path == fields.OwnerPath }) {
-		status.Records = plan.RecordsAfter(next, decided.Steps, p.gatherer.Clock.Now())
+		status.Records = plan.RecordsAfter(next, decided.Calls(), p.gatherer.Clock.Now())
 	}
 	if decided.Next != nil && decided.Next.Intent != nil {
 		status.CreateIntent = nil
@@ -180,16 +183,14 @@ func (p *pass) store(next client.Object, status *v1alpha1.ResourceStatus, decide
 }
 
 // excuseHiddenSecrets turns the Secrets that we could not look for from blockers into warnings.
-func (p *pass) excuseHiddenSecrets(in *plan.Input) []Note {
-	var warnings []Note
-	hidden := p.world.hiddenSecrets()
-	in.MissingSecrets = slices.DeleteFunc(in.MissingSecrets, func(missing plan.Note) bool {
-		i := slices.IndexFunc(hidden, func(key types.NamespacedName) bool { return strings.Contains(missing.Message, " "+key.String()+" ") })
-		if i >= 0 {
-			warnings = withNote(warnings, plan.Note{Reason: v1alpha1.ReasonNotRead,
-				Message: "The Secret " + hidden[i].String() + " cannot be read from here, so the fields that refer to it were not compared"})
+func (p *pass) excuseHiddenSecrets(in *plan.Input, warnings []Note) []Note {
+	in.MissingSecrets = slices.DeleteFunc(in.MissingSecrets, func(missing plan.MissingSecret) bool {
+		hidden := p.world.hides(missing.Secret)
+		if hidden {
+			warnings = withNote(warnings, v1alpha1.ReasonNotRead,
+				"The Secret "+missing.Secret.String()+" cannot be read from here, so the fields that refer to it were not compared")
 		}
-		return i >= 0
+		return hidden
 	})
 	return warnings
 }

@@ -4,13 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
-
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/fields"
+	"poolkeeper.dev/poolkeeper/internal/hold"
 	"poolkeeper.dev/poolkeeper/internal/plan"
 )
 
@@ -112,10 +109,9 @@ func (r *Report) add(object Object) {
 // decision is a plan of either kind, with what it was made from.
 type decision struct {
 	plan.Plan
-	subject    plan.Subject
-	id         string
-	conditions []metav1.Condition
-	obstacle   *plan.Obstacle
+	subject     plan.Subject
+	id          string
+	unreachable *plan.Unreachable
 	// successor names the object that is taking over the resource of this one, which is being deleted.
 	successor string
 	// untagged means that the resource exists and has no owner tag.
@@ -134,68 +130,66 @@ func describe(r ref, d decision) Object {
 	for _, c := range d.Changes {
 		o.Changes = append(o.Changes, v1alpha1.PendingChange{Path: c.Path, Found: c.Found, Wanted: c.Wanted, Effect: string(c.Effect)})
 	}
-	for _, step := range d.Steps {
-		nodes := Nodes{Added: step.Impact.Added, Removed: step.Impact.Removed, Restarted: step.Impact.Restarted, Replaced: step.Impact.Replaced}
-		o.Calls = append(o.Calls, Call{Action: step.Request.Action, Summary: step.Summary, Nodes: nodes})
+	for _, call := range d.Calls() {
+		nodes := Nodes{Added: call.Impact.Added, Removed: call.Impact.Removed, Restarted: call.Impact.Restarted, Replaced: call.Impact.Replaced}
+		o.Calls = append(o.Calls, Call{Action: call.Request.Action, Summary: call.Summary, Nodes: nodes})
 		o.Nodes.Added += nodes.Added
 		o.Nodes.Removed += nodes.Removed
 		o.Nodes.Replaced += nodes.Replaced
 		o.Nodes.Restarted = max(o.Nodes.Restarted, nodes.Restarted) // the same nodes each time
-		if step.Warning != nil {
-			o.Warnings = withNote(o.Warnings, *step.Warning)
+		if call.Warning != nil {
+			d.Events = append(d.Events, *call.Warning)
 		}
 	}
 	for _, event := range d.Events {
 		if event.Warning {
-			o.Warnings = withNote(o.Warnings, event.Note)
+			o.Warnings = withNote(o.Warnings, event.Reason, event.Message)
 		}
 	}
-	for _, wait := range d.Waits {
-		// The calls say that already.
-		told := d.Next != nil && (strings.HasSuffix(wait.Message, d.Next.Summary) || wait.Reason == v1alpha1.ReasonWaitingForNodes)
-		if !told {
-			o.Waits = withNote(o.Waits, wait)
+	for _, h := range d.Holds {
+		switch {
+		case h.Stalls():
+			o.Blockers = withNote(o.Blockers, h.Reason, h.Message)
+		case h.Kind == hold.Starting, d.Next != nil && h.Reason == v1alpha1.ReasonWaitingForNodes: // the calls say that already
+		case h.Reason == v1alpha1.ReasonPaused && len(d.Stalls()) > 0: // a blocker may be what pauses it
+		default:
+			o.Waits = withNote(o.Waits, h.Reason, h.Message)
 		}
-	}
-	ready := meta.FindStatusCondition(d.conditions, v1alpha1.ConditionReady)
-	if ready != nil && ready.Reason == v1alpha1.ReasonPaused && len(d.Steps) > 0 {
-		o.Waits = withNote(o.Waits, plan.Note{Reason: ready.Reason, Message: ready.Message})
-	}
-	for _, blocker := range d.Blockers {
-		o.Blockers = withNote(o.Blockers, blocker)
 	}
 	if d.successor != "" {
 		// The operator lets go only if it sees the other object first, and Argo CD prunes before it applies.
 		o.Action, o.Warnings, o.Blockers = None, nil, []Note{{plan.ReasonTakenOver, fmt.Sprintf("%s takes over this %s, but removing this object "+
 			"before that one is applied would delete it. Set spec.deletionPolicy to Orphan here first, in a change of its own, and wait until that is applied", d.successor, d.subject.Noun)}}
 	}
-	if d.obstacle != nil && len(o.Blockers) == 0 {
+	if d.unreachable != nil && len(o.Blockers) == 0 {
 		// The operator would try again, but a plan that could not read must not pass for an empty one.
-		o.Action, o.Waits, o.Blockers = None, nil, []Note{Note(d.obstacle.Note)}
+		o.Action, o.Waits, o.Blockers = None, nil, []Note{{d.unreachable.Reason, d.unreachable.Message}}
 	}
 	return o
 }
 
-func withNote(notes []Note, note plan.Note) []Note {
-	if slices.Contains(notes, Note(note)) {
+func withNote(notes []Note, reason, message string) []Note {
+	if slices.Contains(notes, Note{reason, message}) {
 		return notes
 	}
-	return append(notes, Note(note))
+	return append(notes, Note{reason, message})
 }
 
 func (d decision) action() Action {
 	counts := func(change fields.Change) bool { return !d.untagged || change.Path != fields.OwnerPath }
-	writes := func(step plan.Step) bool { return len(step.Changes) == 0 || slices.ContainsFunc(step.Changes, counts) }
+	writes := func(call plan.Action) bool {
+		return len(call.Changes) == 0 || slices.ContainsFunc(call.Changes, counts)
+	}
 	switch {
 	case d.subject.Deleting() && !d.subject.Destroys():
 		return Orphan
-	case d.subject.Deleting() && d.Finished && (d.id == "" || len(d.Blockers) > 0):
+	case d.subject.Deleting() && d.Finished && (d.id == "" || len(d.Stalls()) > 0):
 		return None // there is nothing of its own to delete
 	case d.subject.Deleting():
 		return Delete
-	case slices.ContainsFunc(d.Steps, func(step plan.Step) bool { return step.Intent != nil }):
+	case slices.ContainsFunc(d.Calls(), func(call plan.Action) bool { return call.Intent != nil }):
 		return Create
-	case slices.ContainsFunc(d.Changes, counts) || slices.ContainsFunc(d.Steps, writes):
+	case slices.ContainsFunc(d.Changes, counts) || slices.ContainsFunc(d.Calls(), writes):
 		return Update
 	}
 	return None

@@ -30,7 +30,7 @@ func (p *pass) addRolls(ctx context.Context, object *Object, pool *gather.Pool) 
 		}
 		var err error
 		if described.Blockers, err = p.gatherer.RollBlockers(ctx, pool, forecast); err != nil {
-			object.Warnings = withNote(object.Warnings, plan.Note{Reason: v1alpha1.ReasonNotRead, Message: "Disruption budgets were not checked: " + err.Error()})
+			object.Warnings = withNote(object.Warnings, v1alpha1.ReasonNotRead, "Disruption budgets were not checked: "+err.Error())
 		}
 		object.Rolls = append(object.Rolls, described)
 		object.Nodes.Replaced = max(object.Nodes.Replaced, int32(described.Nodes))

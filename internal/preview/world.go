@@ -190,6 +190,8 @@ func (w *world) Claimants(_ context.Context, reference string) ([]plan.Subject, 
 	return subjects, nil
 }
 
+func (*world) Published(context.Context, string) ([]metav1.ObjectMeta, error) { return nil, nil }
+
 func (*world) CRDs(context.Context) plan.CRDState { return plan.CRDState{Intact: true} }
 
 // Secret prefers the manifests' own, unless applying it would change nothing.
@@ -226,10 +228,11 @@ func (w *world) liveSecret(ctx context.Context, key types.NamespacedName) (secre
 	return secret, false, nil
 }
 
-func (w *world) hiddenSecrets() []types.NamespacedName {
+// hides reports whether a Secret that was looked for may exist where we cannot look.
+func (w *world) hides(key types.NamespacedName) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return slices.DeleteFunc(slices.Collect(maps.Keys(w.hidden)), func(key types.NamespacedName) bool { return !w.hidden[key] })
+	return w.hidden[key]
 }
 
 // chooseCredentials keeps a cluster's Secret if the live one can be read, and else turns to the local

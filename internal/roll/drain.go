@@ -55,8 +55,8 @@ func (d *decider) failDrain(nodes []Node) {
 	switch {
 	case len(d.out.Blockers) > 0:
 		cause = DescribeBlocker(d.out.Blockers[0])
-	case d.Refusal != "":
-		cause = "ACK said: " + d.Refusal
+	case d.Setback != "":
+		cause = "ACK said: " + d.Setback
 	case stuck >= 0:
 		cause = "pod " + nodes[stuck].Pods[0] + " has not left " + nodes[stuck].Name
 	case len(nodes) > 0:

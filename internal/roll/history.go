@@ -74,6 +74,12 @@ func (h *History) Begin(declared map[string]string) {
 	}
 }
 
+// Clone returns a history that can be changed without changing this one.
+func (h History) Clone() History {
+	h.Declared, h.Places, h.Edits = maps.Clone(h.Declared), maps.Clone(h.Places), slices.Clone(h.Edits)
+	return h
+}
+
 // Unfinished reports whether an edit has yet to land, or to meet some of the nodes that predate it.
 func (h *History) Unfinished() bool {
 	return len(h.Pending) > 0 || slices.ContainsFunc(h.Edits, func(e Edit) bool { return e.Unlisted > 0 })
@@ -194,14 +200,14 @@ func (h *History) place(key string, made, reimaged int) {
 
 // Judge reports whether the node was made with a value that the spec has since replaced, and whether that
 // calls for a new node and is within the strategy's power to mend. A revert makes a node current again.
-func (h *History) Judge(node Node, policy v1alpha1.UpdatePolicy, strategy v1alpha1.RollStrategy) (outdated, stale bool) {
+func (h *History) Judge(node Node, policy v1alpha1.UpdatePolicy, strategy v1alpha1.RollStrategy) (outdated, needsRoll bool) {
 	for path, edit := range h.firstMissed(h.placeOf(node)) {
 		if h.Edits[edit].From[path] != h.Declared[path] {
 			outdated = true
-			stale = stale || Triggers(policy, path) && (strategy != v1alpha1.RollReimage || fields.Ignored(reimagedPaths, path))
+			needsRoll = needsRoll || Triggers(policy, path) && (strategy != v1alpha1.RollReimage || fields.Ignored(reimagedPaths, path))
 		}
 	}
-	return outdated, stale
+	return outdated, needsRoll
 }
 
 // firstMissed gives, by path, the index of the first edit that a node in the place has not had.

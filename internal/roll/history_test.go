@@ -64,11 +64,11 @@ func (p *template) apply(path, value string) {
 	p.look()
 }
 
-// verdicts has a letter for each node: current, outdated or stale.
+// verdicts has a letter for each node: current, outdated or needsRoll.
 func (p *template) verdicts() (letters string) {
 	for _, node := range p.nodes {
-		switch outdated, stale := p.history.Judge(node, p.pool.Spec.UpdatePolicy, p.pool.Spec.UpdatePolicy.RollSettings.Strategy); {
-		case stale:
+		switch outdated, needsRoll := p.history.Judge(node, p.pool.Spec.UpdatePolicy, p.pool.Spec.UpdatePolicy.RollSettings.Strategy); {
+		case needsRoll:
 			letters += "s"
 		case outdated:
 			letters += "o"

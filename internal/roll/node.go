@@ -30,8 +30,8 @@ type Node struct {
 	Pods     []string
 	Blockers []v1alpha1.RollBlocker
 
-	// Outdated means made from an older template. Stale means that an edit since calls for new nodes.
-	Outdated, Stale bool
+	// Outdated means made from an older template. NeedsRoll means that an edit since calls for new nodes.
+	Outdated, NeedsRoll bool
 	// OtherImage means that the node's image is not the pool's.
 	OtherImage bool
 }
@@ -77,11 +77,11 @@ func Targets(roll *v1alpha1.NodeRoll, progress Progress, nodes []Node) []Node {
 		case len(roll.Spec.NodeNames) > 0:
 			return original && slices.ContainsFunc(roll.Spec.NodeNames, n.is)
 		case roll.Labels[v1alpha1.RollTriggerLabel] == v1alpha1.TriggerTemplateChange:
-			return n.Stale
+			return n.NeedsRoll
 		case roll.Spec.Scope == v1alpha1.RollScopeOutdated:
-			return n.Stale || original && n.Outdated
+			return n.NeedsRoll || original && n.Outdated
 		}
-		return n.Stale || original
+		return n.NeedsRoll || original
 	})
 	slices.SortFunc(targets, func(a, b Node) int {
 		return cmp.Or(trueFirst(!a.Ready, !b.Ready), a.Created.Compare(b.Created), cmp.Compare(a.ID, b.ID))

@@ -25,7 +25,7 @@ func (d *decider) continueReimage() {
 		d.working(ReasonReimaging, "waiting for %s", list(names(nodes)))
 		return
 	}
-	if (!d.ending() || d.Brake != "" || d.NoPool != nil) && d.held() {
+	if (!d.ending() || d.PausedBy != "" || d.NoPool != nil) && d.held() {
 		d.stopClock()
 		return
 	}
@@ -66,9 +66,9 @@ func (d *decider) reimage(nodes []Node) {
 		}
 		return
 	}
-	if b.Stage == Reimaging && d.Refused {
+	if b.Stage == Reimaging && d.SetbackLasts {
 		d.fail(ReasonReimageFailed, fmt.Sprintf("batch %d: ACK could not reimage %s: %s. Clear that and create another roll",
-			d.progress.Batches, list(names(nodes)), d.Refusal))
+			d.progress.Batches, list(names(nodes)), d.Setback))
 		return
 	}
 	d.enter(Reimaging)

@@ -12,6 +12,7 @@ import (
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/fields"
+	"poolkeeper.dev/poolkeeper/internal/hold"
 )
 
 // Input is everything that a decision depends on.
@@ -38,17 +39,17 @@ type Input struct {
 	Busy bool
 	// Reimaged means that ACK's task for this batch's reimage has succeeded.
 	Reimaged bool
-	// Refusal is what ACK said when the roll's last write failed.
-	Refusal string
-	// Refused means that the failure was no passing one, such as a busy cluster.
-	Refused bool
+	// Setback is what ACK said when the roll's last write failed.
+	Setback string
+	// SetbackLasts means that the failure will not end by itself, as that of a busy cluster would.
+	SetbackLasts bool
 	// NoAccess is why the workload cluster cannot be used.
-	NoAccess *Trouble
+	NoAccess *hold.Hold
 	// NoPool is why the pool cannot be read or must not be written to. It goes with Busy.
-	NoPool *Trouble
+	NoPool *hold.Hold
 
-	// Brake says which pause annotation forbids doing anything at all.
-	Brake string
+	// PausedBy says which pause annotation forbids doing anything at all.
+	PausedBy string
 	// Cancel says why the roll must undo its open batch and end, other than being deleted.
 	Cancel string
 	// Abandon goes with Cancel when the pool is going or gone, so that the batch is dropped and not undone.
@@ -60,14 +61,7 @@ type Input struct {
 	// Unsettled says what the pool has to finish before a batch may open.
 	Unsettled string
 	// Hold is why no batch may open now. An open one goes on, and a roll with no node left still completes.
-	Hold *Trouble
-}
-
-// Trouble is something outside the roll that keeps it from moving.
-type Trouble struct {
-	Reason, Message string
-	// Lasting means that a person must act.
-	Lasting bool
+	Hold *hold.Hold
 }
 
 // Decision is a roll's next move. Progress is saved first; then come Uncordon, Drain and at most one cloud write.
@@ -167,8 +161,8 @@ func (d *decider) betweenBatches() {
 		d.start()
 		return
 	}
-	if refusal := d.surgeRefusal(); refusal != "" {
-		d.fail(ReasonNotReplaceable, refusal)
+	if why := d.whyNoSurge(); why != "" {
+		d.fail(ReasonNotReplaceable, why)
 		return
 	}
 	d.openBatch()
@@ -177,8 +171,8 @@ func (d *decider) betweenBatches() {
 // held reports, and says why, when a person or a fault keeps the roll from moving.
 func (d *decider) held() bool {
 	switch {
-	case d.Brake != "":
-		d.say(v1alpha1.RollPaused, ReasonPaused, d.Brake)
+	case d.PausedBy != "":
+		d.say(v1alpha1.RollPaused, ReasonPaused, d.PausedBy)
 	case d.Roll.Spec.Paused:
 		d.say(v1alpha1.RollPaused, ReasonPaused, "spec.paused is true")
 	case d.NoPool != nil:
@@ -191,9 +185,9 @@ func (d *decider) held() bool {
 	return true
 }
 
-func (d *decider) report(trouble *Trouble) {
-	d.say(v1alpha1.RollWaiting, trouble.Reason, trouble.Message)
-	d.out.Stalled = trouble.Lasting
+func (d *decider) report(h *hold.Hold) {
+	d.say(v1alpha1.RollWaiting, h.Reason, h.Message)
+	d.out.Stalled = h.Stalls()
 }
 
 func (d *decider) waitsForTurn() bool {
@@ -226,7 +220,7 @@ func (d *decider) start() {
 	}
 }
 
-func (d *decider) surgeRefusal() string {
+func (d *decider) whyNoSurge() string {
 	if d.Strategy != v1alpha1.RollSurge {
 		return ""
 	}
@@ -237,7 +231,7 @@ func (d *decider) surgeRefusal() string {
 	if d.Subscription {
 		return "the pool buys subscription nodes, which ACK cannot give back" + cure
 	}
-	if !autoscaled(d.Found) && d.Found.Desired == nil {
+	if !d.Found.Auto() && d.Found.Desired == nil {
 		return "the pool has neither a size nor autoscaling, and a surge would give it a size for good; declare scalingGroup.desiredSize and create another roll"
 	}
 	return ""
@@ -302,8 +296,8 @@ func (d *decider) working(reason, format string, args ...any) {
 	if !d.ending() {
 		message = fmt.Sprintf("batch %d: %s", d.progress.Batches, message)
 	}
-	if d.Refusal != "" {
-		message += "; ACK said: " + d.Refusal
+	if d.Setback != "" {
+		message += "; ACK said: " + d.Setback
 	}
 	d.say(v1alpha1.RollRunning, reason, message)
 }

@@ -10,6 +10,7 @@ import (
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/fields"
+	"poolkeeper.dev/poolkeeper/internal/hold"
 	"poolkeeper.dev/poolkeeper/test/sample"
 )
 
@@ -207,7 +208,7 @@ func TestScopes(t *testing.T) {
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
 			w := fixed(t, 5)
-			w.node("i-002").Outdated, w.node("i-003").Outdated, w.node("i-003").Stale = true, true, true
+			w.node("i-002").Outdated, w.node("i-003").Outdated, w.node("i-003").NeedsRoll = true, true, true
 			c.set(w.roll)
 			w.finish()
 			if !slices.Equal(w.removed, c.want) {
@@ -236,9 +237,9 @@ func TestWhatCannotBeReplacedFailsBeforeAnyChange(t *testing.T) {
 
 func TestAHeldRollDoesNotStart(t *testing.T) {
 	for reason, in := range map[string]Input{
-		ReasonQueued: {Behind: "other"}, ReasonPaused: {Brake: "paused"}, ReasonWaiting: {Unsettled: "busy"},
-		"Held":         {Hold: &Trouble{Reason: "Held"}},
-		ReasonNoAccess: {NoAccess: &Trouble{Reason: ReasonNoAccess, Lasting: true}},
+		ReasonQueued: {Behind: "other"}, ReasonPaused: {PausedBy: "paused"}, ReasonWaiting: {Unsettled: "busy"},
+		"Held":         {Hold: &hold.Hold{Reason: "Held"}},
+		ReasonNoAccess: {NoAccess: &hold.Hold{Reason: ReasonNoAccess, Kind: hold.Stalled}},
 	} {
 		w := fixed(t, 3)
 		w.in = in

@@ -14,8 +14,6 @@ type Size struct {
 	Max        int  `json:"max,omitempty"`
 }
 
-func autoscaled(size fields.Size) bool { return ptr.Deref(size.Autoscaled, false) }
-
 // with overlays the fields that are set, and forgets the ones that have no meaning in the resulting mode.
 func (s Size) with(set fields.Size) Size {
 	or := func(value *int32, otherwise int) int {

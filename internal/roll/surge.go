@@ -39,7 +39,7 @@ func (d *decider) continueSurge() {
 		d.closeBatch()
 		return
 	}
-	if (replacing || d.Brake != "") && d.held() {
+	if (replacing || d.PausedBy != "") && d.held() {
 		d.stopClock()
 		return
 	}
@@ -128,7 +128,7 @@ func (d *decider) awaitNewNodes() {
 	b, added := d.batch, d.added()
 	serving, overdue := ready(added), d.overdue(d.GracePeriod)
 	switch {
-	case d.Editing && !overdue, !b.Ordered && !d.Refused:
+	case d.Editing && !overdue, !b.Ordered && !d.SetbackLasts:
 		d.describeSurge()
 	case serving >= b.Size:
 		d.enter(Draining)
@@ -150,8 +150,8 @@ func (d *decider) cause(nodes []Node) string {
 			return " (" + node.ID + ": " + node.Error + ")"
 		}
 	}
-	if d.Refusal != "" {
-		return " (" + d.Refusal + ")"
+	if d.Setback != "" {
+		return " (" + d.Setback + ")"
 	}
 	return ""
 }
@@ -172,7 +172,7 @@ func (d *decider) replaceNodes() {
 		}
 	}
 	// A node that has been drained in time is still removed, unless ACK itself is what fails.
-	if d.overdue(d.DrainTimeout) && (len(removable) == 0 || d.Refused) {
+	if d.overdue(d.DrainTimeout) && (len(removable) == 0 || d.SetbackLasts) {
 		d.failDrain(going)
 		return
 	}

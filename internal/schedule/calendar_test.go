@@ -43,10 +43,10 @@ func utc(t *testing.T, text string) time.Time {
 }
 
 var (
-	fixedThree = Usual{SizeInForce: v1alpha1.SizeInForce{Source: v1alpha1.SizeFromSpec, NodeCount: v1alpha1.NodeCount{DesiredSize: new(int32(3))}}}
-	twoToTen   = Usual{Autoscaled: true, SizeInForce: v1alpha1.SizeInForce{
+	fixedThree = v1alpha1.SizeInForce{Source: v1alpha1.SizeFromSpec, NodeCount: v1alpha1.NodeCount{DesiredSize: new(int32(3))}}
+	twoToTen   = v1alpha1.SizeInForce{
 		Source: v1alpha1.SizeFromSpec, NodeCount: v1alpha1.NodeCount{MinInstances: new(int32(2)), MaxInstances: new(int32(10))},
-	}}
+	}
 )
 
 func TestAgenda(t *testing.T) {
@@ -113,7 +113,7 @@ func TestAnOverrideBeatsTheCalendarUntilItLapses(t *testing.T) {
 	calendar := read(t, `{timeZone: UTC, shutdownHours: ["Fri:20:00-Mon:07:30"]}`, "")
 	saturday, lapse := utc(t, "03-06 12:00"), utc(t, "03-06 14:00")
 	for _, c := range []struct {
-		usual        Usual
+		usual        v1alpha1.SizeInForce
 		size         int32
 		during, then string
 	}{
@@ -169,7 +169,7 @@ func TestAScheduleThatCannotBeReadPermitsNothing(t *testing.T) {
 
 func TestASizeThatDoesNotSuitThePoolIsNamedAndPassedOver(t *testing.T) {
 	for entry, c := range map[string]struct {
-		usual Usual
+		usual v1alpha1.SizeInForce
 		want  string
 	}{
 		"minInstances: 4":  {fixedThree, "set desiredSize"},

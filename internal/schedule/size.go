@@ -41,15 +41,9 @@ func (c *Calendar) readSizes(from source) {
 	}
 }
 
-// Usual is a pool's size when neither the calendar nor an override applies.
-type Usual struct {
-	v1alpha1.SizeInForce
-	Autoscaled bool
-}
-
-// with lays a scheduled size over the usual one.
-func (u Usual) with(count v1alpha1.NodeCount) (v1alpha1.NodeCount, error) {
-	if !u.Autoscaled {
+// overUsual lays a scheduled size over the usual one.
+func (s Sizing) overUsual(count v1alpha1.NodeCount) (v1alpha1.NodeCount, error) {
+	if s.Usual.DesiredSize != nil {
 		if count.DesiredSize == nil {
 			return count, errors.New("the pool is not autoscaled, so bounds do nothing; set desiredSize")
 		}
@@ -58,7 +52,7 @@ func (u Usual) with(count v1alpha1.NodeCount) (v1alpha1.NodeCount, error) {
 	if count.MinInstances == nil && count.MaxInstances == nil {
 		return count, errors.New("the pool is autoscaled, so desiredSize does nothing; set minInstances or maxInstances")
 	}
-	low, high := cmp.Or(count.MinInstances, u.MinInstances), cmp.Or(count.MaxInstances, u.MaxInstances)
+	low, high := cmp.Or(count.MinInstances, s.Usual.MinInstances), cmp.Or(count.MaxInstances, s.Usual.MaxInstances)
 	if low != nil && high != nil && *low > *high {
 		return count, fmt.Errorf("the pool would have a minimum of %d and a maximum of %d; set both minInstances and maxInstances", *low, *high)
 	}
@@ -68,7 +62,8 @@ func (u Usual) with(count v1alpha1.NodeCount) (v1alpha1.NodeCount, error) {
 // Sizing gives one pool's size at any time.
 type Sizing struct {
 	Calendar *Calendar
-	Usual    Usual
+	// Usual applies when neither the calendar nor an override does. It has a DesiredSize unless the pool is autoscaled.
+	Usual v1alpha1.SizeInForce
 	// Override is the zero value when there is none.
 	Override Override
 }
@@ -77,7 +72,7 @@ type Sizing struct {
 func (s Sizing) Problems() []fields.Problem {
 	var problems []fields.Problem
 	for _, size := range s.Calendar.sizes {
-		if _, err := s.Usual.with(size.count); err != nil {
+		if _, err := s.overUsual(size.count); err != nil {
 			problems = append(problems, problem(size.path, err))
 		}
 	}
@@ -98,17 +93,17 @@ func (s Sizing) At(t time.Time) v1alpha1.SizeInForce {
 
 func (s Sizing) scheduledAt(t time.Time) v1alpha1.SizeInForce {
 	for _, size := range s.Calendar.sizes {
-		if count, err := s.Usual.with(size.count); err == nil && size.windows.contain(s.Calendar.zone, t) {
+		if count, err := s.overUsual(size.count); err == nil && size.windows.contain(s.Calendar.zone, t) {
 			return v1alpha1.SizeInForce{Source: v1alpha1.SizeFromSizes, NodeCount: count}
 		}
 	}
-	return s.Usual.SizeInForce
+	return s.Usual
 }
 
 // pinned sets a fixed pool to n nodes, or raises an autoscaled pool's bounds to n.
 func (s Sizing) pinned(source v1alpha1.SizeSource, n int32, bounds v1alpha1.NodeCount) v1alpha1.SizeInForce {
 	size := v1alpha1.SizeInForce{Source: source}
-	if s.Usual.Autoscaled {
+	if s.Usual.DesiredSize == nil {
 		size.MinInstances = new(max(n, ptr.Deref(bounds.MinInstances, 0)))
 		size.MaxInstances = new(max(n, ptr.Deref(bounds.MaxInstances, 0)))
 	} else {

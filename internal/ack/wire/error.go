@@ -51,8 +51,8 @@ func (e *Error) Error() string {
 	return e.Action + ": " + e.Code + ": " + e.Message
 }
 
-// Passing reports whether the same call may work later with nobody doing anything.
-func (e *Error) Passing() bool {
+// Retriable reports whether the same call may work later with nobody doing anything.
+func (e *Error) Retriable() bool {
 	return e.Class == Busy || e.Class == Throttled || e.Class == Transient
 }
 

@@ -1,0 +1,60 @@
+package gather
+
+import (
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/ack/wire"
+	"poolkeeper.dev/poolkeeper/internal/hold"
+	"poolkeeper.dev/poolkeeper/internal/plan"
+)
+
+// Reads may fail for this many intervals, and this many times, before status is called out of date.
+const (
+	staleIntervals = 3
+	staleFailures  = 5
+)
+
+type failureStreak struct {
+	since time.Time
+	count int
+}
+
+func streakKey(noun string, key types.NamespacedName) string { return noun + " " + key.String() }
+
+func stalled(reason, format string, args ...any) *plan.Unreachable {
+	return &plan.Unreachable{Hold: hold.Stall(reason, format, args...)}
+}
+
+// judge turns the result of an object's reads into the cause, if any, for which it cannot be planned, minding how long they have been failing.
+func (g *Gatherer) judge(subject plan.Subject, err error) *plan.Unreachable {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	key, failure := streakKey(subject.Noun, subject.Key()), wire.AsError(err)
+	if failure == nil {
+		delete(g.failures, key)
+		return nil
+	}
+	unreachable := &plan.Unreachable{Hold: plan.Explain(failure), Cause: failure}
+	if !failure.Retriable() && !failure.ClusterGone() {
+		return unreachable
+	}
+
+	now, streak := g.Clock.Now(), g.failures[key]
+	if streak.count == 0 {
+		streak.since = now
+	}
+	streak.count++
+	g.failures[key] = streak
+
+	backoff := min(time.Second<<min(streak.count-1, 5), max(g.Poll, 2*time.Second))
+	unreachable.Kind = hold.Woken
+	unreachable.RetryAfter = plan.Jitter(max(backoff, failure.RetryAfter), fmt.Sprint(key, streak.count))
+	if streak.count >= staleFailures && now.Sub(streak.since) >= staleIntervals*g.Poll {
+		unreachable.Hold = hold.Wait(v1alpha1.ReasonOutOfDate, "This status is out of date, because reads from ACK keep failing; the operator's log has the errors")
+	}
+	return unreachable
+}

@@ -1,0 +1,167 @@
+package plan
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/ack/wire"
+	"poolkeeper.dev/poolkeeper/internal/capacity"
+	"poolkeeper.dev/poolkeeper/internal/fields"
+	"poolkeeper.dev/poolkeeper/internal/hold"
+)
+
+// Action is one effect: a Call to ACK or, if it has one, an Effect in Kubernetes.
+type Action struct {
+	Call
+	Effect Effect
+	// Summary says what it does, as in "set scalingGroup.desiredSize".
+	Summary string
+	// Disturbs decides which gates it meets.
+	Disturbs Disturbance
+	Impact   Impact
+	// Leaves is the size, or the maximum, that an action which adds nodes asks for.
+	Leaves int32
+	// Begun means that it carries on a roll's open batch.
+	Begun bool
+
+	// chain is shared by calls that make sense only in order: one that is held holds the rest.
+	chain string
+	// holds are why it must wait. A stage may give one, and admit adds those of the gates.
+	holds    []*hold.Hold
+	admitted bool
+	// then is what a stage has to say of an Effect only if it is admitted.
+	then *Result
+}
+
+// Call is one write to ACK.
+type Call struct {
+	Request wire.Request
+	// Changes identify what it should bring about. They are read back after its task.
+	Changes []fields.Change
+	// Warning is told when ACK accepts it.
+	Warning *Event
+	// Intent is set on a create, and must be stored before the call.
+	Intent *v1alpha1.CreateIntent
+}
+
+// Effect is an action that is no call to ACK. The types that follow are all there are.
+type Effect interface{ effect() }
+
+type (
+	// OpenBatch is a roll's next batch. The gates are asked about it before the roll decides, which is all that opens it.
+	OpenBatch struct{}
+	// Drain cordons the named Nodes for a roll, and then evicts their pods.
+	Drain struct {
+		Roll  *v1alpha1.NodeRoll
+		Nodes []string
+	}
+	// Uncordon frees the named Nodes. Roll is nil if the one that cordoned them is gone.
+	Uncordon Drain
+	// CreateRoll creates a NodeRoll.
+	CreateRoll struct{ Roll *v1alpha1.NodeRoll }
+	// DeleteRoll deletes a finished one.
+	DeleteRoll CreateRoll
+	// MoveHeadroom changes a pool's placeholder pods.
+	MoveHeadroom struct{ Put, Remove []capacity.Placeholders }
+	// PublishKubeconfig asks ACK for a kubeconfig and writes it to the Secret, which may not exist yet.
+	PublishKubeconfig struct {
+		Secret *corev1.Secret
+		Format string
+		Order  KubeconfigOrder
+	}
+	// RetractKubeconfig deletes a Secret that the spec no longer names.
+	RetractKubeconfig struct{ Secret metav1.ObjectMeta }
+)
+
+func (OpenBatch) effect()         {}
+func (Drain) effect()             {}
+func (Uncordon) effect()          {}
+func (CreateRoll) effect()        {}
+func (DeleteRoll) effect()        {}
+func (MoveHeadroom) effect()      {}
+func (PublishKubeconfig) effect() {}
+func (RetractKubeconfig) effect() {}
+
+// Impact counts the existing or new nodes that a call touches.
+type Impact struct {
+	Added, Removed, Restarted, Replaced int32
+}
+
+// IsCall reports whether the action is a write to ACK.
+func (a Action) IsCall() bool { return a.Effect == nil }
+
+// IsKubeconfig reports whether the action concerns a published Secret.
+func (a Action) IsKubeconfig() bool { return is[PublishKubeconfig](a) || is[RetractKubeconfig](a) }
+
+func is[E Effect](a Action) bool {
+	_, ok := a.Effect.(E)
+	return ok
+}
+
+// callOf makes an action of a request that brings the changes about.
+func callOf(request wire.Request, summary string, changes ...fields.Change) Action {
+	return Action{Call: Call{Request: request, Changes: changes}, Summary: summary}
+}
+
+// Key identifies a call across passes.
+func (c Call) Key() string { return callKey(c.Request.Action, sentValues(c.Changes)) }
+
+func callKey(action string, sent []v1alpha1.SentValue) string {
+	parts := []string{action}
+	for _, value := range sent {
+		parts = append(parts, value.Path+"="+value.Digest)
+	}
+	return strings.Join(parts, " ")
+}
+
+// deed stands in for a field in a call that sets none, such as a deletion, so that it too backs off and is read back.
+func deed(name, digest string) fields.Change { return fields.Change{Path: name, Digest: digest} }
+
+func sentValues(changes []fields.Change) []v1alpha1.SentValue {
+	var sent []v1alpha1.SentValue
+	for _, c := range changes {
+		sent = append(sent, v1alpha1.SentValue{Path: c.Path, Digest: c.Digest, Before: c.FoundDigest, Unreadable: c.Unreadable})
+	}
+	return sent
+}
+
+// carries reports whether a call held the value that the change wants.
+func carries(sent []v1alpha1.SentValue, change fields.Change) bool {
+	return slices.ContainsFunc(sent, func(v v1alpha1.SentValue) bool { return v.Path == change.Path && v.Digest == change.Digest })
+}
+
+func paths(changes []fields.Change) []string {
+	names := make([]string, len(changes))
+	for i, change := range changes {
+		names[i] = change.Path
+	}
+	return names
+}
+
+func hasEffect(changes []fields.Change, effect fields.Effect) bool {
+	return slices.ContainsFunc(changes, func(c fields.Change) bool { return c.Effect == effect })
+}
+
+// doing is the Reconciling reason while one of ACK's actions is under way.
+func doing(action string) string {
+	switch action {
+	case wire.ActionCreateCluster, wire.ActionCreatePool:
+		return v1alpha1.ReasonCreating
+	case wire.ActionDeleteCluster, wire.ActionDeletePool:
+		return v1alpha1.ReasonDeleting
+	case wire.ActionUpgradeCluster, wire.ActionUpgradePool:
+		return v1alpha1.ReasonUpgrading
+	}
+	return v1alpha1.ReasonUpdating
+}
+
+func shortHash(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:8])
+}

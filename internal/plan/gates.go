@@ -1,0 +1,160 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/ack/wire"
+	"poolkeeper.dev/poolkeeper/internal/hold"
+	"poolkeeper.dev/poolkeeper/internal/schedule"
+	"poolkeeper.dev/poolkeeper/internal/sizing"
+)
+
+// Disturbance is the set of things that an action disturbs.
+type Disturbance uint8
+
+// The disturbances.
+const (
+	Nothing Disturbance = 1 << iota
+	AddsNodes
+	RestartsNodes
+	// EvictsPods is for pods that are moved or restarted though nobody asked for fewer nodes.
+	EvictsPods
+	RemovesNodes
+	RestartsControlPlane
+	Destroys
+
+	Anything = Destroys<<1 - 1
+)
+
+// Gate is a guard that every action with one of its disturbances has to pass, whichever stage asked for the action.
+type Gate struct {
+	Meets Disturbance
+	// Check returns why the action must wait, or nil.
+	Check func(Situation, Action) *hold.Hold
+}
+
+// gates is the table. Its order is that of the holds in status.
+var gates = []Gate{
+	{Anything, pauseGate},
+	{Anything, busyGate},
+	{RestartsNodes | EvictsPods | RestartsControlPlane, windowGate},
+	{AddsNodes, limitsGate},
+	{RestartsNodes | EvictsPods, turnGate},
+}
+
+// Situation is what a gate may look at.
+type Situation struct {
+	facts
+	calendar *schedule.Calendar
+	// pool is nil in a cluster's plan.
+	pool *PoolState
+	size sizing.Result
+}
+
+// admit passes each action through the gates. Only an action that it has admitted is ever performed.
+func admit(s Situation, wanted Result) Result {
+	wanted.Actions = slices.Clone(wanted.Actions)
+	for i, action := range wanted.Actions {
+		holds := askGates(s, action)
+		wanted.Actions[i].holds, wanted.Actions[i].admitted = holds, len(holds) == 0
+		switch {
+		case action.IsCall(): // choose reports on calls, which also wait for each other
+		case len(holds) > 0:
+			wanted = merge(wanted, Result{Holds: holds})
+		case action.then != nil:
+			wanted = merge(wanted, *action.then)
+		}
+	}
+	return wanted
+}
+
+// askGates returns an action's holds. It stops at one that is not Polled, since polling for later ones would be in vain.
+func askGates(s Situation, a Action) (holds []*hold.Hold) {
+	for _, gate := range slices.Concat(gates, s.Gates) {
+		if gate.Meets&cmp.Or(a.Disturbs, Nothing) == 0 {
+			continue
+		}
+		if h := gate.Check(s, a); h != nil {
+			if holds = append(holds, h); h.Kind != hold.Polled {
+				return holds
+			}
+		}
+	}
+	return append(holds, a.holds...)
+}
+
+// pauseGate lets only kubeconfigs through, which would otherwise expire under the tools that use them.
+func pauseGate(s Situation, a Action) *hold.Hold {
+	if !s.paused() || a.IsKubeconfig() {
+		return nil
+	}
+	what := "the step to "
+	if a.IsCall() {
+		what = "the call to "
+	}
+	return hold.Wait(v1alpha1.ReasonPaused, "Paused before %s. Remove the annotation %s here and on the cluster to go on", what+a.Summary, v1alpha1.PausedAnnotation)
+}
+
+// busyGate sends ACK no call while it works on the resource, and lets a control plane go before its pools.
+func busyGate(s Situation, a Action) *hold.Hold {
+	switch {
+	case a.IsCall() && s.busy != nil:
+		return s.busy
+	case s.pool == nil || !a.IsCall() && !is[OpenBatch](a):
+		return nil
+	}
+	cluster, cloud := s.pool.Cluster, s.pool.ControlPlane
+	var what string
+	switch {
+	case cloud == nil:
+		what = "exist"
+	case s.Deleting() && broken(cloud.State):
+		return nil
+	case !InService(cloud.State) || cloud.State == stateUpgrading:
+		what = fmt.Sprintf("leave the state %q", cloud.State)
+	case cluster.Status.ObservedGeneration != cluster.Generation:
+		what = "take up its latest edit"
+	case cluster.Status.Task != nil && cluster.Status.Task.Action == wire.ActionUpgradeCluster:
+		what = "finish its upgrade"
+	case cluster.DeletionTimestamp != nil && s.pool.Found == nil:
+		what = "be declared again, as it is being deleted"
+	default:
+		return nil
+	}
+	return hold.Poll(v1alpha1.ReasonWaitingForCluster, "Waiting for the cluster %s to %s", cluster.Name, what)
+}
+
+// windowGate starts nothing in a freeze or outside the disruption windows. A batch that has begun goes on.
+func windowGate(s Situation, a Action) *hold.Hold {
+	why := s.calendar.Hold(s.Now)
+	if why == "" || a.Begun {
+		return nil
+	}
+	opening := s.calendar.NextOpening(s.Now)
+	if !opening.IsZero() {
+		why += "; the next chance is " + s.calendar.Local(opening)
+	}
+	if !is[OpenBatch](a) { // a roll's own status says what waits
+		why = "Waiting to " + a.Summary + ", because " + why
+	}
+	return &hold.Hold{Reason: v1alpha1.ReasonWaitingForWindow, Message: why, Until: opening}
+}
+
+// limitsGate keeps a pool within the room that the cluster's resourceLimits give it.
+func limitsGate(s Situation, a Action) *hold.Hold {
+	if is[OpenBatch](a) {
+		return s.size.Limits.Surge
+	}
+	return nil
+}
+
+// turnGate has a cluster upgrade one pool at a time.
+func turnGate(s Situation, a Action) *hold.Hold {
+	if a.Request.Action == wire.ActionUpgradePool && !a.Begun && s.pool.UpgradeAhead != "" {
+		return hold.Poll(v1alpha1.ReasonWaitingForPools, "Waiting for the upgrade of the pool %s", s.pool.UpgradeAhead)
+	}
+	return nil
+}

@@ -1,0 +1,160 @@
+package plan
+
+import (
+	"time"
+
+	"k8s.io/utils/ptr"
+
+	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/hold"
+	"poolkeeper.dev/poolkeeper/internal/oncall"
+	"poolkeeper.dev/poolkeeper/internal/records"
+)
+
+// tick is the finest time that status stores, and so the finest that a plan tells apart.
+const tick = time.Microsecond
+
+// ReasonTakenOver is that of the Warning for a deletion that leaves the resource to another object.
+const ReasonTakenOver = "TakenOver"
+
+const pausedByAnnotation = "the pool or its cluster has the annotation " + v1alpha1.PausedAnnotation
+
+// phase is how an object stands to its resource.
+type phase int
+
+const (
+	// unread means that the cloud could not be read, or that a deletion does not concern it.
+	unread phase = iota
+	// unclaimed means that the resource is another's, or that there is no cluster yet to look for it in.
+	unclaimed
+	// missing and creatable both mean that there is no resource.
+	missing
+	creatable
+	// claimed means that the resource was found, and is the object's or only observed.
+	claimed
+)
+
+// facts are what is known before anything is decided. The functions that observe return new facts, and the stages after them only read.
+type facts struct {
+	Input
+	Subject
+	phase phase
+	// resource is the one that was found, and busy why ACK would take no call for it now.
+	resource Resource
+	busy     *hold.Hold
+
+	// resourceID, status and records are the stored ones, brought up to date with what was observed.
+	resourceID string
+	status     v1alpha1.ResourceStatus
+	records    records.Set
+	// read is where the records came from.
+	read records.Reading
+	// ended is a task that closed in this pass, and whose result is still to be checked.
+	ended *v1alpha1.Task
+	// pausedBy is why nothing may be written, for a pool's rolls to show; empty if things may.
+	pausedBy string
+}
+
+func (f facts) paused() bool { return f.pausedBy != "" }
+
+func (f facts) setbacks() setbacks { return f.status.Setbacks }
+
+// statusStands reports whether the stored conditions stay, because a read failed for a moment and nothing new is known.
+func (f facts) statusStands() bool {
+	return f.Unreachable != nil && f.Unreachable.Transient() && f.statusCurrent() && !LeavesQuietly(f.Subject, f.Input)
+}
+
+// needFresh asks for a Fresh input, unless the end of a task will bring one.
+func (f facts) needFresh() Needs {
+	if f.Fresh || f.status.Task != nil {
+		return 0
+	}
+	return NeedsFresh
+}
+
+// observe reads the object's records and annotations. FoundID is that of the resource that was read for it, if any.
+// The phase is unread if the plan ends there, and otherwise unclaimed.
+func observe(in Input, subject Subject, foundID *string) (facts, Result) {
+	in.Now = in.Now.Truncate(tick)
+	f := facts{Input: in, Subject: subject, resourceID: subject.StatusID, status: *subject.Stored}
+	f.read = records.Read(subject.Object, ptr.Deref(foundID, ""), in.Now)
+	f.records = usableRecords(subject, f.read, foundID)
+	if subject.idCorrected() {
+		f = withoutResource(f)
+	}
+	if f.records.TakenOver.From != oncall.TakeOver(subject.Object) {
+		f.records.TakenOver = records.TakenOver{}
+	}
+	// An edit or a request to reconcile is tried at once.
+	f.status.Setbacks = where(f.status.Setbacks, func(b v1alpha1.Setback) bool {
+		return b.Generation == subject.Object.GetGeneration() && !subject.ReconcileRequested()
+	})
+	var annotated, answered Result
+	f.pausedBy, annotated = readAnnotations(subject)
+	if in.Outcome != nil {
+		f, answered = afterCall(f, *in.Outcome)
+	}
+	switch {
+	case LeavesQuietly(subject, in):
+		return f, merge(annotated, answered, letGo(f))
+	case in.Unreachable != nil:
+		return f, merge(annotated, answered, awaitCloud(f))
+	}
+	f.phase = unclaimed
+	return f, merge(annotated, answered)
+}
+
+// readAnnotations applies what people set by hand, and takes the safe reading of an annotation that says neither yes nor no.
+func readAnnotations(s Subject) (pausedBy string, r Result) {
+	if oncall.Paused(s.Object) {
+		pausedBy = pausedByAnnotation
+	}
+	if doubt := oncall.Doubt(s.Object, v1alpha1.PausedAnnotation); doubt != "" {
+		r.stall(v1alpha1.ReasonInvalidAnnotation, "The %s. The %s is paused until you correct or remove it", doubt, s.Noun)
+	}
+	switch doubt := oncall.Doubt(s.Object, v1alpha1.ReleaseAnnotation); {
+	case doubt == "" || !s.Managing():
+	case s.Deleting():
+		r.warn(v1alpha1.ReasonInvalidAnnotation, "The %s. The %s is left in the cloud, with its owner tag", doubt, s.Noun)
+	default:
+		pausedBy = "the pool's " + doubt
+		r.stall(v1alpha1.ReasonInvalidAnnotation, "The %s. Until you correct or remove it nothing is written to the %s, "+
+			"and deleting this object leaves it in the cloud", doubt, s.Noun)
+	}
+	return pausedBy, r
+}
+
+// LeavesQuietly reports whether the object is being deleted, and that must involve no call to ACK.
+func LeavesQuietly(s Subject, in Input) bool {
+	return s.Deleting() && (!s.DeletionNeedsCloud() || in.Successor != "" || in.CRDs.Leaving || !in.CRDs.Intact)
+}
+
+// letGo ends such a deletion.
+func letGo(f facts) (r Result) {
+	switch {
+	case !f.DeletionNeedsCloud() || f.CRDs.Leaving:
+	case f.Successor != "":
+		r.warn(ReasonTakenOver, "The %s is left in the cloud and not deleted, because %s is taking it over", f.Noun, f.Successor)
+	default:
+		r.stall(v1alpha1.ReasonCRDUnreadable, "Nothing is deleted while the operator cannot read its own CRDs, "+
+			"because their removal would look the same. Let it get customresourcedefinitions. %s", f.wayOut())
+	}
+	r.Finished = len(r.Holds) == 0
+	return r
+}
+
+// awaitCloud accounts for a resource that could not be read.
+func awaitCloud(f facts) (r Result) {
+	switch u := f.Unreachable; {
+	case !u.Stalls():
+		r.wait(u.Reason, "%s", u.Message)
+		r.requeue(u.RetryAfter)
+	case !f.Deleting():
+		r.stall(u.Reason, "%s", u.Message)
+	case f.status.CreateIntent == nil && (f.ID() == "" || f.Guest && f.status.Ownership == ""):
+		r.Finished = true // it never had a resource, so a bad reference must not make it undeletable
+	default:
+		r.stall(u.Reason, "%s. %s", u.Message, f.wayOut())
+	}
+	return r
+}

@@ -1,0 +1,139 @@
+package plan
+
+import (
+	"slices"
+	"time"
+
+	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/ack/wire"
+	"poolkeeper.dev/poolkeeper/internal/fields"
+	"poolkeeper.dev/poolkeeper/internal/oncall"
+	"poolkeeper.dev/poolkeeper/internal/records"
+	"poolkeeper.dev/poolkeeper/internal/roll"
+	"poolkeeper.dev/poolkeeper/internal/schedule"
+	"poolkeeper.dev/poolkeeper/internal/sizing"
+)
+
+// poolFacts are a pool's facts.
+type poolFacts struct {
+	facts
+	*PoolState
+	// clusterID is the next status.clusterID.
+	clusterID string
+	// observing means that nothing may be written to the pool: it is only observed, or is released and no longer the object's.
+	observing bool
+	// inherited means that the pool that was found is new to this object, and may have had another before it.
+	inherited bool
+	// queue holds the pool's rolls in order. overLimit is one whose restored record the limits refuse; the others wait for it.
+	queue     []roll.Entry
+	overLimit *v1alpha1.NodeRoll
+}
+
+// readPool gives the facts that do not depend on who owns the pool.
+func readPool(in PoolInput) (poolFacts, Result) {
+	var foundID *string
+	if in.Found != nil {
+		foundID = &in.Found.Info.NodePoolID
+	}
+	shared, r := observe(in.Input, PoolSubject(in.Pool), foundID)
+	f := poolFacts{facts: shared, PoolState: &in.PoolState, clusterID: in.Pool.Status.ClusterID, queue: RollQueue(in), observing: in.observing()}
+	if in.Cluster != nil && oncall.Paused(in.Cluster) {
+		f.pausedBy = pausedByAnnotation
+	}
+	if in.Found != nil {
+		f.resource = PoolResource(in.Pool.Spec, *in.Found)
+		f.inherited = f.Stored.Ownership == "" && f.Stored.CreateIntent == nil && (f.resource.Owner != "" || !f.observing && f.resource.Untaggable)
+	}
+	return f, r
+}
+
+func observePool(in PoolInput) (poolFacts, Result) {
+	f, read := readPool(in)
+	if f.phase == unread {
+		return f, read
+	}
+	if in.ControlPlane != nil {
+		f.clusterID = in.ControlPlane.ClusterID
+	}
+	var owned Result
+	switch {
+	case in.Found != nil:
+		if !poolIdle(f.resource.State) {
+			f.busy = busyIn(f.Noun, f.resource.State)
+		}
+		f.facts, owned = claim(f.facts, f.resource)
+	case in.ControlPlane == nil && (f.ID() != "" || f.SpecID != "") && !f.Deleting():
+		owned.wait(v1alpha1.ReasonWaitingForCluster, "Waiting for the cluster %s to exist", in.Cluster.Name)
+	default:
+		f.facts, owned = observeAbsence(f.facts, true)
+	}
+	if f.phase == creatable && in.ControlPlane != nil && ClusterSubject(in.Cluster).StalledBy(v1alpha1.ReasonConflict) {
+		f.phase = missing
+		owned.stall(v1alpha1.ReasonClusterStalled, "The pool is not created while the ManagedCluster %s has a Conflict, since it may name the wrong cluster", in.Cluster.Name)
+	}
+	if f.phase == claimed {
+		if why := sizing.CheckRestoredBatch(f.sizing()); why != "" {
+			f.queue[0], f.overLimit = records.Reject(f.queue[0], why), f.queue[0].Roll
+		}
+	}
+	return f, merge(read, owned)
+}
+
+func (in PoolInput) observing() bool {
+	subject := PoolSubject(in.Pool)
+	if !subject.Released() || in.Found == nil {
+		return subject.Policy.Mode == v1alpha1.ModeObserve
+	}
+	owner := fields.PoolOwner(*in.Found)
+	return owner != Mark(in.OwnerID, in.Pool) && (owner != "" || subject.Stored.Ownership == "")
+}
+
+// Sizing is what the input tells of the pool's limits and instance types, before it is planned.
+func (in PoolInput) Sizing() sizing.Input {
+	return sizing.Input{
+		Capacity: in.Capacity, Pool: in.Pool, Cluster: in.Cluster, Found: in.Found, Nodes: in.Nodes, NodesRead: in.NodesRead,
+		OperatorNode: in.OperatorNode, Observing: in.observing(),
+	}
+}
+
+func (f poolFacts) sizing() sizing.Input {
+	in := PoolInput{f.Input, *f.PoolState}.Sizing()
+	in.Now, in.Fresh, in.ID, in.Ignored = f.Now, f.Fresh, f.resourceID, f.Policy.IgnoreFields
+	in.Managing, in.Paused, in.Inherited, in.Usual = f.Managing(), f.paused(), f.inherited, f.records.UsualSize
+	in.Roll, _ = roll.Current(f.queue)
+	return in
+}
+
+func (f poolFacts) situation(size sizing.Result) Situation {
+	return Situation{facts: f.facts, calendar: size.Schedule.Calendar, pool: f.PoolState, size: size}
+}
+
+func (f poolFacts) ref() wire.PoolRef {
+	return wire.PoolRef{ClusterID: f.clusterID, NodePoolID: f.resourceID}
+}
+
+// present is the number of the pool's instances, and unlisted that of those which ACK has no record of yet.
+func (f poolFacts) present() int32 { return f.Found.Status.TotalNodes }
+func (f poolFacts) unlisted() int  { return max(int(f.present())-len(f.Nodes), 0) }
+
+// inFlux reports whether the pool's size and nodes are changing, so that they may disagree.
+func (f poolFacts) inFlux() bool {
+	return f.status.Task != nil || f.busy != nil || !f.NodesRead || count(f.Nodes) > f.present() || slices.ContainsFunc(f.Nodes, removing)
+}
+
+func removing(node wire.Node) bool { return node.State == "removing" }
+
+// Schedule gives a pool's size at any time from its objects alone, with the calendar that it rests on.
+func Schedule(pool *v1alpha1.NodePool, cluster *v1alpha1.ManagedCluster, now time.Time) schedule.Sizing {
+	in := PoolInput{Input{Now: now}, PoolState{Pool: pool, Cluster: cluster}}
+	if last := pool.Status.Schedule; last != nil {
+		in.Found = &wire.NodePool{}
+		in.Found.ScalingGroup.DesiredSize = last.DesiredSize
+		in.Found.AutoScaling = wire.AutoScaling{Enable: new(last.DesiredSize == nil), MinInstances: last.MinInstances, MaxInstances: last.MaxInstances}
+	} else if pool.Status.DesiredNodes != nil {
+		in.Found = &wire.NodePool{}
+		in.Found.ScalingGroup.DesiredSize = pool.Status.DesiredNodes
+	}
+	f, _ := readPool(in)
+	return sizing.Resolve(f.sizing()).Schedule
+}

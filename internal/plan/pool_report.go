@@ -1,0 +1,100 @@
+package plan
+
+import (
+	"reflect"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/records"
+	"poolkeeper.dev/poolkeeper/internal/roll"
+	"poolkeeper.dev/poolkeeper/internal/sizing"
+)
+
+// poolFindings are what a pool's stages hand to reportPool. Those of a stage that did not run are zero.
+type poolFindings struct {
+	findings
+	creation      creation
+	nodes         nodeCount
+	awaitedSince  *metav1.Time
+	calendar      poolCalendar
+	tasks         scheduledTasks
+	version       version
+	moves         []RollMove
+	history       roll.History
+	mayBeCordoned bool
+	headroom      headroom
+}
+
+// reportPool makes a pool's plan and status. What this pass did not read stays as it was.
+func reportPool(f poolFacts, size sizing.Result, found poolFindings) PoolPlan {
+	status := *f.Pool.Status.DeepCopy()
+	status.NodePoolID, status.ClusterID = f.resourceID, f.clusterID
+	if f.phase != claimed && f.phase != unread {
+		status.PoolFacts, status.KubernetesVersion, status.NodesAwaitedSince = v1alpha1.PoolFacts{}, "", nil
+		status.DesiredNodes, status.ReadyNodes, status.OutdatedNodes, status.NodeErrors = nil, nil, nil, nil
+	}
+	switch f.phase {
+	case creatable:
+		status.Schedule, status.Capacity, status.DesiredNodes = size.Calendar.Status, found.creation.claim, found.creation.nodes
+	case claimed:
+		status.PoolFacts, status.NodesAwaitedSince = found.nodes.facts, found.awaitedSince
+		status.DesiredNodes, status.ReadyNodes, status.NodeErrors = &found.nodes.desired, found.nodes.serving, found.nodes.errors
+		status.Capacity, status.MayBeCordoned = size.Limits.Claim, found.mayBeCordoned
+		if f.NodesRead {
+			status.OutdatedNodes = new(int32(len(outdatedNodes(f, found.history)))) //nolint:gosec // a node count
+		}
+		if !f.Deleting() || f.Released() {
+			status.KubernetesVersion = found.version.have
+		}
+		if status.Schedule = size.Calendar.Status.DeepCopy(); status.Schedule != nil {
+			status.Schedule.Tasks = found.tasks.statuses
+		}
+	}
+	// Status says that there may be placeholders before any is made, and so only if the gates let them be made.
+	if !slices.ContainsFunc(found.Actions, func(a Action) bool { return is[MoveHeadroom](a) && !a.admitted && !f.Deleting() }) {
+		status.Headroom = found.headroom.status
+	}
+
+	found.records, found.others = poolRecords(f, found), []metav1.Condition{nodesCondition(f, found.nodes)}
+	if found.serving.Message = found.others[0].Message; size.ShutDown() {
+		found.serving.Reason = v1alpha1.ReasonShutdownHours
+	}
+	found.Finished = found.Finished && !found.headroom.lingers
+	var p Plan
+	p, status.ResourceStatus = report(f.facts, found.findings)
+	p.Rolls = found.moves
+	// What the clock or a scheduled task asks for is no drift.
+	inForce := func(s *v1alpha1.ScheduleStatus) v1alpha1.SizeInForce {
+		return ptr.Deref(s, v1alpha1.ScheduleStatus{}).SizeInForce
+	}
+	p.Drift = p.Drift && len(found.tasks.Actions) == 0 && reflect.DeepEqual(inForce(f.Pool.Status.Schedule), inForce(status.Schedule))
+	return PoolPlan{p, status}
+}
+
+func poolRecords(f poolFacts, found poolFindings) records.Set {
+	set := f.records
+	set.Applied = found.compared.applied
+	switch f.phase {
+	case creatable:
+		set.UsualSize, set.Template = found.calendar.usual, found.creation.history
+	case claimed:
+		if set.UsualSize = found.calendar.usual; f.Managing() && !f.Deleting() {
+			set.Template, set.TaskRuns = found.history, found.tasks.runs
+		}
+	}
+	return set
+}
+
+func nodesCondition(f poolFacts, nodes nodeCount) metav1.Condition {
+	c := falseFor(v1alpha1.ReasonWaitingForNodes, nodes.String())
+	switch c.Type = v1alpha1.ConditionNodesReady; {
+	case f.phase != claimed:
+		c.Status, c.Reason, c.Message = metav1.ConditionUnknown, v1alpha1.ReasonNotRead, "The pool's nodes were not read"
+	case nodes.ready():
+		c.Status, c.Reason = metav1.ConditionTrue, v1alpha1.ReasonNodesReady
+	}
+	return c
+}

@@ -1,0 +1,106 @@
+package plan
+
+import (
+	"slices"
+
+	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/ack/wire"
+	"poolkeeper.dev/poolkeeper/internal/fields"
+	"poolkeeper.dev/poolkeeper/internal/roll"
+	"poolkeeper.dev/poolkeeper/internal/sizing"
+)
+
+// poolTemplate is the settings that a pool is to have, and what its edits mean for the nodes that it has.
+type poolTemplate struct {
+	Result
+	want fields.PoolWant
+	// unsized means that spec.diskSizes could not be worked out, so that no edit for new nodes may be sent.
+	unsized bool
+	// diff compares the pool with want and with the size in force, and atRest holds its changes if ACK is doing nothing to the pool.
+	diff   fields.Diff
+	atRest []fields.Change
+	// history has the edits booked that this pass could see.
+	history roll.History
+}
+
+func planTemplate(f poolFacts, size sizing.Result) poolTemplate {
+	t := poolTemplate{history: f.records.Template}
+	if f.Deleting() && !f.Released() {
+		return t
+	}
+	t.want, t.unsized, t.Result = wantedPool(f, size)
+	if t.diff = fields.DiffPool(t.want, *f.Found); size.Imposed || size.Limits.Capped != nil {
+		t.diff = withSize(t.diff, size.InForce, *f.Found)
+	}
+	if !f.Managing() {
+		return t
+	}
+	policy := f.Pool.Spec.UpdatePolicy
+	switch {
+	case t.history.Version == 0 && len(f.MissingSecrets) > 0, t.unsized:
+		// A value that cannot be read yet would later pass for an edit.
+	case f.Fresh && f.status.Task == nil && f.busy == nil:
+		t.atRest, t.history = t.diff.Changes, t.history.Clone()
+		t.history.Observe(fields.PoolTemplate(t.want, *f.Found), t.atRest, rollNodes(f, t.history, v1alpha1.RollSurge), f.unlisted(), policy)
+	case t.history.Version == 0:
+		t.history.Begin(fields.PoolTemplate(t.want, *f.Found))
+	case t.history.Unfinished():
+		t.Needs |= f.needFresh() // an edit that has landed is booked before any node is made from it
+	}
+	for _, entry := range policy.RollOn {
+		if !fields.InPoolTemplate(entry) {
+			t.stall(v1alpha1.ReasonInvalidSpec, "spec.updatePolicy.rollOn names %q, which is no field that reaches only new nodes; "+
+				"write a dotted path such as scalingGroup.imageID", entry)
+		}
+	}
+	return t
+}
+
+// withSize has the pool differ from the given size, and not from the declared one.
+func withSize(diff fields.Diff, size fields.Size, found wire.NodePool) fields.Diff {
+	diff.Changes = append(where(diff.Changes, func(c fields.Change) bool { return !resizes(c) }), size.Changes(found)...)
+	slices.SortStableFunc(diff.Changes, byPath)
+	return diff
+}
+
+func resizes(change fields.Change) bool { return change.Call == fields.Resize }
+
+// comparePool compares the pool with its spec and with the size that it is to have now, a roll's surge included.
+func comparePool(f poolFacts, size sizing.Result, t poolTemplate, r rolls, v version) comparison {
+	if f.Deleting() && !f.Released() {
+		return noComparison(f.facts)
+	}
+	if r.surge != nil {
+		t.diff = withSize(t.diff, *r.surge, *f.Found)
+	}
+	c := compare(f.facts, t.diff, nil, size.Limits.Capped, v.gap)
+	c.applied = withValues(c.applied, map[string]string{pathVersion: v.record})
+	return c
+}
+
+// planEdits sends every change but those of size, those that the limits refuse, and those that ACK takes only with them.
+func planEdits(f poolFacts, size sizing.Result, t poolTemplate, compared comparison) Result {
+	var refused []string
+	for _, change := range compared.possible {
+		if size.Limits.TypesKept && fields.ChoosesInstances(change.Path) || t.unsized && change.Effect == fields.EffectNewNodes {
+			refused = append(refused, change.Group)
+		}
+	}
+	edits := where(compared.possible, func(c fields.Change) bool { return !resizes(c) && !slices.Contains(refused, c.Group) })
+	t.want.Applied = compared.applied
+	calls := setCalls(f.facts, edits, func(batch []fields.Change) []fields.Write { return fields.PoolWrites(t.want, f.ref(), *f.Found, batch) })
+	for i, call := range calls {
+		if hasEffect(call.Changes, fields.EffectRestartsNodes) {
+			calls[i] = restarting(f, call)
+		}
+	}
+	return Result{Actions: calls}
+}
+
+// restarting marks a call that restarts the kubelet of every node, if the pool has any.
+func restarting(f poolFacts, call Action) Action {
+	if call.Impact.Restarted = f.present(); f.present() > 0 {
+		call.Disturbs |= RestartsNodes
+	}
+	return call
+}

@@ -1,0 +1,108 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/utils/ptr"
+
+	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/ack/wire"
+	"poolkeeper.dev/poolkeeper/internal/fields"
+	"poolkeeper.dev/poolkeeper/internal/kubeversion"
+)
+
+const pathVersion = "kubernetesVersion"
+
+// versionChange has the version itself as its digest, so that a pool's applied record says what we last upgraded it to.
+func versionChange(from, to string, effect fields.Effect) fields.Change {
+	return fields.Change{
+		Path: pathVersion, Wanted: to, Found: cmp.Or(from, "unknown"), Digest: to, FoundDigest: from,
+		Unreadable: effect != fields.EffectRestartsControlPlane, Group: pathVersion, Effect: effect,
+	}
+}
+
+// versionFloor is the declared version, unless it is ignored.
+func (s Subject) versionFloor(declared string) string {
+	if fields.Ignored(s.Policy.IgnoreFields, pathVersion) {
+		return ""
+	}
+	return declared
+}
+
+// kubeletVersion is the best knowledge of a pool's version. Node records have none, so it is the highest of what
+// the workload cluster's Nodes, the pool's components and the last upgrade we made say: kubelets never go back.
+func kubeletVersion(pool wire.NodePool, onNodes, upgradedTo string) string {
+	known := []string{onNodes, upgradedTo}
+	for _, component := range pool.NodeComponents {
+		if component.Name == "kubelet" {
+			known = append(known, ptr.Deref(component.Version, ""))
+		}
+	}
+	return slices.MaxFunc(known, kubeversion.Compare)
+}
+
+// version is a pool's Kubernetes version, as far as it is known.
+type version struct {
+	have string
+	// record is what the applied record is to say of it.
+	record string
+	// gap is its difference from the spec, if it has one.
+	gap *fields.Change
+}
+
+func poolVersion(f poolFacts) version {
+	current := f.ControlPlane.CurrentVersion
+	v := version{record: f.records.Applied[pathVersion]}
+	// No kubelet is a minor ahead of its control plane, and a record that says so would prevent every upgrade.
+	if minor := kubeversion.Minor(v.record); minor == "" || current != "" && !kubeversion.AtLeast(current, minor) {
+		v.record = ""
+	}
+	v.have = kubeletVersion(*f.Found, f.KubeletVersion, v.record)
+	// New nodes get the control plane's version, and no node is older than the cluster.
+	if f.present() == 0 && f.status.State == stateActive || v.have == "" && f.ControlPlane.InitVersion == current {
+		v.have = current
+	}
+	floor := f.versionFloor(f.Pool.Spec.KubernetesVersion)
+	if floor == v1alpha1.FollowCluster {
+		floor = current
+	}
+	if f.Managing() && v.have != "" && (floor != "" || v.record != "") {
+		v.record = v.have
+	}
+	if floor != "" && !kubeversion.AtLeast(cmp.Or(v.have, f.ControlPlane.InitVersion), floor) {
+		v.gap = new(versionChange(v.have, floor, fields.EffectRestartsNodes))
+	}
+	return v
+}
+
+// planUpgrade brings the kubelets up to the control plane, and never past it.
+func planUpgrade(f poolFacts, v version) (r Result) {
+	current, cluster := f.ControlPlane.CurrentVersion, ClusterSubject(f.Cluster)
+	if v.gap == nil {
+		// Without this wait the cluster and a pool that follows it would both be Ready for a moment, with the nodes a step behind.
+		upgrading := f.ControlPlane.State == stateUpgrading || cluster.Stored.Task != nil && cluster.Stored.Task.Action == wire.ActionUpgradeCluster
+		if upgrading && f.present() > 0 && f.versionFloor(f.Pool.Spec.KubernetesVersion) == v1alpha1.FollowCluster {
+			r.wait(v1alpha1.ReasonWaitingForCluster, "Waiting for the cluster %s to finish its upgrade", f.Cluster.Name)
+		}
+		return r
+	}
+	if f.NodesRead {
+		r.Needs = NeedsKubelets
+	}
+	switch floor := f.Cluster.Spec.KubernetesVersion; {
+	case kubeversion.AtLeast(current, v.gap.Wanted):
+	case cluster.Managing() && kubeversion.AtLeast(cluster.versionFloor(floor), kubeversion.Minor(v.gap.Wanted)) && !kubeversion.AtLeast(current, floor):
+		r.wait(v1alpha1.ReasonWaitingForCluster, "Waiting for the control plane to go from %s to %s", current, v.gap.Wanted)
+	default:
+		r.stall(v1alpha1.ReasonVersionUnavailable, "kubernetesVersion %s is past the control plane's %s. Upgrade the cluster first", v.gap.Wanted, current)
+	}
+	if !kubeversion.AtLeast(v.have, current) {
+		request := wire.UpgradePool(f.ref(), wire.PoolUpgrade{
+			KubernetesVersion: current,
+			RollingPolicy:     wire.RollingPolicy{MaxParallelism: ptr.Deref(f.Pool.Spec.UpdatePolicy.MaxParallelism, 1), PausePolicy: "NotPause"},
+		})
+		r.Actions = []Action{restarting(f, callOf(request, "upgrade the pool's nodes to "+current, versionChange(v.have, current, fields.EffectRestartsNodes)))}
+	}
+	return r
+}

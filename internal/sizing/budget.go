@@ -1,0 +1,146 @@
+package sizing
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+
+	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/ack/wire"
+	"poolkeeper.dev/poolkeeper/internal/capacity"
+	"poolkeeper.dev/poolkeeper/internal/fields"
+	"poolkeeper.dev/poolkeeper/internal/hold"
+	"poolkeeper.dev/poolkeeper/internal/roll"
+)
+
+// Capacity is what limits are checked against.
+type Capacity struct {
+	// Sizes holds what ECS knows of InstanceTypes, unless SizesError says why it could not be asked.
+	Sizes      capacity.Sizes
+	SizesError *wire.Error
+	// Listed are the cluster's pools in the cloud, and Neighbours its other objects.
+	Listed     []wire.NodePool
+	Neighbours []Neighbour
+}
+
+// Neighbour is another NodePool of the same cluster.
+type Neighbour struct {
+	types.NamespacedName
+	NodePoolID string
+	Claim      *v1alpha1.CapacityClaim
+	// Rolls are its roll settings; nil if it is not managed.
+	Rolls *v1alpha1.RollSettings
+}
+
+// Limited reports whether the pool's growth is checked against its cluster's limits.
+func (in Input) Limited() bool {
+	return in.Cluster != nil && in.Cluster.Spec.ResourceLimits != v1alpha1.ResourceLimits{} && !in.Observing
+}
+
+// InstanceTypes names every type that the pool or a listed one has or may launch.
+func (in Input) InstanceTypes() []string {
+	names := slices.Concat(in.Pool.Spec.ScalingGroup.InstanceTypes, nodeTypes(in))
+	if in.Found != nil {
+		names = append(names, in.Found.ScalingGroup.InstanceTypes...)
+	}
+	for _, pool := range in.Listed {
+		names = append(names, pool.ScalingGroup.InstanceTypes...)
+	}
+	return names
+}
+
+// SizesUnknown is the hold on something that needs the sizes of instance types; nil if ECS gave them.
+func (c Capacity) SizesUnknown(what string) *hold.Hold {
+	switch {
+	case c.SizesError == nil:
+		return nil
+	case c.SizesError.Retriable():
+		return hold.Poll(v1alpha1.ReasonCloudUnavailable, "%s waits for the sizes of instance types: %s", what, c.SizesError)
+	}
+	return hold.Stall(v1alpha1.ReasonInstanceSizeUnknown, "%s needs the sizes of instance types, so allow ecs:DescribeInstanceTypes: %s", what, c.SizesError)
+}
+
+// nodeTypes are those of the pool's nodes, as last read.
+func nodeTypes(in Input) []string {
+	if claim := in.Pool.Status.Capacity; claim != nil && in.Found != nil && !in.NodesRead {
+		return claim.NodeTypes
+	}
+	var names []string
+	for _, node := range in.Nodes {
+		if node.InstanceType != "" {
+			names = append(names, node.InstanceType)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func surgeOf(settings v1alpha1.RollSettings, nodes int64) int64 {
+	if s := roll.SettingsOf(settings); s.Strategy == v1alpha1.RollSurge && nodes > 0 {
+		return int64(s.BatchSize(int(nodes)))
+	}
+	return 0
+}
+
+// budget is the room that the cluster's other pools leave to this one.
+type budget struct {
+	capacity.Budget
+	unknown func(what string) *hold.Hold
+}
+
+// newBudget counts each other pool at what the cloud shows or what it has claimed, whichever is more.
+func newBudget(in Input) budget {
+	byID := map[string]Neighbour{}
+	shares := map[string]capacity.Share{}
+	for _, n := range in.Neighbours {
+		key := cmp.Or(n.NodePoolID, n.String())
+		if n.Claim != nil || n.Rolls != nil && byID[key].Claim == nil {
+			byID[key] = n
+		}
+		if n.Claim != nil {
+			shares[key] = capacity.Share{Name: n.Name, Amount: capacity.Amount{VCPU: n.Claim.VCPU, MemoryMiB: n.Claim.MemoryMiB}}
+		}
+	}
+	for _, pool := range in.Listed {
+		id, present := pool.Info.NodePoolID, pool.Status.TotalNodes
+		nodes := int64(max(fields.FoundSize(pool).Ceiling(present), present))
+		if nodes == 0 {
+			continue
+		}
+		if n := byID[id]; n.Claim == nil && n.Rolls != nil {
+			nodes += surgeOf(*n.Rolls, nodes)
+		}
+		share := in.Sizes.LargestOf(fields.FoundInstances(pool))
+		share.Name, share.Amount = cmp.Or(byID[id].Name, ptr.Deref(pool.Info.Name, "")), share.Times(nodes).Max(shares[id].Amount)
+		shares[id] = share
+	}
+	delete(shares, in.ID)
+	delete(shares, in.Pool.Status.NodePoolID) // a list may still show the pool that this one replaces
+	b := budget{capacity.Budget{Limits: in.Cluster.Spec.ResourceLimits}, in.SizesUnknown}
+	for _, key := range slices.Sorted(maps.Keys(shares)) {
+		share := shares[key]
+		if in.Pool.Namespace != in.Cluster.Namespace {
+			share.Name = "" // a guest does not learn the names of other pools
+		}
+		b.Others = append(b.Others, share)
+	}
+	return b
+}
+
+// check says why the pool may not have that many of those nodes, looking only at the resources that grow; nil if it may.
+func (b budget) check(what string, nodes, surge int64, node capacity.Share, growing capacity.Resources) *hold.Hold {
+	if h := b.unknown(what); h != nil {
+		return h
+	}
+	if field, cause, found := b.Uncounted(growing, capacity.Share{Name: "this one", Unbounded: node.Unbounded}); found {
+		return hold.Stall(v1alpha1.ReasonInstanceSizeUnknown, "%s cannot be checked against resourceLimits.%s, because a pool (%s) has an "+
+			"instance pattern with no upper bound. Give it maxCPUCores and maxMemorySize", what, field, cmp.Or(cause.Name, "another one"))
+	}
+	if excess := b.Excess(capacity.Footprint{Nodes: nodes, Surge: surge, Node: node.Amount}, growing); excess != "" {
+		return hold.Stall(v1alpha1.ReasonLimitExceeded, "%s is refused: %s. Ask for less, shrink another pool, or raise the limit", what, excess)
+	}
+	return nil
+}

@@ -1,0 +1,136 @@
+package sizing
+
+import (
+	"reflect"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/utils/ptr"
+
+	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/ack/wire"
+	"poolkeeper.dev/poolkeeper/internal/fields"
+	"poolkeeper.dev/poolkeeper/internal/hold"
+	"poolkeeper.dev/poolkeeper/internal/schedule"
+)
+
+// Calendar is what a schedule and an override add to a pool's status and records.
+type Calendar struct {
+	// Status is nil if the pool has neither.
+	Status *v1alpha1.ScheduleStatus
+	// Holds name the parts of them that cannot be used.
+	Holds []*hold.Hold
+
+	// Usual is the record to keep of the size before a temporary one. Guessed means that an earlier object had
+	// the real one. Returned means that the cloud is back at it, so that the record can go once the pool is idle.
+	Usual             *v1alpha1.NodeCount
+	Guessed, Returned bool
+	// NeedsFresh means that the pool and its nodes have to be read before the schedule is acted on.
+	NeedsFresh bool
+
+	// before is the size that this pass takes the pool to have had before a temporary one; nil if it has had none.
+	before *v1alpha1.NodeCount
+}
+
+// followCalendar returns the pool's size at any time, the one asked for now, and the account of both.
+// A pool that is not managed has no schedule, but a released one still returns to its usual size.
+func followCalendar(in Input, declared fields.Size) (schedule.Sizing, v1alpha1.SizeInForce, Calendar) {
+	var c Calendar
+	if !in.Observing { // or others size the pool, and the record would go out of date
+		c.before, c.Usual = in.Usual, in.Usual
+	}
+	present := presentSize(in)
+	s, refused, badOverride := readSchedule(in)
+	s.Usual = usualSize(present, declared, c.before)
+	asked := s.At(in.Now)
+	temporary := asked.Source != s.Usual.Source
+
+	// A new object that finds its pool at the temporary size has only its spec to guess the usual one from. A guess never removes nodes.
+	guessed := temporary && in.Inherited && c.before == nil && s.Usual.Source == v1alpha1.SizeFromCloud && reflect.DeepEqual(asked.NodeCount, present.Count())
+	if guessed {
+		c.before = new(atLeast(present.Count(), fields.PoolSize(in.Pool.Spec.PoolSettings)))
+		s.Usual = usualSize(present, declared, c.before)
+	}
+	// If a mistake in the schedule or a deletion is what ended a temporary size, a peak keeps its nodes.
+	mayOnlyGrow := c.before != nil && !temporary && (len(s.Calendar.Problems) > 0 || badOverride != nil || in.deleting())
+	if mayOnlyGrow {
+		asked.NodeCount = atLeast(asked.NodeCount, fields.SizeOf(present.Count()))
+	}
+	if in.Observing || in.deleting() {
+		return s, asked, c
+	}
+
+	switch {
+	case guessed:
+		c.Usual, c.Guessed = c.before, true
+	case in.Paused || mayOnlyGrow:
+	case temporary && c.before == nil && (in.Found == nil || in.Fresh):
+		c.Usual = new(present.Count())
+	case temporary:
+		c.NeedsFresh = c.before == nil
+	case c.before != nil:
+		c.Returned = in.Found == nil || len(fields.SizeOf(asked.NodeCount).Changes(*in.Found)) == 0
+	}
+	c.Holds = scheduleHolds(s, refused, badOverride)
+	if !s.Calendar.Empty() || temporary || refused != "" {
+		c.Status = &v1alpha1.ScheduleStatus{SizeInForce: asked, Next: s.Next(in.Now), DisruptionHold: s.Calendar.Hold(in.Now), ShutdownRefused: refused}
+		// Only the nodes show whether a coming size has to be refused.
+		stored := in.Pool.Status.Schedule
+		c.NeedsFresh = c.NeedsFresh || s.Calendar.Resizes() && !in.NodesRead && (stored == nil || !equality.Semantic.DeepEqual(stored.Next, c.Status.Next))
+	}
+	return s, asked, c
+}
+
+// readSchedule reads the schedule and the override, and leaves out the sizes that the pool must not take.
+func readSchedule(in Input) (s schedule.Sizing, refused v1alpha1.ShutdownRefusal, badOverride error) {
+	s.Calendar = schedule.Read(nil, nil)
+	if in.Managing && !in.deleting() && in.Cluster != nil {
+		s.Calendar = schedule.Read(in.Pool.Spec.Schedule, in.Cluster.Spec.Schedule)
+		s.Override, badOverride = schedule.ReadOverride(in.Pool.Annotations)
+	}
+	refused = whyNodesStay(in, s.Calendar.Resizes(), s.Calendar.Empties())
+	// An override that cannot be read may have been meant to keep the nodes.
+	if refused != "" || badOverride != nil {
+		s.Calendar.CancelEmptying()
+	}
+	if refused == v1alpha1.RefusedSubscription {
+		s.Calendar.CancelSizes()
+	}
+	return s, refused, badOverride
+}
+
+// whyNodesStay says why the pool must not be resized or emptied for a while, if that is asked of it.
+func whyNodesStay(in Input, resizes, empties bool) v1alpha1.ShutdownRefusal {
+	prepaid := func(chargeType *string) bool { return ptr.Deref(chargeType, "") == "PrePaid" }
+	switch stored := in.Pool.Status.Schedule; {
+	case !resizes:
+	case prepaid(in.Pool.Spec.ScalingGroup.InstanceChargeType) || in.Found != nil && prepaid(in.Found.ScalingGroup.InstanceChargeType) ||
+		slices.ContainsFunc(in.Nodes, func(n wire.Node) bool { return n.Subscription() || n.Attached() }):
+		return v1alpha1.RefusedSubscription
+	case empties && in.OperatorNode != "" && slices.ContainsFunc(in.Nodes, func(n wire.Node) bool { return n.NodeName == in.OperatorNode }):
+		return v1alpha1.RefusedOperatorPool
+	case in.Found != nil && !in.NodesRead && stored != nil:
+		return stored.ShutdownRefused
+	}
+	return ""
+}
+
+func scheduleHolds(s schedule.Sizing, refused v1alpha1.ShutdownRefusal, badOverride error) (holds []*hold.Hold) {
+	stall := func(format string, args ...any) {
+		holds = append(holds, hold.Stall(v1alpha1.ReasonInvalidSchedule, format, args...))
+	}
+	for _, problem := range slices.Concat(s.Calendar.Problems, s.Problems()) {
+		stall("%s", problem.Message)
+	}
+	if badOverride != nil {
+		stall("%v", badOverride)
+	}
+	if refused != "" {
+		what, why := "sizes", "it has subscription or attached instances, which would be billed all the same"
+		if refused == v1alpha1.RefusedOperatorPool {
+			what, why = "sizes of 0", "the operator runs on it, and could not bring it back"
+		}
+		stall("schedule.shutdownHours and %s are refused for this pool, because %s. Set them to [] on the pool", what, why)
+	}
+	return holds
+}

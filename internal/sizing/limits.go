@@ -1,0 +1,215 @@
+package sizing
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+
+	"k8s.io/utils/ptr"
+
+	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/capacity"
+	"poolkeeper.dev/poolkeeper/internal/fields"
+	"poolkeeper.dev/poolkeeper/internal/hold"
+	"poolkeeper.dev/poolkeeper/internal/roll"
+)
+
+// Limits is what the cluster's resourceLimits make of a pool.
+type Limits struct {
+	// Claim is the room that the pool takes, and Sums show how that stands against each limit.
+	Claim *v1alpha1.CapacityClaim
+	Sums  []string
+	// Holds explain what was refused.
+	Holds []*hold.Hold
+	// Capped is the size that was asked for and refused, if any. TypesKept means that larger instance types were.
+	Capped    *fields.Change
+	TypesKept bool
+	// Surge is why the pool's roll may not open a batch.
+	Surge *hold.Hold
+}
+
+// applyLimits returns the size that the limits leave in force.
+func applyLimits(in Input, r Result) (fields.Size, Limits) {
+	switch {
+	case in.deleting() && in.Managing:
+		return r.InForce, Limits{Claim: in.Pool.Status.Capacity}
+	case !in.Limited():
+		return r.InForce, Limits{}
+	case in.Found == nil:
+		return r.InForce, limitNewPool(in, r.InForce)
+	}
+	return limitGrowth(in, r)
+}
+
+func wantedInstances(in Input) fields.InstanceChoice {
+	return fields.WantedInstances(in.Pool.Spec.PoolSettings, in.Ignored, in.Found)
+}
+
+// reserve is the surge that a pool of that many nodes has to leave room for.
+func reserve(in Input, nodes int64) int64 {
+	return surgeOf(in.Pool.Spec.UpdatePolicy.RollSettings, nodes)
+}
+
+func claimOf(in Input, b budget, own capacity.Footprint, kept int64) (*v1alpha1.CapacityClaim, []string) {
+	total := own.Total()
+	return &v1alpha1.CapacityClaim{
+		Nodes: own.Nodes, Surge: own.Surge, VCPU: total.VCPU, MemoryMiB: total.MemoryMiB, KeptNodes: kept, NodeTypes: nodeTypes(in),
+	}, b.Sums(own)
+}
+
+// limitNewPool needs room for the declared size too, if the pool is created at a lower, temporary one.
+func limitNewPool(in Input, size fields.Size) (l Limits) {
+	b, node := newBudget(in), in.Sizes.LargestOf(wantedInstances(in))
+	usual := int64(declaredSize(in).Ceiling(0))
+	nodes := max(int64(size.Ceiling(0)), usual)
+	if h := b.check("Creating the pool", nodes, reserve(in, nodes), node, capacity.Everything); h != nil && nodes > 0 {
+		return Limits{Holds: []*hold.Hold{h}}
+	}
+	l.Claim, l.Sums = claimOf(in, b, capacity.Footprint{Nodes: nodes, Surge: reserve(in, nodes), Node: node.Amount}, usual)
+	return l
+}
+
+// limitGrowth checks larger instance types, a larger size and a roll's surge, each on top of what passed before it.
+func limitGrowth(in Input, r Result) (fields.Size, Limits) {
+	b, size, l := newBudget(in), r.InForce, Limits{Claim: in.Pool.Status.Capacity}
+	held, asked, occupied := nodeCounts(in, size)
+	kept := keptNodes(in, r, b, held)
+	node, refusal := largestNode(in, b, max(occupied, kept))
+	if l.TypesKept = refusal != nil; l.TypesKept {
+		l.Holds = append(l.Holds, refusal)
+	}
+	if allowed := max(held, kept); asked > allowed {
+		if h := b.check(fmt.Sprintf("Growing from %d to %d nodes", held, asked), asked, reserve(in, asked), node, capacity.Everything); h != nil {
+			var path string
+			size, path = capped(in, r, int32(allowed)) //nolint:gosec // it is below a size that fits
+			l.Capped = &fields.Change{Path: path, Wanted: fmt.Sprint(asked), Found: fmt.Sprint(held), Effect: fields.EffectNodeCount}
+			l.Holds, asked = append(l.Holds, h), allowed
+		}
+	}
+	own := capacity.Footprint{Nodes: max(asked, occupied, kept), Node: node.Amount}
+	var surge int64
+	surge, l.Surge = limitSurge(in, b, own.Nodes, node)
+	own.Surge = max(reserve(in, own.Nodes), surge)
+	// The first claim is stored in any case, or the pool would later pass for one that predates the limits.
+	if in.SizesError == nil || l.Claim == nil && in.Pool.Status.Ownership == "" {
+		l.Claim, l.Sums = claimOf(in, b, own, kept)
+	}
+	if in.SizesError != nil && !in.Managing {
+		l.Holds = nil
+	}
+	return size, l
+}
+
+// nodeCounts gives the ceiling that the pool has, the one asked for, and the room that it takes now, all without surge.
+func nodeCounts(in Input, size fields.Size) (held, asked, occupied int64) {
+	found, present := fields.FoundSize(*in.Found), in.Found.Status.TotalNodes
+	target := found.With(size)
+	held, asked = int64(found.Ceiling(present)), int64(target.Ceiling(present))
+	occupied = max(held, int64(present))
+	base, surged := sizeUnderSurge(in)
+	switch {
+	case found.Auto() != target.Auto():
+		return occupied, asked, occupied
+	case !surged:
+		return held, asked, occupied
+	}
+	held = int64(max(base.Desired, base.Max))
+	if target.Auto() && size.Max == nil || !target.Auto() && size.Desired == nil {
+		return held, held, held
+	}
+	if claim := in.Pool.Status.Capacity; claim != nil {
+		held = min(max(held, claim.Nodes), occupied)
+	}
+	return held, asked, held
+}
+
+// keptNodes is the room that stays the pool's while a schedule or an override holds it below its usual size.
+func keptNodes(in Input, r Result, b budget, held int64) int64 {
+	usual := int64(*cmp.Or(r.Schedule.Usual.MaxInstances, r.Schedule.Usual.DesiredSize))
+	switch claim := in.Pool.Status.Capacity; {
+	case claim != nil:
+		return min(max(held, claim.KeptNodes), usual)
+	case r.Imposed && (in.Pool.Status.Ownership != "" || fits(in, b, usual, reserve(in, usual))):
+		// Limits that are new leave a sleeping pool its size. A size that only a restored record vouches for has to fit.
+		return usual
+	}
+	return min(held, usual)
+}
+
+// fits reports whether the limits are known to allow the pool that many nodes of its present types.
+func fits(in Input, b budget, nodes, surge int64) bool {
+	return b.check("", nodes, surge, in.Sizes.LargestOf(fields.FoundInstances(*in.Found)), capacity.Everything) == nil
+}
+
+// largestNode is the largest that the pool has or may launch, and why that is not the declared one, if it is not.
+func largestNode(in Input, b budget, nodes int64) (capacity.Share, *hold.Hold) {
+	found, wanted := fields.FoundInstances(*in.Found), wantedInstances(in)
+	now := in.Sizes.LargestOf(found)
+	now.Amount = now.Max(in.Sizes.Largest(nodeTypes(in)))
+	if reflect.DeepEqual(found, wanted) {
+		return now, nil
+	}
+	next := in.Sizes.LargestOf(wanted)
+	growing := next.Beyond(now.Amount).Or(next.Unbounded).Without(now.Unbounded)
+	next.Amount = next.Max(now.Amount)
+	if h := b.check("Changing the instance types", nodes, reserve(in, nodes), next, growing); h != nil && nodes > 0 {
+		return now, h
+	}
+	next.Unbounded = next.Unbounded.Or(now.Unbounded)
+	return next, nil
+}
+
+// capped lowers the size in force to that many nodes, and returns the field that asked for more.
+func capped(in Input, r Result, most int32) (size fields.Size, path string) {
+	size, path = r.InForce, fields.PathDesiredSize
+	switch found := fields.FoundSize(*in.Found); {
+	case found.With(size).Auto():
+		if size.Max, path = &most, fields.PathMaxInstances; size.Min != nil {
+			size.Min = new(min(*size.Min, most))
+		}
+	case found.Auto():
+		size = fields.Size{} // it stays autoscaled until its size fits
+	default:
+		size.Desired = &most
+	}
+	if fields.Ignored(in.Ignored, path) && !r.Imposed {
+		size = fields.Size{} // the growth comes from switching modes, so the switch has to wait
+	}
+	return size, path
+}
+
+// limitSurge returns the surge of the pool's roll, or why it is refused.
+func limitSurge(in Input, b budget, nodes int64, node capacity.Share) (int64, *hold.Hold) {
+	if in.Roll.Roll == nil {
+		return 0, nil
+	}
+	surge := surgeOf(in.Roll.Roll.Spec.RollSettings, cmp.Or(int64(in.Roll.Progress.PoolSize), int64(in.Found.Status.TotalNodes)))
+	if surge == 0 || in.Roll.Progress.Batch != nil {
+		return surge, nil
+	}
+	h := b.check("its surge", nodes, surge, node, capacity.Everything)
+	switch {
+	case h == nil:
+		return surge, nil
+	case in.SizesError != nil:
+		h.Reason, h.Message = v1alpha1.ReasonInstanceSizeUnknown, "its surge cannot be checked against resourceLimits: "+in.SizesError.Error()
+	default:
+		h.Message += "; the strategy Reimage needs no surge"
+	}
+	return 0, h
+}
+
+// CheckRestoredBatch says why the limits refuse the open batch of a roll whose record comes from a restore or a copy.
+// It is empty if they do not.
+func CheckRestoredBatch(in Input) string {
+	batch := in.Roll.Progress.Batch
+	if batch == nil || in.Roll.Own || !in.Limited() || in.deleting() && in.Managing || roll.SettingsOf(in.Roll.Roll.Spec.RollSettings).Strategy != v1alpha1.RollSurge {
+		return ""
+	}
+	found, claim := fields.FoundSize(*in.Found), ptr.Deref(in.Pool.Status.Capacity, v1alpha1.CapacityClaim{})
+	held := max(int64(found.Ceiling(in.Found.Status.TotalNodes)), claim.Nodes+claim.Surge)
+	if reach := int64(batch.Reach(found, beforeLimits(in).InForce)); reach > held && !fits(in, newBudget(in), reach, 0) {
+		return fmt.Sprintf("its open batch asks for %d nodes, which resourceLimits do not allow", reach)
+	}
+	return ""
+}
