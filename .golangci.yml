@@ -44,7 +44,7 @@ linters:
     staticcheck:
       # Quick fixes are taste, and messages may start with a name or end in a full stop.
       checks: [all, "-QF*", -ST1000, -ST1003, -ST1005, -ST1020, -ST1021, -ST1022]
-    # Imports point one way: controller -> gather -> plan -> fields -> api, wire.
+    # Imports point one way: controller -> gather, turns -> plan -> sizing -> fields -> api, wire.
     # A name that ends in $ is that package alone, without those below it.
     depguard:
       rules:
@@ -58,7 +58,7 @@ linters:
           deny:
             - {pkg: poolkeeper.dev/poolkeeper/internal/controller, desc: only the manager runs the reconcilers}
         pure:
-          files: ["!$test", "**/internal/{plan,fields,roll,schedule,records,oncall}/**", "**/internal/ack/wire/**", "**/api/v1alpha1/**"]
+          files: ["!$test", "**/internal/{plan,sizing,hold,turns,capacity,fields,roll,schedule,records,oncall}/**", "**/internal/ack/wire/**", "**/api/v1alpha1/**"]
           deny:
             - {pkg: poolkeeper.dev/poolkeeper/internal/ack$, desc: pure packages see wire but never the client}
             - {pkg: poolkeeper.dev/poolkeeper/internal/gather, desc: decisions take values}
@@ -66,7 +66,7 @@ linters:
             - {pkg: poolkeeper.dev/poolkeeper/internal/workload, desc: decisions take values}
             - {pkg: sigs.k8s.io/controller-runtime/pkg/client, desc: decisions take values}
         below-plan:
-          files: ["!$test", "**/internal/{fields,roll,schedule,records,oncall,ack}/**"]
+          files: ["!$test", "**/internal/{sizing,hold,capacity,fields,roll,schedule,records,oncall,ack}/**"]
           deny:
             - {pkg: poolkeeper.dev/poolkeeper/internal/plan, desc: the planner imports this package}
         leaves:

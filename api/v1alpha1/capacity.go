@@ -154,7 +154,8 @@ type HeadroomStatus struct {
 
 // Reasons for Stalled that concern capacity.
 const (
-	ReasonLimitExceeded       = "LimitExceeded"
-	ReasonInstanceSizeUnknown = "InstanceSizeUnknown"
-	ReasonHeadroomFailed      = "HeadroomFailed"
+	ReasonLimitExceeded        = "LimitExceeded"
+	ReasonInstanceSizeUnknown  = "InstanceSizeUnknown"
+	ReasonHeadroomFailed       = "HeadroomFailed"
+	ReasonInstancesStillBilled = "InstancesStillBilled"
 )

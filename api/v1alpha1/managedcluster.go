@@ -72,7 +72,7 @@ type ManagedClusterSpec struct {
 	// +structType=atomic
 	Kubeconfig *Kubeconfig `json:"kubeconfig,omitempty"`
 
-	// The default calendar of the cluster's managed pools. Its windows and freezes also hold control plane upgrades.
+	// The default calendar of the cluster's managed pools. Its windows and freezes also hold whatever restarts the control plane or an add-on.
 	// +optional
 	Schedule *Schedule `json:"schedule,omitempty"`
 

@@ -46,13 +46,13 @@ type Schedule struct {
 	// +optional
 	Tasks []ScheduledTask `json:"tasks,omitzero"`
 
-	// When rolls, kubelet restarts and upgrades may start a batch. With none, any time will do.
+	// When rolls, upgrades and edits that restart or evict something may start. With none, any time will do.
 	// +kubebuilder:validation:MaxItems=32
 	// +listType=atomic
 	// +optional
 	DisruptionWindows []Window `json:"disruptionWindows,omitzero"`
 
-	// Dates on which rolls, kubelet restarts and upgrades start no batch. Scaling goes on.
+	// Dates on which no roll, upgrade or edit that restarts or evicts something starts. Scaling goes on.
 	// +kubebuilder:validation:MaxItems=64
 	// +listType=atomic
 	// +optional

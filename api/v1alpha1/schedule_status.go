@@ -52,7 +52,7 @@ type ScheduleStatus struct {
 	// +optional
 	DisruptionHold string `json:"disruptionHold,omitempty"`
 
-	// Why shutdown hours or sizes do not apply to the pool: Subscription or OperatorPool.
+	// Why shutdown hours, sizes or an override do not apply to the pool: Subscription or OperatorPool.
 	// +optional
 	ShutdownRefused ShutdownRefusal `json:"shutdownRefused,omitempty"`
 

@@ -33,8 +33,6 @@ func (clusters) Cluster(object *v1alpha1.ManagedCluster) types.NamespacedName {
 	return client.ObjectKeyFromObject(object)
 }
 
-func (clusters) Done(*v1alpha1.ManagedCluster) {}
-
 func (k clusters) Forget(key types.NamespacedName) {
 	k.operator.gatherer.ForgetCluster(key)
 	k.operator.turns.ForgetCluster(key)

@@ -37,7 +37,7 @@ func (o *Operator) Notice(ctx context.Context, before, after client.Object) {
 		o.noticePool(ctx, old, object, after == nil)
 	case *v1alpha1.NodeRoll:
 		old, _ := before.(*v1alpha1.NodeRoll)
-		o.noticeRoll(ctx, old, object, after == nil)
+		o.noticeRoll(old, object, after == nil)
 	default:
 		o.wakeMatching(ctx, Ref{}, client.InNamespace(object.GetNamespace()), client.MatchingFields{bySecret: object.GetName()})
 		return

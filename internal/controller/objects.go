@@ -2,11 +2,13 @@ package controller
 
 import (
 	"context"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -64,7 +66,19 @@ func secretNames(refs []v1alpha1.SecretKeyReference) []string {
 }
 
 // objects gives the gatherer our own kinds from the cache, and Secrets and CRDs from the API server.
-type objects struct{ cache, live client.Reader }
+type objects struct {
+	cache, live client.Reader
+	// written holds, by Ref, the resource version of our last write to each object.
+	written *sync.Map
+}
+
+// behind reports whether the cache's copy of an object is older than our last write to it.
+func (o objects) behind(kind Kind, cached client.Object) bool {
+	written, _ := o.written.Load(Ref{kind, client.ObjectKeyFromObject(cached)})
+	version, _ := written.(string)
+	order, err := resourceversion.CompareResourceVersion(cached.GetResourceVersion(), version)
+	return err == nil && order < 0
+}
 
 // getOrNil reads an object that may be missing.
 func getOrNil[T any, O interface {

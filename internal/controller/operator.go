@@ -77,9 +77,8 @@ type Operator struct {
 
 // memo is what is remembered about an object between passes. Losing it is harmless.
 type memo struct {
-	// written is the resource version of our last write, to tell when the cache is behind.
-	written string
-	tried   map[string]time.Time
+	// tried is when each call was last attempted.
+	tried map[string]time.Time
 	// urgentUntil is how long its calls go ahead of the account's backlog.
 	urgentUntil time.Time
 	unsaved     unsaved
@@ -88,7 +87,7 @@ type memo struct {
 // New returns an Operator that has read nothing yet.
 func New(options Options) *Operator {
 	o := &Operator{
-		Options: options, objects: objects{cache: options.Client, live: options.Live},
+		Options: options, objects: objects{options.Client, options.Live, &sync.Map{}},
 		turns: turns.New(), loneEdits: rate.NewLimiter(0.5, 5), memos: map[Ref]memo{},
 	}
 	o.gatherer = gather.New(gather.Options{
@@ -105,6 +104,7 @@ func (o *Operator) Reconcile(ctx context.Context, ref Ref) (time.Duration, error
 	if ref.Kind == ClusterKind {
 		return reconcile(ctx, o, clusters{o}, ref)
 	}
+	defer o.turns.Done(ref.NamespacedName)
 	after, err := reconcile(ctx, o, pools{o}, ref)
 	if err == nil && after == 0 {
 		err = o.tendStrandedRolls(ctx, ref.NamespacedName)
@@ -135,6 +135,7 @@ func (o *Operator) note(ref Ref, change func(*memo)) {
 
 func (o *Operator) forget(ref Ref) {
 	o.Metrics.Forget(string(ref.Kind), ref.NamespacedName)
+	o.objects.written.Delete(ref)
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	delete(o.memos, ref)

@@ -29,8 +29,6 @@ func (pools) Subject(object *v1alpha1.NodePool) plan.Subject { return plan.PoolS
 
 func (pools) Cluster(object *v1alpha1.NodePool) types.NamespacedName { return object.ClusterKey() }
 
-func (k pools) Done(object *v1alpha1.NodePool) { k.operator.turns.Done(object) }
-
 func (k pools) Forget(key types.NamespacedName) {
 	k.operator.gatherer.ForgetPool(key)
 	k.operator.turns.ForgetPool(key)

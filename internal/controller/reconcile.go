@@ -32,8 +32,7 @@ type kind[O client.Object] interface {
 	Cluster(O) types.NamespacedName
 	// Read gathers what the plan needs, and returns the plan. Tried is when each call was last attempted.
 	Read(ctx context.Context, object O, tried map[string]time.Time) (decision[O], error)
-	// Done runs after every pass, and Forget once the object is gone.
-	Done(O)
+	// Forget runs once the object is gone.
 	Forget(types.NamespacedName)
 }
 
@@ -103,7 +102,6 @@ func (p *pass[O]) run(ctx context.Context) (time.Duration, error) {
 		}
 		defer leave()
 	}
-	defer func() { p.Done(p.object) }()
 	if !known {
 		if err := p.patchMetadata(ctx, true, records.Stored(p.object)); err != nil {
 			return 0, err

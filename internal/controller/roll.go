@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/oncall"
@@ -28,7 +27,7 @@ func rollIndex() Index {
 	return index(&v1alpha1.NodeRoll{}, byPool, func(r *v1alpha1.NodeRoll) []string { return []string{r.PoolKey().String()} })
 }
 
-func (o objects) Rolls(ctx context.Context, pool types.NamespacedName, exact bool) ([]*v1alpha1.NodeRoll, error) {
+func (o objects) Rolls(ctx context.Context, pool types.NamespacedName) ([]*v1alpha1.NodeRoll, error) {
 	var list v1alpha1.NodeRollList
 	if err := o.cache.List(ctx, &list, client.MatchingFields{byPool: pool.String()}); err != nil {
 		return nil, err
@@ -36,7 +35,7 @@ func (o objects) Rolls(ctx context.Context, pool types.NamespacedName, exact boo
 	var rolls []*v1alpha1.NodeRoll
 	for i := range list.Items {
 		found := &list.Items[i]
-		if exact && (!found.Status.Phase.Finished() || len(found.Finalizers) > 0) {
+		if o.behind(rollKind, found) {
 			var err error
 			if found, err = getOrNil[v1alpha1.NodeRoll](ctx, o.live, client.ObjectKeyFromObject(found)); err != nil {
 				return nil, err
@@ -49,22 +48,18 @@ func (o objects) Rolls(ctx context.Context, pool types.NamespacedName, exact boo
 	return rolls, nil
 }
 
-// noticeRoll wakes a roll's pool for anything but the operator's own writes, and the queue when a roll leaves it.
-func (o *Operator) noticeRoll(ctx context.Context, old, current *v1alpha1.NodeRoll, deleted bool) {
+// noticeRoll wakes a roll's pool for anything but the operator's own writes, and the next in the queue when the roll may have left it.
+func (o *Operator) noticeRoll(old, current *v1alpha1.NodeRoll, deleted bool) {
+	key := client.ObjectKeyFromObject(current)
+	if deleted {
+		o.objects.written.Delete(Ref{rollKind, key})
+	}
 	if old == nil || deleted || edited(old, current) || current.Status.ObservedGeneration < old.Status.ObservedGeneration {
 		o.Wake(Ref{PoolKind, current.PoolKey()})
 	}
-	outOfQueue := func(r *v1alpha1.NodeRoll) bool { return r.Status.Phase.Finished() || roll.StandsAside(r) }
-	if old == nil || !deleted && (outOfQueue(old) || !outOfQueue(current)) {
-		return
-	}
-	var queued v1alpha1.NodeRollList
-	if err := o.Client.List(ctx, &queued, client.UnsafeDisableDeepCopy); err != nil {
-		log.FromContext(ctx).Error(err, "Could not list the rolls")
-	}
-	for i := range queued.Items {
-		if other := &queued.Items[i]; other.Status.Phase == v1alpha1.RollQueued {
-			o.Wake(Ref{PoolKind, other.PoolKey()})
+	if old != nil && (deleted || old.Status.Phase != current.Status.Phase || roll.StandsAside(old) != roll.StandsAside(current)) {
+		for _, pool := range o.turns.Behind(key) {
+			o.Wake(Ref{PoolKind, pool})
 		}
 	}
 }
@@ -82,8 +77,13 @@ func (o *Operator) saveRolls(ctx context.Context, moves []plan.RollMove) error {
 
 func (o *Operator) saveRoll(ctx context.Context, move plan.RollMove) error {
 	stored := move.Roll // changed in place, since the pass plans again after its write
-	strays := o.strayBackups(stored)
-	if leaving := stored.DeletionTimestamp != nil && !move.NeedsFinalizer(); !leaving && !equality.Semantic.DeepEqual(stored.Status, move.Status) {
+	strays, leaving := o.strayBackups(stored), stored.DeletionTimestamp != nil && !move.NeedsFinalizer()
+	if !leaving {
+		defer func() {
+			o.objects.written.Store(Ref{rollKind, client.ObjectKeyFromObject(stored)}, stored.ResourceVersion)
+		}()
+	}
+	if !leaving && !equality.Semantic.DeepEqual(stored.Status, move.Status) {
 		base, next := stored.DeepCopy(), stored.DeepCopy()
 		next.Status = *move.Status.DeepCopy()
 		if err := o.Client.Status().Patch(ctx, next, mergePatch(base, true)); err != nil {
@@ -108,7 +108,7 @@ func (o *Operator) tendStrandedRolls(ctx context.Context, key types.NamespacedNa
 	if pool, err := getOrNil[v1alpha1.NodePool](ctx, o.Client, key); err != nil || pool != nil {
 		return err
 	}
-	rolls, err := o.objects.Rolls(ctx, key, true)
+	rolls, err := o.objects.Rolls(ctx, key)
 	if err != nil || len(rolls) == 0 {
 		return err
 	}

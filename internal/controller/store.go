@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -20,8 +19,7 @@ func (p *pass[O]) fetch(ctx context.Context) error {
 	if err := p.Client.Get(ctx, p.ref.NamespacedName, p.object); err != nil {
 		return err
 	}
-	order, err := resourceversion.CompareResourceVersion(p.object.GetResourceVersion(), p.recall(p.ref).written)
-	if err == nil && order < 0 {
+	if p.objects.behind(p.ref.Kind, p.object) {
 		p.object = p.Empty()
 		return p.Live.Get(ctx, p.ref.NamespacedName, p.object)
 	}
@@ -41,7 +39,7 @@ func clone[O client.Object](object O) O {
 
 func (p *pass[O]) wrote(object O) {
 	p.object = object
-	p.note(p.ref, func(m *memo) { m.written = object.GetResourceVersion() })
+	p.objects.written.Store(p.ref, object.GetResourceVersion())
 }
 
 // patchStatus stores a status if it changed. The patch is made from the status alone, since the spec and

@@ -105,4 +105,6 @@ type Write struct {
 	Changes []Change
 	// Caveat says how the write falls short of what its author may expect.
 	Caveat string
+	// Evicts means that it puts a NoExecute taint on existing nodes.
+	Evicts bool
 }

@@ -57,6 +57,15 @@ func (c *poolComparison) reachesNodes(withTaints bool) bool {
 	return len(c.withheldAmong(c.found.KubernetesConfig.Taints)) == 0
 }
 
+// evicts reports whether such a write would put a NoExecute taint on nodes that may lack it.
+func (c *poolComparison) evicts(withTaints bool) bool {
+	lacking := c.withheldAmong(c.found.KubernetesConfig.Taints)
+	if withTaints {
+		lacking = append(c.withheldAmong(c.want.KubernetesConfig.Taints), c.newEvictions()...)
+	}
+	return len(lacking) > 0 && c.cloud.Status.TotalNodes > 0 && c.reachesNodes(withTaints)
+}
+
 // droppedKeys are the labels and taints that the changes take from a pool that has nodes.
 func (c *poolComparison) droppedKeys(changes []Change) []string {
 	if c.cloud.Status.TotalNodes == 0 {

@@ -52,13 +52,18 @@ func PoolWrites(want PoolWant, pool wire.PoolRef, found wire.NodePool, changes [
 	}
 	var writes []Write
 	modified := by(callModifyPool)
-	if touches(modified, pathLabels) && touches(modified, pathTaints) && c.reachesNodes(false) && !c.reachesNodes(true) {
-		// The labels go ahead of a taint that must not reach existing nodes.
-		writes = append(writes, c.modify(pool, changesWhere(modified, func(change Change) bool { return change.Path != pathTaints })))
-		modified = changesWhere(modified, func(change Change) bool { return change.Path == pathTaints })
+	// Whatever evicts pods goes apart, since it may have to wait. So does a taint that would keep the labels from existing nodes.
+	var apart []string
+	switch {
+	case c.evicts(false):
+		apart = []string{pathLabels, pathTaints}
+	case c.evicts(true), touches(modified, pathLabels) && c.reachesNodes(false) && !c.reachesNodes(true):
+		apart = []string{pathTaints}
 	}
-	if len(modified) > 0 {
-		writes = append(writes, c.modify(pool, modified))
+	for _, last := range []bool{false, true} {
+		if part := changesWhere(modified, func(change Change) bool { return slices.Contains(apart, change.Path) == last }); len(part) > 0 {
+			writes = append(writes, c.modify(pool, part))
+		}
 	}
 	if configured := by(callNodeConfig); len(configured) > 0 {
 		writes = append(writes, c.configureNodes(pool, configured))
@@ -113,7 +118,7 @@ func (c *poolComparison) modify(pool wire.PoolRef, changes []Change) Write {
 	}
 	write := Write{Changes: changes}
 	if touches(changes, pathLabels, pathTaints) {
-		change.UpdateNodes = new(c.reachesNodes(touches(changes, pathTaints)))
+		change.UpdateNodes, write.Evicts = new(c.reachesNodes(touches(changes, pathTaints))), c.evicts(touches(changes, pathTaints))
 		if !*change.UpdateNodes && c.policy.UpdateNodes == nil {
 			write.Caveat = "The labels and taints reach new nodes only, because a NoExecute taint would evict the pods on existing ones. " +
 				"Roll the pool, or set spec.updatePolicy.updateNodes to true for the next edit"

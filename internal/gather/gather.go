@@ -25,8 +25,8 @@ type Objects interface {
 	Cluster(ctx context.Context, key types.NamespacedName) (*v1alpha1.ManagedCluster, error)
 	// Pools lists the pools that refer to a cluster.
 	Pools(ctx context.Context, cluster types.NamespacedName) ([]*v1alpha1.NodePool, error)
-	// Rolls lists the rolls of a pool. With fresh, the unfinished ones are read without a cache.
-	Rolls(ctx context.Context, pool types.NamespacedName, fresh bool) ([]*v1alpha1.NodeRoll, error)
+	// Rolls lists the rolls of a pool, each at least as new as the operator's last write to it.
+	Rolls(ctx context.Context, pool types.NamespacedName) ([]*v1alpha1.NodeRoll, error)
 	// Claimants lists the objects of either kind that have an id or an owner tag among their References.
 	Claimants(ctx context.Context, reference string) ([]plan.Subject, error)
 	Secret(ctx context.Context, key types.NamespacedName) (*corev1.Secret, error)

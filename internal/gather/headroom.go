@@ -7,6 +7,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
+	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/hold"
 	"poolkeeper.dev/poolkeeper/internal/plan"
 )
 
@@ -16,7 +18,7 @@ type headroomMemo struct {
 	readAt     time.Time
 	generation int64
 	// writeFailure is what came of the last write.
-	writeFailure string
+	writeFailure *hold.Hold
 }
 
 // readHeadroom looks at the placeholders of a pool that wants some or may have some.
@@ -37,7 +39,7 @@ func (g *Gatherer) readHeadroom(ctx context.Context, p *Pool) {
 		p.Headroom.Read = true
 		return
 	case cluster.cloud == nil || cluster.cloud.Detail() == nil:
-		p.Headroom.Failure = "the cluster cannot be read"
+		p.Headroom.Failure = hold.Stall(v1alpha1.ReasonHeadroomFailed, "the cluster cannot be read")
 		return
 	}
 	var err error
@@ -48,7 +50,7 @@ func (g *Gatherer) readHeadroom(ctx context.Context, p *Pool) {
 		memo.readAt, memo.generation = p.Now, p.Pool.Generation
 	}
 	if err != nil {
-		p.Headroom.Failure = err.Error()
+		p.Headroom.Failure = workloadFailure(err)
 		return
 	}
 	p.Headroom = memo.view
@@ -73,7 +75,7 @@ func (g *Gatherer) viewHeadroom(ctx context.Context, p *Pool, wanted bool) (view
 func (g *Gatherer) WroteHeadroom(p *Pool, err error) {
 	var memo headroomMemo
 	if err != nil {
-		memo.writeFailure = err.Error()
+		memo.writeFailure = workloadFailure(err)
 	}
 	g.keepHeadroom(p.subject.Key(), memo)
 }

@@ -1,6 +1,7 @@
 package gather
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -86,7 +87,7 @@ func (g *Gatherer) readSiblings(ctx context.Context, p *Pool) (err error) {
 
 // readCapacity adds the sizes of instance types and, under limits, the cluster's other pools.
 func (g *Gatherer) readCapacity(ctx context.Context, p *Pool) error {
-	if p.Unreachable != nil || p.Cluster == nil || p.subject.Deleting() && !p.subject.Released() {
+	if p.Unreachable != nil || p.client == nil {
 		return nil
 	}
 	if p.Sizing().Limited() {
@@ -107,17 +108,20 @@ func (g *Gatherer) readCapacity(ctx context.Context, p *Pool) error {
 func (g *Gatherer) completePool(ctx context.Context, p *Pool, fresh bool) error {
 	object, subject := p.Pool, p.subject
 	var err error
-	if p.Rolls, err = g.Objects.Rolls(ctx, subject.Key(), true); err != nil {
+	if p.Rolls, err = g.Objects.Rolls(ctx, subject.Key()); err != nil {
 		return fmt.Errorf("listing the pool's rolls: %w", err)
 	}
 	if !subject.Deleting() && slices.ContainsFunc(p.Rolls, func(r *v1alpha1.NodeRoll) bool { return r.DeletionTimestamp != nil }) {
 		p.CRDs = g.Objects.CRDs(ctx)
 	}
-	if p.Successor, err = g.successor(ctx, subject, object.Status.ClusterID); err != nil || plan.LeavesQuietly(subject, p.Input) {
-		return err
-	}
 	if p.Cluster, err = g.Objects.Cluster(ctx, object.ClusterKey()); err != nil {
 		return fmt.Errorf("reading the cluster %s: %w", object.ClusterKey(), err)
+	}
+	if p.Cluster != nil && !Admits(p.Cluster, object) {
+		p.Cluster = nil
+	}
+	if p.Successor, err = g.successor(ctx, subject, object.Status.ClusterID); err != nil || plan.LeavesQuietly(subject, p.Input) {
+		return err
 	}
 	if p.Unreachable = g.reachCluster(p); p.Unreachable != nil {
 		return nil
@@ -138,6 +142,11 @@ func (g *Gatherer) completePool(ctx context.Context, p *Pool, fresh bool) error 
 	if p.Rival, err = g.rival(ctx, subject, plan.PoolResource(object.Spec, *p.Found), p.Cloud.ID()); err != nil {
 		return err
 	}
+	if cluster := plan.ClusterSubject(p.Cluster); subject.Deleting() && cluster.Deleting() {
+		successor, err := g.successor(ctx, cluster, cluster.ID())
+		p.ClusterTakenOver = successor != ""
+		return cmp.Or(err, g.readSiblings(ctx, p))
+	}
 	return g.readOtherRolls(ctx, p)
 }
 
@@ -157,9 +166,8 @@ func (p *Pool) readImages(ctx context.Context) {
 func (g *Gatherer) reachCluster(p *Pool) *plan.Unreachable {
 	key := p.Pool.ClusterKey()
 	switch {
-	case p.subject.Guest && (p.Cluster == nil || !Admits(p.Cluster, p.Pool)):
-		// One message for both, so that it does not tell what another namespace holds.
-		p.Cluster = nil
+	case p.subject.Guest && p.Cluster == nil:
+		// The message does not tell whether another namespace holds such a cluster.
 		return stalled(v1alpha1.ReasonNamespaceNotAllowed,
 			"There is no ManagedCluster %s whose spec.allowedNamespaces lists %s", key, p.Pool.Namespace)
 	case p.Cluster == nil:

@@ -2,7 +2,6 @@ package gather
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -10,7 +9,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
-	"poolkeeper.dev/poolkeeper/internal/ack/wire"
 	"poolkeeper.dev/poolkeeper/internal/hold"
 	"poolkeeper.dev/poolkeeper/internal/plan"
 	"poolkeeper.dev/poolkeeper/internal/records"
@@ -41,7 +39,7 @@ func (g *Gatherer) readOtherRolls(ctx context.Context, p *Pool) error {
 	}
 	for _, sibling := range p.Siblings {
 		if key := client.ObjectKeyFromObject(sibling); key != p.subject.Key() {
-			rolls, err := g.Objects.Rolls(ctx, key, false)
+			rolls, err := g.Objects.Rolls(ctx, key)
 			if err != nil {
 				return fmt.Errorf("listing the rolls of %s: %w", key, err)
 			}
@@ -112,13 +110,10 @@ func readBatch(ctx context.Context, p *Pool) error {
 	return nil
 }
 
+// noAccess tells a roll why it cannot use the workload cluster.
 func noAccess(err error) *hold.Hold {
-	const otherWay = "%s. Or set the roll's spec.drain to ACK, which needs no such access"
-	if access, ok := errors.AsType[*workload.AccessError](err); ok {
-		return hold.Stall(roll.ReasonNoAccess, otherWay, access.Cause)
-	}
-	if failure, ok := errors.AsType[*wire.Error](err); ok && !failure.Retriable() {
-		return hold.Stall(roll.ReasonNoAccess, otherWay, "ACK issues no kubeconfig. "+plan.Explain(failure).Message)
+	if failure := workloadFailure(err); failure.Stalls() {
+		return hold.Stall(roll.ReasonNoAccess, "%s. Or set the roll's spec.drain to ACK, which needs no such access", failure.Message)
 	}
 	return hold.Poll(roll.ReasonNoAccess, "the cluster's own API could not be read just now; the operator's log has the cause")
 }

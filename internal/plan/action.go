@@ -27,6 +27,8 @@ type Action struct {
 	Impact   Impact
 	// Leaves is the size, or the maximum, that an action which adds nodes asks for.
 	Leaves int32
+	// Prepaid means that subscription instances may be among the nodes that it removes.
+	Prepaid bool
 	// Begun means that it carries on a roll's open batch.
 	Begun bool
 
@@ -95,6 +97,9 @@ type Impact struct {
 
 // IsCall reports whether the action is a write to ACK.
 func (a Action) IsCall() bool { return a.Effect == nil }
+
+// UpgradesPool reports whether the action raises the version of a pool's nodes. A roll's reimage uses the same call.
+func (a Action) UpgradesPool() bool { return a.Request.Action == wire.ActionUpgradePool && !a.Begun }
 
 // IsKubeconfig reports whether the action concerns a published Secret.
 func (a Action) IsKubeconfig() bool { return is[PublishKubeconfig](a) || is[RetractKubeconfig](a) }

@@ -26,7 +26,7 @@ func planClusterDeletion(f clusterFacts) (r Result) {
 		r.requeue(maxPoll) // the list may just lag behind a pool we deleted
 	default:
 		call := callOf(fields.DeleteCluster(f.Cluster.Spec.ClusterSettings, f.resourceID), "delete the cluster", deed("deletion", f.resourceID))
-		call.Disturbs, call.Impact.Removed = Destroys, ptr.Deref(fields.ClusterFacts(f.Found.Detail).NodeCount, 0)
+		call.Disturbs, call.Impact.Removed = Destroys|RemovesNodes, ptr.Deref(fields.ClusterFacts(f.Found.Detail).NodeCount, 0)
 		r.Actions = []Action{call}
 	}
 	return r

@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/ack/wire"
 	"poolkeeper.dev/poolkeeper/internal/fields"
 	"poolkeeper.dev/poolkeeper/internal/hold"
 )
@@ -114,11 +115,22 @@ func setCalls(f facts, changes []fields.Change, build func([]fields.Change) []fi
 	for _, batch := range where(batches, func(batch []fields.Change) bool { return len(batch) > 0 }) {
 		for _, write := range build(batch) {
 			call := callOf(write.Request, "set "+list(paths(write.Changes)), write.Changes...)
-			if write.Caveat != "" {
+			if call.Disturbs = disturbanceOf(write); write.Caveat != "" {
 				call.Warning = &Event{"NewNodesOnly", write.Caveat, true}
 			}
 			calls = append(calls, call)
 		}
 	}
 	return calls
+}
+
+// disturbanceOf leaves out restarts of nodes, which depend on whether a pool has any.
+func disturbanceOf(write fields.Write) Disturbance {
+	switch {
+	case hasEffect(write.Changes, fields.EffectRestartsControlPlane):
+		return RestartsControlPlane
+	case write.Evicts, slices.Contains([]string{wire.ActionUninstallAddon, wire.ActionUpgradeAddon, wire.ActionConfigureAddon}, write.Request.Action):
+		return EvictsPods
+	}
+	return Nothing
 }

@@ -8,6 +8,7 @@ import (
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
 	"poolkeeper.dev/poolkeeper/internal/hold"
+	"poolkeeper.dev/poolkeeper/internal/roll"
 	"poolkeeper.dev/poolkeeper/internal/schedule"
 	"poolkeeper.dev/poolkeeper/internal/sizing"
 )
@@ -42,6 +43,8 @@ var gates = []Gate{
 	{Anything, busyGate},
 	{RestartsNodes | EvictsPods | RestartsControlPlane, windowGate},
 	{AddsNodes, limitsGate},
+	{AddsNodes, conflictGate},
+	{RemovesNodes, billingGate},
 	{RestartsNodes | EvictsPods, turnGate},
 }
 
@@ -148,12 +151,32 @@ func limitsGate(s Situation, a Action) *hold.Hold {
 	if is[OpenBatch](a) {
 		return s.size.Limits.Surge
 	}
-	return nil
+	return s.size.Limits.Check(a.Leaves)
 }
 
-// turnGate has a cluster upgrade one pool at a time.
+// conflictGate creates no pool in a cluster that may be the wrong one.
+func conflictGate(s Situation, a Action) *hold.Hold {
+	if a.Intent == nil || s.pool.ControlPlane == nil || !ClusterSubject(s.pool.Cluster).StalledBy(v1alpha1.ReasonConflict) {
+		return nil
+	}
+	return hold.Stall(v1alpha1.ReasonClusterStalled, "The pool is not created while the ManagedCluster %s has a Conflict, since it may name the wrong cluster", s.pool.Cluster.Name)
+}
+
+// billingGate removes subscription instances, which stay billed outside any pool, only when an edit or a deletion asks for that.
+func billingGate(s Situation, a Action) *hold.Hold {
+	if !a.Prepaid || !s.size.Outgrown {
+		return nil
+	}
+	return hold.Stall(v1alpha1.ReasonInstancesStillBilled, "The pool has %d nodes, which is more than its spec asked for, and cutting it back would leave "+
+		"subscription instances billed outside any pool. To keep them, declare a size of %[1]d. To give them up, do that and then lower it", s.pool.Found.Status.TotalNodes)
+}
+
+// turnGate has a cluster upgrade one pool at a time, and run one roll at a time.
 func turnGate(s Situation, a Action) *hold.Hold {
-	if a.Request.Action == wire.ActionUpgradePool && !a.Begun && s.pool.UpgradeAhead != "" {
+	switch {
+	case is[OpenBatch](a) && s.pool.RollAhead != "":
+		return roll.Behind(s.pool.RollAhead)
+	case a.UpgradesPool() && s.pool.UpgradeAhead != "":
 		return hold.Poll(v1alpha1.ReasonWaitingForPools, "Waiting for the upgrade of the pool %s", s.pool.UpgradeAhead)
 	}
 	return nil

@@ -18,12 +18,14 @@ type PoolInput struct {
 type PoolState struct {
 	sizing.Capacity
 	Pool *v1alpha1.NodePool
-	// Cluster is the object that the pool refers to; nil only if the pool is Unreachable or leaves quietly.
+	// Cluster is the object that the pool refers to; nil if there is none that admits it.
 	Cluster *v1alpha1.ManagedCluster
 	// ControlPlane is that cluster in the cloud; nil while there is none.
 	ControlPlane *wire.Cluster
 	// Siblings are the cluster's pool objects, where the plan depends on them.
 	Siblings []*v1alpha1.NodePool
+	// ClusterTakenOver means that the cluster's object is being deleted, and will leave the cluster to another.
+	ClusterTakenOver bool
 
 	// Found is the pool in the cloud; nil when it is proven gone or was never found.
 	Found *wire.NodePool

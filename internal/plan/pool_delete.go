@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	"k8s.io/utils/ptr"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
@@ -15,6 +17,21 @@ func clusterIsDestroyed(f poolFacts) bool {
 	return f.Deleting() && cluster.Deleting() && cluster.Destroys() && cluster.Stored.Ownership != "" && !clusterProtected(f)
 }
 
+// goesWithCluster reports whether nothing will keep that cluster either, so that no pod has anywhere to go.
+func goesWithCluster(f poolFacts) bool {
+	stays := func(pool *v1alpha1.NodePool) bool { return pool.DeletionTimestamp == nil }
+	return clusterIsDestroyed(f) && !f.ClusterTakenOver && !slices.ContainsFunc(f.Siblings, stays) &&
+		!slices.ContainsFunc(f.Listed, func(pool wire.NodePool) bool {
+			object := objectOf(f.Siblings, pool)
+			return !pool.Info.IsDefault && (object == nil || !PoolSubject(object).Destroys() || object.Status.Ownership == "")
+		})
+}
+
+// deletionProtected reports whether the cluster's protection keeps the pool from being deleted.
+func deletionProtected(f poolFacts) bool {
+	return f.ControlPlane != nil && clusterProtected(f) && f.Policy.DeletionPolicy == "" && f.status.State != stateDeleting
+}
+
 func clusterProtected(f poolFacts) bool {
 	return ptr.Deref(f.ControlPlane.DeletionProtection, false) || ptr.Deref(f.Cluster.Spec.DeletionProtection, false)
 }
@@ -22,7 +39,7 @@ func clusterProtected(f poolFacts) bool {
 func planPoolDeletion(f poolFacts, size sizing.Result, rolls rolls) (r Result) {
 	state, final := f.status.State, deleteCall(f, "delete the pool")
 	switch {
-	case clusterProtected(f) && f.Policy.DeletionPolicy == "" && state != stateDeleting:
+	case deletionProtected(f):
 		r.stall(v1alpha1.ReasonDeletionProtected, "The cluster has deletion protection, so its pools are deleted only when asked explicitly. "+
 			"Set spec.deletionPolicy to Delete to remove the pool and its nodes, or to Orphan to keep them")
 		if size.Imposed { // or shutdown hours would never end
@@ -33,7 +50,7 @@ func planPoolDeletion(f poolFacts, size sizing.Result, rolls rolls) (r Result) {
 	case f.Found.Info.IsDefault || broken(state) || broken(f.ControlPlane.State):
 		// ACK may refuse to delete a default pool, which must not cost it its nodes, and it refuses
 		// to modify a failed one. The forced deletion drains too.
-		final.chain, final.Impact.Removed, final.Warning = "", f.present(), stillBilled(f.Nodes)
+		final.chain, final.Disturbs, final.Impact.Removed, final.Warning = "", Destroys|RemovesNodes, f.present(), stillBilled(f.Nodes)
 		if r.Actions = []Action{final}; deleteFailed(state) {
 			r.Actions = append(r.Actions, stopRefilling(f)...)
 		}

@@ -33,7 +33,7 @@ type HeadroomView struct {
 	Found []capacity.Placeholders
 	Pods  []capacity.Requests
 	// Failure is why the read, or else the last write, did not succeed.
-	Failure string
+	Failure *hold.Hold
 }
 
 // HeadroomOwner stands for an object on its placeholders.
@@ -149,8 +149,8 @@ func moveHeadroom(f poolFacts, wanted []capacity.Placeholders) headroom {
 	h := headroom{Result: Result{RequeueAfter: f.Poll}, status: f.Pool.Status.Headroom}
 	view, acts := f.Headroom, f.Policy.Mode != v1alpha1.ModeObserve
 	actions, status := headroomGap(f, wanted)
-	if acts && view.Failure != "" && (actions != nil || !view.Read) {
-		h.stall(v1alpha1.ReasonHeadroomFailed, "The placeholder pods cannot be kept: %s", view.Failure)
+	if acts && view.Failure != nil && (actions != nil || !view.Read) {
+		h.Holds = []*hold.Hold{{Kind: view.Failure.Kind, Reason: v1alpha1.ReasonHeadroomFailed, Message: "The placeholder pods cannot be kept: " + view.Failure.Message}}
 	}
 	if view.Read && actions != nil {
 		h.Changes = []fields.Change{{Path: pathHeadroom, Wanted: describeSets(wanted), Found: describeSets(view.Found), Effect: fields.EffectNodeCount}}
@@ -161,7 +161,7 @@ func moveHeadroom(f poolFacts, wanted []capacity.Placeholders) headroom {
 		h.status = nil
 	default:
 		// Following the workloads is routine, and must not make a settled pool look unready.
-		if h.Actions, h.status = actions, &status; actions != nil && !f.Settled() && view.Failure == "" {
+		if h.Actions, h.status = actions, &status; actions != nil && !f.Settled() && view.Failure == nil {
 			actions[0].then = &Result{Holds: []*hold.Hold{hold.Poll(v1alpha1.ReasonUpdating, "Changing the placeholder pods")}}
 		}
 	}
@@ -186,7 +186,7 @@ func removeHeadroom(f poolFacts, finished bool) (h headroom) {
 		return h
 	}
 	h.status.RemovingSince = cmp.Or(h.status.RemovingSince, new(metav1.NewTime(f.Now.Truncate(time.Second))))
-	failure := f.Headroom.Failure
+	failure := ptr.Deref(f.Headroom.Failure, hold.Hold{}).Message
 	if f.paused() {
 		failure = "the pool or its cluster is paused"
 	}

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"strconv"
 	"time"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
@@ -13,6 +14,9 @@ import (
 	"poolkeeper.dev/poolkeeper/internal/schedule"
 	"poolkeeper.dev/poolkeeper/internal/sizing"
 )
+
+// boughtKey holds sizing's Bought in the applied record.
+const boughtKey = fields.PathDesiredSize + "[bought]"
 
 // poolFacts are a pool's facts.
 type poolFacts struct {
@@ -67,10 +71,6 @@ func observePool(in PoolInput) (poolFacts, Result) {
 	default:
 		f.facts, owned = observeAbsence(f.facts, true)
 	}
-	if f.phase == creatable && in.ControlPlane != nil && ClusterSubject(in.Cluster).StalledBy(v1alpha1.ReasonConflict) {
-		f.phase = missing
-		owned.stall(v1alpha1.ReasonClusterStalled, "The pool is not created while the ManagedCluster %s has a Conflict, since it may name the wrong cluster", in.Cluster.Name)
-	}
 	if f.phase == claimed {
 		if why := sizing.CheckRestoredBatch(f.sizing()); why != "" {
 			f.queue[0], f.overLimit = records.Reject(f.queue[0], why), f.queue[0].Roll
@@ -100,7 +100,11 @@ func (f poolFacts) sizing() sizing.Input {
 	in := PoolInput{f.Input, *f.PoolState}.Sizing()
 	in.Now, in.Fresh, in.ID, in.Ignored = f.Now, f.Fresh, f.resourceID, f.Policy.IgnoreFields
 	in.Managing, in.Paused, in.Inherited, in.Usual = f.Managing(), f.paused(), f.inherited, f.records.UsualSize
+	in.Leaving = f.Deleting() && f.Managing() && !deletionProtected(f)
 	in.Roll, _ = roll.Current(f.queue)
+	if bought, err := strconv.ParseInt(f.records.Applied[boughtKey], 10, 32); err == nil {
+		in.Bought = new(int32(bought))
+	}
 	return in
 }
 

@@ -32,7 +32,7 @@ type cut struct {
 func cutOf(f poolFacts, size sizing.Result, rolls rolls) cut {
 	policy := f.Pool.Spec.UpdatePolicy
 	c := cut{victims(f, rolls), policy.ScaleIn == v1alpha1.ScaleInNative, ptr.Deref(policy.MaxScaleDownPercentage, 100)}
-	if size.ShutDown() || clusterIsDestroyed(f) {
+	if size.ShutDown() || goesWithCluster(f) {
 		c.native, c.percentage = true, 100
 	}
 	return c
@@ -56,6 +56,7 @@ func (c cut) byName(f poolFacts, victims []wire.Node, n int32) (calls []Action) 
 			call.Request = wire.DetachNodes(f.ref(), ids)
 		}
 		call.Disturbs, call.Impact.Removed, call.Warning, call.chain = RemovesNodes, count(batch), stillBilled(batch), sizeChain
+		call.Prepaid = slices.ContainsFunc(batch, wire.Node.Subscription)
 		calls, victims, n = append(calls, call), victims[len(batch):], n-count(batch)
 	}
 	return calls
@@ -64,6 +65,7 @@ func (c cut) byName(f poolFacts, victims []wire.Node, n int32) (calls []Action) 
 // byACK marks a call that lowers the size, so that ACK picks the nodes to remove.
 func (c cut) byACK(f poolFacts, call Action, removed int32) Action {
 	call.Disturbs, call.Impact.Removed, call.Warning = call.Disturbs|RemovesNodes, removed, stillBilled(f.Nodes)
+	call.Prepaid = slices.ContainsFunc(f.Nodes, wire.Node.Subscription)
 	since := f.Now
 	if synced := meta.FindStatusCondition(f.Stored.Conditions, v1alpha1.ConditionSynced); synced != nil && synced.Status == metav1.ConditionFalse {
 		since = synced.LastTransitionTime.Time
@@ -118,7 +120,7 @@ func stillBilled(nodes []wire.Node) *Event {
 	if len(kept) == 0 {
 		return nil
 	}
-	return &Event{"InstancesStillBilled", "Subscription and attached instances keep running and being billed after they leave the pool: " +
+	return &Event{v1alpha1.ReasonInstancesStillBilled, "Subscription and attached instances keep running and being billed after they leave the pool: " +
 		strings.Join(instanceIDs(kept), ", "), true}
 }
 

@@ -56,7 +56,7 @@ func RollQueue(in PoolInput) []roll.Entry {
 func planRolls(f poolFacts, size sizing.Result, t poolTemplate) rolls {
 	r := rolls{history: t.history}
 	current, active := roll.Current(f.queue)
-	if active {
+	if active && (f.RollAhead == "" || current.Progress.Started()) { // one that is queued costs no reads
 		r.Needs = f.needFresh()
 		if current.Progress.NeedsWorkload(roll.SettingsOf(current.Roll.Spec.RollSettings)) && f.Fresh && f.Policy.Mode != v1alpha1.ModeObserve &&
 			(f.RollAhead == "" || current.Progress.Batch != nil) {
@@ -69,17 +69,20 @@ func planRolls(f poolFacts, size sizing.Result, t poolTemplate) rolls {
 		case entry.Own && entry.PoolID != "" && entry.PoolID != f.resourceID && entry.Progress.Started():
 			in.Busy, in.Cancel, in.Abandon = true, "the pool that it began in is gone", true
 		case f.overLimit != nil:
-			in.Busy, in.Behind = true, f.overLimit.Name
+			in.Busy, in.Hold = true, roll.Behind(f.overLimit.Name)
 		case !active:
 			in.Busy = true
 		case entry.Roll != current.Roll:
-			in.Busy, in.Behind = true, current.Roll.Name
+			in.Busy, in.Hold = true, roll.Behind(current.Roll.Name)
 		default:
 			in = withPool(in, f, size, t)
 		}
-		checkedAgainst := f.resourceID
-		if entry.Progress.Batch != nil && f.observing {
-			checkedAgainst = "" // the limits have yet to be asked about the batch
+		// A restored record becomes the roll's own only once the limits and the gates have been asked about its open batch.
+		checkedAgainst, batch := f.resourceID, entry.Progress.Batch
+		if batch != nil && f.observing {
+			checkedAgainst = ""
+		} else if h := restoredHold(f.situation(size), entry); h != nil && in.Cancel == "" {
+			checkedAgainst, in.Busy, in.NoPool = "", true, h
 		}
 		move := moveOf(entry, in, checkedAgainst)
 		r.moves, r.Actions = append(r.moves, move), append(r.Actions, drainActions(move)...)
@@ -87,13 +90,29 @@ func planRolls(f poolFacts, size sizing.Result, t poolTemplate) rolls {
 			r.history = r.history.Clone()
 			r.history.Reimaged(move.Reimaged)
 		}
-		if move.Size != nil && !f.observing {
+		held := batch != nil && (checkedAgainst == "" || move.Progress.Batch != nil && !move.Progress.Batch.Ordered && in.Hold != nil)
+		if move.Size != nil && !f.observing && (!held || !grows(f, size, *move.Size)) {
 			r.surge = move.Size
 		}
 	}
 	r.Result = merge(r.Result, requeueForRolls(f, r.moves))
 	return r
 }
+
+// grows reports whether a surge asks for nodes that are neither in the cloud nor in force.
+func grows(f poolFacts, size sizing.Result, surge fields.Size) bool {
+	return targetSize(f, size, &surge).Ceiling(0) > max(fields.FoundSize(*f.Found).Ceiling(0), targetSize(f, size, nil).Ceiling(0))
+}
+
+// restoredHold is why the open batch of a record from a restore or a copy may not go on yet. Nothing proves that it ever began.
+func restoredHold(s Situation, entry roll.Entry) *hold.Hold {
+	if entry.Own || entry.Progress.Batch == nil || entry.Roll.DeletionTimestamp != nil {
+		return nil
+	}
+	return cmp.Or(where(askGates(s, Action{Effect: OpenBatch{}, Disturbs: EvictsPods | RemovesNodes}), lasts)...)
+}
+
+func lasts(h *hold.Hold) bool { return h.Kind != hold.Polled }
 
 // rollInput is what every roll is told, whether or not it has the pool.
 func rollInput(f poolFacts, entry roll.Entry, history roll.History) roll.Input {
@@ -126,9 +145,19 @@ func withPool(in roll.Input, f poolFacts, size sizing.Result, t poolTemplate) ro
 	in.Nodes = rollNodes(f, t.history, roll.SettingsOf(in.Roll.Spec.RollSettings).Strategy)
 	in.Found, in.InForce, in.Unlisted = fields.FoundSize(*f.Found), size.InForce, f.unlisted()
 	in.Subscription = ptr.Deref(f.Found.ScalingGroup.InstanceChargeType, "") == "PrePaid"
-	in.Busy, in.Editing, in.NoAccess, in.Behind = in.Busy || !f.Fresh || f.inFlux(), len(edits) > 0, f.NoAccess, f.RollAhead
+	in.Busy, in.Editing, in.NoAccess = in.Busy || !f.Fresh || f.inFlux(), len(edits) > 0, f.NoAccess
 	in.Superseded = slices.ContainsFunc(f.queue, func(other roll.Entry) bool { return other.Roll != in.Roll && other.Wants() })
-	in.Hold = batchHold(f.situation(size), in.Roll, size.Limits.TypesKept || t.unsized || slices.ContainsFunc(edits, f.setbacks().stuck))
+	var own *hold.Hold
+	switch {
+	case size.Limits.TypesKept || t.unsized || slices.ContainsFunc(edits, f.setbacks().stuck):
+		own = hold.Stall(roll.ReasonWaiting, "an edit of the pool's template cannot be applied; mend or revert it")
+	case slices.ContainsFunc(t.atRest, resizes) && (size.Outgrown || slices.ContainsFunc(f.status.Setbacks, stopsResizing)):
+		own = hold.Stall(roll.ReasonWaiting, "the pool cannot be brought to its size; its status says why")
+	case roll.StandsAside(in.Roll):
+		// It rejoins the queue first, so that the rolls which waited for the same window see each other.
+		own = hold.Wait(roll.ReasonWaiting, "about to go on")
+	}
+	in.Hold = batchHold(f.situation(size), own)
 	switch {
 	case in.Busy:
 	case broken(f.status.State):
@@ -159,25 +188,18 @@ func setsSize(sent v1alpha1.SentValue) bool {
 	return slices.Contains([]string{fields.PathDesiredSize, fields.PathMinInstances, fields.PathMaxInstances}, sent.Path)
 }
 
-// batchHold asks the gates whether a roll may open its next batch. Of several holds it gives the most lasting.
-func batchHold(s Situation, r *v1alpha1.NodeRoll, editStuck bool) *hold.Hold {
-	open := Action{Effect: OpenBatch{}, Summary: "open a batch of the roll " + r.Name, Disturbs: AddsNodes | EvictsPods | RemovesNodes}
-	switch {
-	case editStuck:
-		open.holds = []*hold.Hold{hold.Stall(roll.ReasonWaiting, "an edit of the pool's template cannot be applied; mend or revert it")}
-	case roll.StandsAside(r):
-		// It rejoins the queue first, so that the rolls which waited for the same window see each other.
-		open.holds = []*hold.Hold{hold.Wait(roll.ReasonWaiting, "about to go on")}
+func stopsResizing(b v1alpha1.Setback) bool {
+	return !transient(b) && (b.Action == wire.ActionRemoveNodes || slices.ContainsFunc(b.Sent, setsSize))
+}
+
+// batchHold asks the gates whether a roll may open a batch. Of their holds and the roll's own, it gives the most lasting.
+func batchHold(s Situation, own *hold.Hold) *hold.Hold {
+	holds := askGates(s, Action{Effect: OpenBatch{}, Disturbs: AddsNodes | EvictsPods | RemovesNodes})
+	h := cmp.Or(cmp.Or(where(holds, lasts)...), own, cmp.Or(holds...))
+	if h != nil && h.Reason == v1alpha1.ReasonWaitingForCluster {
+		return hold.Poll(roll.ReasonWaiting, "%s", h.Message)
 	}
-	holds := askGates(s, open)
-	if len(holds) == 0 {
-		return nil
-	}
-	h := *holds[max(slices.IndexFunc(holds, func(h *hold.Hold) bool { return h.Kind != hold.Polled }), 0)]
-	if h.Reason == v1alpha1.ReasonWaitingForCluster {
-		h.Reason = roll.ReasonWaiting
-	}
-	return &h
+	return h
 }
 
 // moveOf decides a roll. PoolID is the pool that its record was checked against. Without one, a record from

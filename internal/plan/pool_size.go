@@ -129,5 +129,9 @@ func resizeCall(f poolFacts, to fields.Size, changes ...fields.Change) Action {
 	if call.chain = sizeChain; to.Desired != nil {
 		call.Summary = fmt.Sprintf("set the size to %d", *to.Desired)
 	}
+	found, present := fields.FoundSize(*f.Found), f.present()
+	if after := found.With(to); (to.Desired != nil || to.Auto()) && (after.Ceiling(present) > found.Ceiling(present) || after.Floor(present) > found.Floor(present)) {
+		call.Disturbs, call.Leaves = AddsNodes, after.Ceiling(present)
+	}
 	return call
 }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
@@ -74,7 +75,9 @@ func comparePool(f poolFacts, size sizing.Result, t poolTemplate, r rolls, v ver
 		t.diff = withSize(t.diff, *r.surge, *f.Found)
 	}
 	c := compare(f.facts, t.diff, nil, size.Limits.Capped, v.gap)
-	c.applied = withValues(c.applied, map[string]string{pathVersion: v.record})
+	if c.applied = withValues(c.applied, map[string]string{pathVersion: v.record, boughtKey: ""}); size.Bought != nil {
+		c.applied[boughtKey] = fmt.Sprint(*size.Bought)
+	}
 	return c
 }
 
@@ -100,7 +103,7 @@ func planEdits(f poolFacts, size sizing.Result, t poolTemplate, compared compari
 // restarting marks a call that restarts the kubelet of every node, if the pool has any.
 func restarting(f poolFacts, call Action) Action {
 	if call.Impact.Restarted = f.present(); f.present() > 0 {
-		call.Disturbs |= RestartsNodes
+		call.Disturbs = RestartsNodes
 	}
 	return call
 }

@@ -77,13 +77,11 @@ func requeueFor(f facts, holds []*hold.Hold) (r Result) {
 		since = ready.LastTransitionTime.Time
 	}
 	for _, h := range holds {
-		switch h.Kind {
+		switch r.requeue(h.Until.Sub(f.Now)); h.Kind {
 		case hold.Stalled:
 			r.requeue(f.Poll)
 		case hold.Polled:
 			r.requeue(pollDelay(f.Input, since))
-		default:
-			r.requeue(h.Until.Sub(f.Now))
 		}
 	}
 	return r

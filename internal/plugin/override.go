@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
@@ -70,6 +71,11 @@ func (o *overrideOptions) run(ctx context.Context, name string) error {
 	cluster, err := o.clusterOf(ctx, kube, pool)
 	if err != nil {
 		return err
+	}
+	overridden := pool.DeepCopy()
+	metav1.SetMetaDataAnnotation(&overridden.ObjectMeta, v1alpha1.OverrideAnnotation, value)
+	if !o.clear && pool.DeletionTimestamp == nil && plan.Schedule(overridden, cluster, now).Override.Until.IsZero() {
+		return fmt.Errorf("the pool %s cannot be lowered by an override, because it has subscription or attached instances or runs the operator", name)
 	}
 	if err := annotate(ctx, kube, pool, v1alpha1.OverrideAnnotation, value); err != nil {
 		return err

@@ -35,7 +35,7 @@ func foreseePool(whole plan.PoolPlan, in plan.PoolInput, versions []string) plan
 	}
 	in.ControlPlane, in.KubeletVersion = new(*in.ControlPlane), whole.Status.KubernetesVersion
 	follow := func(decided plan.PoolPlan) (upgrade *plan.Action) {
-		if i := slices.IndexFunc(decided.Actions, func(s plan.Action) bool { return s.Request.Action == wire.ActionUpgradePool }); i >= 0 {
+		if i := slices.IndexFunc(decided.Actions, plan.Action.UpgradesPool); i >= 0 {
 			upgrade, in.KubeletVersion = &decided.Actions[i], in.ControlPlane.CurrentVersion
 		}
 		return upgrade

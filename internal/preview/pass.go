@@ -138,10 +138,10 @@ func (p *pass) planPool(ctx context.Context, object *v1alpha1.NodePool, versions
 	pool, decided, err := p.gatherer.Pool(ctx, object, true, func(found *gather.Pool) plan.PoolPlan {
 		warnings = p.excuseHiddenSecrets(&found.Input, warnings)
 		// The operator may well reach a cluster's own API that is out of reach from here.
-		if failure := found.Headroom.Failure; failure != "" {
-			warnings = withNote(warnings, v1alpha1.ReasonNotRead, "The placeholder pods were not compared: "+failure)
+		if failure := found.Headroom.Failure; failure != nil {
+			warnings = withNote(warnings, v1alpha1.ReasonNotRead, "The placeholder pods were not compared: "+failure.Message)
 		}
-		found.NoAccess, found.Headroom.Failure = nil, ""
+		found.NoAccess, found.Headroom.Failure = nil, nil
 		return p.turns.Plan(found.PoolInput)
 	})
 	if err != nil {

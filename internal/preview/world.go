@@ -174,7 +174,7 @@ func (w *world) Pools(_ context.Context, cluster types.NamespacedName) ([]*v1alp
 	return matching(w, func(pool *v1alpha1.NodePool) bool { return pool.ClusterKey() == cluster }), nil
 }
 
-func (w *world) Rolls(_ context.Context, pool types.NamespacedName, _ bool) ([]*v1alpha1.NodeRoll, error) {
+func (w *world) Rolls(_ context.Context, pool types.NamespacedName) ([]*v1alpha1.NodeRoll, error) {
 	return matching(w, func(roll *v1alpha1.NodeRoll) bool { return roll.PoolKey() == pool }), nil
 }
 

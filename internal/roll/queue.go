@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/hold"
 	"poolkeeper.dev/poolkeeper/internal/oncall"
 )
 
@@ -57,25 +58,30 @@ func Current(queue []Entry) (Entry, bool) {
 	return Entry{}, false
 }
 
-// Ahead returns the roll that goes before this one, given those of the cluster's other pools. A failed roll
+// Ahead returns the roll that goes right before this one, given those of the cluster's other pools. A failed roll
 // has left the queue. One that stands aside, or waits for its own pool before it has started, keeps nobody waiting.
-func Ahead(own Entry, others []Entry) *v1alpha1.NodeRoll {
+func Ahead(own Entry, others []Entry) (ahead *v1alpha1.NodeRoll) {
 	for _, entry := range Queue(append(slices.Clip(others), own)) {
 		phase := entry.Roll.Status.Phase
 		switch {
 		case entry.Roll == own.Roll:
-			return nil
+			return ahead
 		case (entry.Progress.Batch == nil || !entry.Own) && StandsAside(entry.Roll):
 		case entry.Wants() && entry.Progress.Outcome == nil && (entry.Progress.Started() || phase == "" || phase == v1alpha1.RollQueued):
-			return entry.Roll
+			ahead = entry.Roll
 		}
 	}
-	return nil
+	return ahead
+}
+
+// Behind is the hold on a roll that waits for the named one.
+func Behind(name string) *hold.Hold {
+	return hold.Poll(ReasonQueued, "the roll %s goes first; a cluster runs one roll at a time", name)
 }
 
 // StandsAside reports whether the roll's status says that it waits for the calendar or for a person.
 func StandsAside(roll *v1alpha1.NodeRoll) bool {
 	ready := meta.FindStatusCondition(roll.Status.Conditions, v1alpha1.ConditionReady)
-	return ready != nil && ready.Reason == v1alpha1.ReasonWaitingForWindow ||
+	return ready != nil && ready.Reason == v1alpha1.ReasonWaitingForWindow || roll.Status.Phase == v1alpha1.RollPaused ||
 		meta.IsStatusConditionTrue(roll.Status.Conditions, v1alpha1.ConditionStalled)
 }

@@ -40,6 +40,9 @@ func (d *decider) continueReimage() {
 	case d.ending() || b.Stage == Returning:
 	case b.Stage == Rejoining:
 		d.awaitRejoin(nodes)
+	case !b.Cordoned && d.Hold != nil && !d.SetbackLasts:
+		d.withdrawBatch()
+		return
 	default:
 		d.reimage(among(d.targets(), b.Nodes))
 	}

@@ -56,11 +56,9 @@ type Input struct {
 	Abandon bool
 	// Superseded means that another roll of the pool is waiting.
 	Superseded bool
-	// Behind names the roll of the same cluster that goes first.
-	Behind string
 	// Unsettled says what the pool has to finish before a batch may open.
 	Unsettled string
-	// Hold is why no batch may open now. An open one goes on, and a roll with no node left still completes.
+	// Hold is why no batch may open now. One that has touched the pool goes on, and a roll with no node left still completes.
 	Hold *hold.Hold
 }
 
@@ -187,15 +185,15 @@ func (d *decider) held() bool {
 
 func (d *decider) report(h *hold.Hold) {
 	d.say(v1alpha1.RollWaiting, h.Reason, h.Message)
-	d.out.Stalled = h.Stalls()
+	if d.out.Stalled = h.Stalls(); h.Reason == ReasonQueued {
+		d.out.Phase = v1alpha1.RollQueued
+	}
 }
 
 func (d *decider) waitsForTurn() bool {
 	switch {
 	case d.Hold != nil:
 		d.report(d.Hold)
-	case d.Behind != "":
-		d.say(v1alpha1.RollQueued, ReasonQueued, "the roll "+d.Behind+" goes first; a cluster runs one roll at a time")
 	case d.Unsettled != "":
 		d.say(v1alpha1.RollWaiting, ReasonWaiting, d.Unsettled)
 	case d.Busy:
@@ -259,6 +257,12 @@ func (d *decider) continueBatch() {
 }
 
 func (d *decider) closeBatch() { d.batch, d.progress.Batch = nil, nil }
+
+// withdrawBatch closes a batch that has done nothing yet, so that it has to pass the gates again.
+func (d *decider) withdrawBatch() {
+	d.progress.Batches--
+	d.closeBatch()
+}
 
 // enter moves the batch to a stage, whose deadline runs from now.
 func (d *decider) enter(stage Stage) {

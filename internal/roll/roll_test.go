@@ -237,7 +237,7 @@ func TestWhatCannotBeReplacedFailsBeforeAnyChange(t *testing.T) {
 
 func TestAHeldRollDoesNotStart(t *testing.T) {
 	for reason, in := range map[string]Input{
-		ReasonQueued: {Behind: "other"}, ReasonPaused: {PausedBy: "paused"}, ReasonWaiting: {Unsettled: "busy"},
+		ReasonQueued: {Hold: Behind("other")}, ReasonPaused: {PausedBy: "paused"}, ReasonWaiting: {Unsettled: "busy"},
 		"Held":         {Hold: &hold.Hold{Reason: "Held"}},
 		ReasonNoAccess: {NoAccess: &hold.Hold{Reason: ReasonNoAccess, Kind: hold.Stalled}},
 	} {

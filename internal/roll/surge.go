@@ -33,10 +33,8 @@ func (d *decider) continueSurge() {
 	}
 
 	replacing := !d.ending() && (b.Stage == Adding || b.Stage == Draining)
-	if replacing && !b.Ordered && (d.held() || d.Behind != "") {
-		// Nothing has happened yet, so there is nothing to hold on to.
-		d.progress.Batches--
-		d.closeBatch()
+	if replacing && !b.Ordered && (d.held() || d.Hold != nil) {
+		d.withdrawBatch()
 		return
 	}
 	if (replacing || d.PausedBy != "") && d.held() {

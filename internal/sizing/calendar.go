@@ -40,8 +40,7 @@ func followCalendar(in Input, declared fields.Size) (schedule.Sizing, v1alpha1.S
 		c.before, c.Usual = in.Usual, in.Usual
 	}
 	present := presentSize(in)
-	s, refused, badOverride := readSchedule(in)
-	s.Usual = usualSize(present, declared, c.before)
+	s, refused, mistaken, holds := readSchedule(in, usualSize(present, declared, c.before))
 	asked := s.At(in.Now)
 	temporary := asked.Source != s.Usual.Source
 
@@ -52,7 +51,7 @@ func followCalendar(in Input, declared fields.Size) (schedule.Sizing, v1alpha1.S
 		s.Usual = usualSize(present, declared, c.before)
 	}
 	// If a mistake in the schedule or a deletion is what ended a temporary size, a peak keeps its nodes.
-	mayOnlyGrow := c.before != nil && !temporary && (len(s.Calendar.Problems) > 0 || badOverride != nil || in.deleting())
+	mayOnlyGrow := c.before != nil && !temporary && (mistaken || in.deleting())
 	if mayOnlyGrow {
 		asked.NodeCount = atLeast(asked.NodeCount, fields.SizeOf(present.Count()))
 	}
@@ -71,8 +70,7 @@ func followCalendar(in Input, declared fields.Size) (schedule.Sizing, v1alpha1.S
 	case c.before != nil:
 		c.Returned = in.Found == nil || len(fields.SizeOf(asked.NodeCount).Changes(*in.Found)) == 0
 	}
-	c.Holds = scheduleHolds(s, refused, badOverride)
-	if !s.Calendar.Empty() || temporary || refused != "" {
+	if c.Holds = holds; !s.Calendar.Empty() || temporary || refused != "" {
 		c.Status = &v1alpha1.ScheduleStatus{SizeInForce: asked, Next: s.Next(in.Now), DisruptionHold: s.Calendar.Hold(in.Now), ShutdownRefused: refused}
 		// Only the nodes show whether a coming size has to be refused.
 		stored := in.Pool.Status.Schedule
@@ -82,30 +80,56 @@ func followCalendar(in Input, declared fields.Size) (schedule.Sizing, v1alpha1.S
 }
 
 // readSchedule reads the schedule and the override, and leaves out the sizes that the pool must not take.
-func readSchedule(in Input) (s schedule.Sizing, refused v1alpha1.ShutdownRefusal, badOverride error) {
-	s.Calendar = schedule.Read(nil, nil)
-	if in.Managing && !in.deleting() && in.Cluster != nil {
-		s.Calendar = schedule.Read(in.Pool.Spec.Schedule, in.Cluster.Spec.Schedule)
-		s.Override, badOverride = schedule.ReadOverride(in.Pool.Annotations)
+// Mistaken means that part of them could not be read.
+func readSchedule(in Input, usual v1alpha1.SizeInForce) (s schedule.Sizing, refused v1alpha1.ShutdownRefusal, mistaken bool, holds []*hold.Hold) {
+	s = schedule.Sizing{Calendar: schedule.Read(nil, nil), Usual: usual}
+	if !in.Managing || in.deleting() || in.Cluster == nil {
+		return s, "", false, nil
 	}
-	refused = whyNodesStay(in, s.Calendar.Resizes(), s.Calendar.Empties())
-	// An override that cannot be read may have been meant to keep the nodes.
-	if refused != "" || badOverride != nil {
+	stall := func(format string, args ...any) {
+		holds = append(holds, hold.Stall(v1alpha1.ReasonInvalidSchedule, format, args...))
+	}
+	var badOverride error
+	s.Calendar = schedule.Read(in.Pool.Spec.Schedule, in.Cluster.Spec.Schedule)
+	s.Override, badOverride = schedule.ReadOverride(in.Pool.Annotations)
+	for _, problem := range slices.Concat(s.Calendar.Problems, s.Problems()) {
+		stall("%s", problem.Message)
+	}
+	// An override never lowers an autoscaled pool's bounds.
+	lowers := in.Now.Before(s.Override.Until) && s.Override.Size < ptr.Deref(usual.DesiredSize, 0)
+	resizes, empties := s.Calendar.Resizes(), s.Calendar.Empties()
+	refused = whyNodesStay(in, resizes || lowers, empties || lowers && s.Override.Size == 0)
+	if badOverride != nil {
+		stall("%v", badOverride)
+		s.Calendar.CancelEmptying() // it may have been meant to keep the nodes
+	}
+
+	what, why := "sizes", "it has subscription or attached instances, which would be billed all the same"
+	switch refused {
+	case v1alpha1.RefusedSubscription:
+		s.Calendar.CancelSizes()
+	case v1alpha1.RefusedOperatorPool:
+		what, why = "sizes of 0", "the operator runs on it, and could not bring it back"
+		resizes, lowers = empties, lowers && s.Override.Size == 0
+	default:
+		resizes, lowers = false, false
+	}
+	if resizes {
+		stall("schedule.shutdownHours and %s are refused for this pool, because %s. Set them to [] on the pool", what, why)
 		s.Calendar.CancelEmptying()
 	}
-	if refused == v1alpha1.RefusedSubscription {
-		s.Calendar.CancelSizes()
+	if lowers {
+		stall("The override to a size of %d is refused for this pool, because %s. End it with kubectl poolkeeper override %s --clear", s.Override.Size, why, in.Pool.Name)
+		holds[len(holds)-1].Until, s.Override = s.Override.Until, schedule.Override{}
 	}
-	return s, refused, badOverride
+	return s, refused, len(s.Calendar.Problems) > 0 || badOverride != nil, holds
 }
 
 // whyNodesStay says why the pool must not be resized or emptied for a while, if that is asked of it.
 func whyNodesStay(in Input, resizes, empties bool) v1alpha1.ShutdownRefusal {
-	prepaid := func(chargeType *string) bool { return ptr.Deref(chargeType, "") == "PrePaid" }
 	switch stored := in.Pool.Status.Schedule; {
 	case !resizes:
-	case prepaid(in.Pool.Spec.ScalingGroup.InstanceChargeType) || in.Found != nil && prepaid(in.Found.ScalingGroup.InstanceChargeType) ||
-		slices.ContainsFunc(in.Nodes, func(n wire.Node) bool { return n.Subscription() || n.Attached() }):
+	case prepaid(in) || slices.ContainsFunc(in.Nodes, func(n wire.Node) bool { return n.Subscription() || n.Attached() }):
 		return v1alpha1.RefusedSubscription
 	case empties && in.OperatorNode != "" && slices.ContainsFunc(in.Nodes, func(n wire.Node) bool { return n.NodeName == in.OperatorNode }):
 		return v1alpha1.RefusedOperatorPool
@@ -113,24 +137,4 @@ func whyNodesStay(in Input, resizes, empties bool) v1alpha1.ShutdownRefusal {
 		return stored.ShutdownRefused
 	}
 	return ""
-}
-
-func scheduleHolds(s schedule.Sizing, refused v1alpha1.ShutdownRefusal, badOverride error) (holds []*hold.Hold) {
-	stall := func(format string, args ...any) {
-		holds = append(holds, hold.Stall(v1alpha1.ReasonInvalidSchedule, format, args...))
-	}
-	for _, problem := range slices.Concat(s.Calendar.Problems, s.Problems()) {
-		stall("%s", problem.Message)
-	}
-	if badOverride != nil {
-		stall("%v", badOverride)
-	}
-	if refused != "" {
-		what, why := "sizes", "it has subscription or attached instances, which would be billed all the same"
-		if refused == v1alpha1.RefusedOperatorPool {
-			what, why = "sizes of 0", "the operator runs on it, and could not bring it back"
-		}
-		stall("schedule.shutdownHours and %s are refused for this pool, because %s. Set them to [] on the pool", what, why)
-	}
-	return holds
 }

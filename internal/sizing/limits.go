@@ -26,12 +26,22 @@ type Limits struct {
 	TypesKept bool
 	// Surge is why the pool's roll may not open a batch.
 	Surge *hold.Hold
+	// room is the most nodes that the pool may be asked for; nil if there is no limit.
+	room *int64
+}
+
+// Check says why the pool may not be asked for that many nodes, whatever asks for them; nil if it may.
+func (l Limits) Check(nodes int32) *hold.Hold {
+	if l.room == nil || int64(nodes) <= *l.room {
+		return nil
+	}
+	return hold.Stall(v1alpha1.ReasonLimitExceeded, "Growing to %d nodes is refused, because resourceLimits have given the pool room for %d", nodes, *l.room)
 }
 
 // applyLimits returns the size that the limits leave in force.
 func applyLimits(in Input, r Result) (fields.Size, Limits) {
 	switch {
-	case in.deleting() && in.Managing:
+	case in.Leaving || in.deleting() && in.Managing && !r.Imposed: // nothing resizes it upwards
 		return r.InForce, Limits{Claim: in.Pool.Status.Capacity}
 	case !in.Limited():
 		return r.InForce, Limits{}
@@ -45,10 +55,12 @@ func wantedInstances(in Input) fields.InstanceChoice {
 	return fields.WantedInstances(in.Pool.Spec.PoolSettings, in.Ignored, in.Found)
 }
 
-// reserve is the surge that a pool of that many nodes has to leave room for.
+// reserve is the surge that a pool of that many nodes has to leave room for: that of its own settings, or of its open batch.
 func reserve(in Input, nodes int64) int64 {
-	return surgeOf(in.Pool.Spec.UpdatePolicy.RollSettings, nodes)
+	return max(surgeOf(in.Pool.Spec.UpdatePolicy.RollSettings, nodes), openSurge(in))
 }
+
+func openSurge(in Input) int64 { return int64(ptr.Deref(in.Roll.Progress.Batch, roll.Batch{}).Surge) }
 
 func claimOf(in Input, b budget, own capacity.Footprint, kept int64) (*v1alpha1.CapacityClaim, []string) {
 	total := own.Total()
@@ -65,6 +77,7 @@ func limitNewPool(in Input, size fields.Size) (l Limits) {
 	if h := b.check("Creating the pool", nodes, reserve(in, nodes), node, capacity.Everything); h != nil && nodes > 0 {
 		return Limits{Holds: []*hold.Hold{h}}
 	}
+	l.room = &nodes
 	l.Claim, l.Sums = claimOf(in, b, capacity.Footprint{Nodes: nodes, Surge: reserve(in, nodes), Node: node.Amount}, usual)
 	return l
 }
@@ -90,6 +103,8 @@ func limitGrowth(in Input, r Result) (fields.Size, Limits) {
 	var surge int64
 	surge, l.Surge = limitSurge(in, b, own.Nodes, node)
 	own.Surge = max(reserve(in, own.Nodes), surge)
+	// The room that is merely reserved for a surge was never checked, so only an admitted or an open batch may use it.
+	l.room = new(max(own.Nodes+max(surge, openSurge(in)), int64(fields.FoundSize(*in.Found).Ceiling(0))))
 	// The first claim is stored in any case, or the pool would later pass for one that predates the limits.
 	if in.SizesError == nil || l.Claim == nil && in.Pool.Status.Ownership == "" {
 		l.Claim, l.Sums = claimOf(in, b, own, kept)
@@ -125,13 +140,15 @@ func nodeCounts(in Input, size fields.Size) (held, asked, occupied int64) {
 
 // keptNodes is the room that stays the pool's while a schedule or an override holds it below its usual size.
 func keptNodes(in Input, r Result, b budget, held int64) int64 {
-	usual := int64(*cmp.Or(r.Schedule.Usual.MaxInstances, r.Schedule.Usual.DesiredSize))
+	usual := int64(ceiling(r.Schedule.Usual.NodeCount))
 	switch claim := in.Pool.Status.Capacity; {
 	case claim != nil:
-		return min(max(held, claim.KeptNodes), usual)
-	case r.Imposed && (in.Pool.Status.Ownership != "" || fits(in, b, usual, reserve(in, usual))):
-		// Limits that are new leave a sleeping pool its size. A size that only a restored record vouches for has to fit.
-		return usual
+		held = max(held, claim.KeptNodes)
+	case r.Imposed && fits(in, b, usual, reserve(in, usual)):
+		held = usual
+	case in.Usual != nil && in.Pool.Status.Ownership != "":
+		// Limits that are new leave a sleeping pool the size that it had. One that only a restored record vouches for has to fit.
+		held = max(held, int64(ceiling(*in.Usual)))
 	}
 	return min(held, usual)
 }
@@ -178,14 +195,14 @@ func capped(in Input, r Result, most int32) (size fields.Size, path string) {
 	return size, path
 }
 
-// limitSurge returns the surge of the pool's roll, or why it is refused.
+// limitSurge returns the surge of the next batch of the pool's roll, or why it is refused.
 func limitSurge(in Input, b budget, nodes int64, node capacity.Share) (int64, *hold.Hold) {
 	if in.Roll.Roll == nil {
 		return 0, nil
 	}
 	surge := surgeOf(in.Roll.Roll.Spec.RollSettings, cmp.Or(int64(in.Roll.Progress.PoolSize), int64(in.Found.Status.TotalNodes)))
-	if surge == 0 || in.Roll.Progress.Batch != nil {
-		return surge, nil
+	if surge == 0 {
+		return 0, nil
 	}
 	h := b.check("its surge", nodes, surge, node, capacity.Everything)
 	switch {

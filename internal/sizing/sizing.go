@@ -4,6 +4,7 @@ package sizing
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"k8s.io/utils/ptr"
@@ -29,6 +30,8 @@ type Input struct {
 	// Managing means that the spec is enforced, and Observing that nothing may be written. A released pool
 	// is neither until it is back at its usual size.
 	Managing, Observing, Paused bool
+	// Leaving means that the pool is being deleted, and that nothing protects it.
+	Leaving bool
 
 	// Found is nil before the pool is created. Fresh means that it was read just now.
 	Found *wire.NodePool
@@ -42,6 +45,8 @@ type Input struct {
 
 	// Usual is the record of the size that the pool had before a temporary one; nil if there is none.
 	Usual *v1alpha1.NodeCount
+	// Bought is the record that Result.Bought updates; nil if there is none.
+	Bought *int32
 	// Roll is the one that has the pool; its Roll is nil if none has.
 	Roll roll.Entry
 }
@@ -57,6 +62,10 @@ type Result struct {
 	Schedule schedule.Sizing
 	// Imposed means that the size applies even where the spec leaves it alone: it is a temporary one, or the way back from one.
 	Imposed bool
+	// Bought is the most nodes that the spec has asked for since the pool was last at its size; nil unless it has
+	// subscription instances. Outgrown means that it has more than that, so that no edit is what asks for a cut.
+	Bought   *int32
+	Outgrown bool
 
 	Calendar Calendar
 	Limits   Limits
@@ -66,7 +75,30 @@ type Result struct {
 func Resolve(in Input) Result {
 	r := beforeLimits(in)
 	r.InForce, r.Limits = applyLimits(in, r)
+	r.Bought = bought(in, ceiling(r.Schedule.Usual.NodeCount))
+	r.Outgrown = r.Bought != nil && !in.Leaving && in.Found.Status.TotalNodes > *r.Bought
 	return r
+}
+
+func bought(in Input, asked int32) *int32 {
+	if in.Found == nil || in.Observing || in.NodesRead && !prepaid(in) && !slices.ContainsFunc(in.Nodes, wire.Node.Subscription) {
+		return nil
+	}
+	switch present := in.Found.Status.TotalNodes; {
+	case !in.NodesRead:
+		return in.Bought
+	case present <= asked:
+		return &asked
+	default:
+		// With no record, as at an adoption, whoever declared the size had these nodes before them.
+		return new(max(asked, ptr.Deref(in.Bought, present)))
+	}
+}
+
+// prepaid reports whether the pool buys subscription instances.
+func prepaid(in Input) bool {
+	is := func(chargeType *string) bool { return ptr.Deref(chargeType, "") == "PrePaid" }
+	return is(in.Pool.Spec.ScalingGroup.InstanceChargeType) || in.Found != nil && is(in.Found.ScalingGroup.InstanceChargeType)
 }
 
 func beforeLimits(in Input) Result {
@@ -144,6 +176,8 @@ func usualSize(present, declared fields.Size, before *v1alpha1.NodeCount) v1alph
 	}
 	return usual
 }
+
+func ceiling(count v1alpha1.NodeCount) int32 { return *cmp.Or(count.MaxInstances, count.DesiredSize) }
 
 // atLeast raises each number of a count to the floor's.
 func atLeast(count v1alpha1.NodeCount, floor fields.Size) v1alpha1.NodeCount {

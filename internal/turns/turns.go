@@ -7,6 +7,7 @@ package turns
 import (
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -24,7 +25,15 @@ type Turns struct {
 	mu sync.Mutex
 	// ledgers are by ManagedCluster, and upgrades by the id of the cluster.
 	ledgers  map[types.NamespacedName]*ledger
-	upgrades map[string]types.NamespacedName
+	upgrades map[string]upgrade
+	// behind holds, by pool, the roll of another that its own roll waits for.
+	behind map[types.NamespacedName]types.NamespacedName
+}
+
+// upgrade is a cluster's turn to upgrade a pool. Once the call is sent, even with no reply, only a read of the pool ends the turn.
+type upgrade struct {
+	pool types.NamespacedName
+	sent bool
 }
 
 // ledger holds each pool's latest claim on its cluster's limits.
@@ -35,17 +44,15 @@ type ledger struct {
 
 // New returns Turns that know of no pool yet.
 func New() *Turns {
-	return &Turns{ledgers: map[types.NamespacedName]*ledger{}, upgrades: map[string]types.NamespacedName{}}
+	return &Turns{ledgers: map[types.NamespacedName]*ledger{}, upgrades: map[string]upgrade{}, behind: map[types.NamespacedName]types.NamespacedName{}}
 }
 
 // Plan plans a pool in its turn.
 func (t *Turns) Plan(in plan.PoolInput) plan.PoolPlan {
-	in.RollAhead, in.UpgradeAhead = rollAhead(in), upgradeAhead(in)
+	in.RollAhead, in.UpgradeAhead = t.queueRoll(in), upgradeAhead(in)
 	decision := t.planInLimits(in)
-	if decision.Next != nil && decision.Next.Request.Action == wire.ActionUpgradePool && !decision.Next.Begun {
-		if in.UpgradeAhead = t.takeUpgrade(in.ControlPlane.ClusterID, plan.PoolSubject(in.Pool).Key()); in.UpgradeAhead != "" {
-			return t.planInLimits(in)
-		}
+	if in.UpgradeAhead = t.followUpgrade(in, decision); in.UpgradeAhead != "" {
+		return t.planInLimits(in)
 	}
 	return decision
 }
@@ -89,20 +96,32 @@ func neighbourOf(pool *v1alpha1.NodePool, status v1alpha1.NodePoolStatus) sizing
 	return n
 }
 
-// rollAhead names the roll of another pool that goes before this pool's.
-func rollAhead(in plan.PoolInput) string {
-	if len(in.OtherRolls) == 0 {
+// queueRoll names the roll of another pool that goes right before this pool's.
+func (t *Turns) queueRoll(in plan.PoolInput) string {
+	var ahead *v1alpha1.NodeRoll
+	if len(in.OtherRolls) > 0 {
+		own, _ := roll.Current(plan.RollQueue(in))
+		ahead = roll.Ahead(own, in.OtherRolls)
+	}
+	self := plan.PoolSubject(in.Pool).Key()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if delete(t.behind, self); ahead == nil {
 		return ""
 	}
-	own, _ := roll.Current(plan.RollQueue(in))
-	switch ahead := roll.Ahead(own, in.OtherRolls); {
-	case ahead == nil:
-		return ""
-	case ahead.Namespace != own.Roll.Namespace:
+	if t.behind[self] = (types.NamespacedName{Namespace: ahead.Namespace, Name: ahead.Name}); ahead.Namespace != self.Namespace {
 		return "in another namespace"
-	default:
-		return ahead.Name
 	}
+	return ahead.Name
+}
+
+// Behind lists the pools whose rolls wait for the given one.
+func (t *Turns) Behind(roll types.NamespacedName) []types.NamespacedName {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	pools := slices.DeleteFunc(slices.Collect(maps.Keys(t.behind)), func(pool types.NamespacedName) bool { return t.behind[pool] != roll })
+	slices.SortFunc(pools, func(a, b types.NamespacedName) int { return strings.Compare(a.String(), b.String()) })
+	return pools
 }
 
 // upgradeAhead names another pool that status or ACK shows to be upgrading, on anyone's orders.
@@ -124,35 +143,40 @@ func upgrading(status v1alpha1.NodePoolStatus) bool {
 	return status.Task != nil && status.Task.Action == wire.ActionUpgradePool
 }
 
-// takeUpgrade gives the pool its cluster's turn to upgrade, or names the pool that has it.
-func (t *Turns) takeUpgrade(clusterID string, pool types.NamespacedName) string {
+// followUpgrade takes or gives up the cluster's turn as the plan calls for. If the plan needs the turn and another pool has it, it names that pool.
+func (t *Turns) followUpgrade(in plan.PoolInput, decision plan.PoolPlan) string {
+	self, cluster := plan.PoolSubject(in.Pool).Key(), decision.Status.ClusterID
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if holder, held := t.upgrades[clusterID]; held && holder != pool {
-		return holder.Name
+	turn, taken := t.upgrades[cluster]
+	switch wants := decision.Next != nil && decision.Next.UpgradesPool(); {
+	case wants && taken && turn.pool != self:
+		return turn.pool.Name
+	case wants:
+		t.upgrades[cluster] = upgrade{pool: self}
+	case turn.pool != self:
+	case in.Outcome != nil:
+		t.upgrades[cluster] = upgrade{self, true}
+	case in.Unreachable != nil && !in.Unreachable.Stalls():
+	case !upgrading(decision.Status) && !plan.Upgrading(decision.Status.State) || in.Unreachable != nil:
+		delete(t.upgrades, cluster)
 	}
-	t.upgrades[clusterID] = pool
 	return ""
 }
 
-// Done follows each pass over a pool, and gives up its turn to upgrade unless it is using it.
-func (t *Turns) Done(pool *v1alpha1.NodePool) {
-	if !upgrading(pool.Status) {
-		t.yield(plan.PoolSubject(pool).Key())
-	}
-}
-
-func (t *Turns) yield(pool types.NamespacedName) {
+// Done follows each pass over a pool, and gives up a turn to upgrade that the pass took and did not use.
+func (t *Turns) Done(pool types.NamespacedName) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	maps.DeleteFunc(t.upgrades, func(_ string, holder types.NamespacedName) bool { return holder == pool })
+	maps.DeleteFunc(t.upgrades, func(_ string, turn upgrade) bool { return turn == upgrade{pool: pool} })
 }
 
 // ForgetPool drops what is held for an object that is gone.
 func (t *Turns) ForgetPool(pool types.NamespacedName) {
-	t.yield(pool)
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	maps.DeleteFunc(t.upgrades, func(_ string, turn upgrade) bool { return turn.pool == pool })
+	delete(t.behind, pool)
 	for _, l := range t.ledgers {
 		l.Lock()
 		delete(l.claims, pool)

@@ -27,6 +27,8 @@ const (
 	// worker one timeout in that time and not one for each pass.
 	retryAfter     = 15 * time.Second
 	requestTimeout = 10 * time.Second
+	// lastingMisses is how many such tries in a row have to go unanswered before a person is told.
+	lastingMisses = 4
 )
 
 // Issuer asks ACK for a kubeconfig that lasts for Validity.
@@ -55,6 +57,8 @@ type Client struct {
 	failure  error
 	replaced time.Time
 	mayDrain atomic.Bool
+	// misses counts the tries since the last answer, with those of the clients that this one replaces.
+	misses *atomic.Int32
 }
 
 // Key names a cluster as one identity reaches it, so that no identity borrows another's kubeconfig.
@@ -63,14 +67,17 @@ type Key struct{ Identity, ClusterID string }
 // For returns a cluster's client. It is renewed before its certificate runs out, and soon after it was
 // refused or got no answer.
 func (c *Clients) For(ctx context.Context, key Key, issue Issuer) (*Client, error) {
-	if client := c.cached(key); client != nil {
-		return client, client.lastFailure()
+	last, misses := c.cached(key), &atomic.Int32{}
+	if last != nil {
+		if misses = last.misses; last.overdue() < 0 {
+			return last, last.lastFailure()
+		}
 	}
 	text, err := issue(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("ACK did not issue a kubeconfig: %w", err)
 	}
-	client, err := connect(text)
+	client, err := connect(text, misses)
 	if err != nil {
 		return nil, &AccessError{Cause: "the kubeconfig that ACK issued is refused: " + err.Error()}
 	}
@@ -82,19 +89,19 @@ func (c *Clients) For(ctx context.Context, key Key, issue Issuer) (*Client, erro
 	return client, nil
 }
 
-// cached also drops every client that is due, so that those of deleted clusters do not pile up.
+// cached also drops every client that is long out of use, so that those of deleted clusters do not pile up.
 func (c *Clients) cached(key Key) *Client {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	for other, client := range c.byKey {
-		if client.due() {
+		if client.overdue() > Validity {
 			delete(c.byKey, other)
 		}
 	}
 	return c.byKey[key]
 }
 
-func connect(text string) (*Client, error) {
+func connect(text string, misses *atomic.Int32) (*Client, error) {
 	parsed, err := kubeconfig.Parse(text)
 	if err != nil {
 		return nil, err
@@ -104,29 +111,33 @@ func connect(text string) (*Client, error) {
 		return nil, errors.New("it is incomplete")
 	}
 	config.Timeout, config.QPS, config.Burst, config.UserAgent = requestTimeout, 50, 100, "poolkeeper"
-	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return noWaiting{next} })
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return transport{next, misses} })
 	api, err := kubernetes.NewForConfig(config)
 	if err != nil {
 		return nil, errors.New("its certificates cannot be used")
 	}
-	return &Client{API: api, server: config.Host}, nil
+	return &Client{API: api, server: config.Host, misses: misses}, nil
 }
 
-// noWaiting hides Retry-After, on which client-go would sleep for up to 100 s in a refused eviction.
-type noWaiting struct{ next http.RoundTripper }
+// transport notes each answer. It hides Retry-After, on which client-go would sleep for up to 100 s in a refused eviction.
+type transport struct {
+	next   http.RoundTripper
+	misses *atomic.Int32
+}
 
-func (t noWaiting) RoundTrip(request *http.Request) (*http.Response, error) {
+func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := t.next.RoundTrip(request)
 	if err == nil {
 		response.Header.Del("Retry-After")
+		t.misses.Store(0)
 	}
 	return response, err
 }
 
-func (c *Client) due() bool {
+func (c *Client) overdue() time.Duration {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	return !c.clock.Now().Before(c.replaced)
+	return c.clock.Since(c.replaced)
 }
 
 func (c *Client) lastFailure() error {
@@ -135,10 +146,11 @@ func (c *Client) lastFailure() error {
 	return c.failure
 }
 
-// AccessError means that the cluster cannot be used until a person acts. Its text is the same for each
-// repeat of a failure, so it can stand in status.
+// AccessError means that the cluster cannot be used. Its text is the same for each repeat of a failure, so it can stand in status.
 type AccessError struct {
 	Cause string
+	// Transient means that it has not lasted long enough to call for a person.
+	Transient bool
 }
 
 func (e *AccessError) Error() string { return e.Cause }
@@ -165,10 +177,14 @@ func (c *Client) Explain(err error) error {
 		return err
 	default:
 		failure = &AccessError{Cause: "the cluster's API server at " + c.server +
-			" cannot be reached; give the operator a route to it and allow its address in the server's access list"}
+			" cannot be reached; give the operator a route to it and allow its address in the server's access list", Transient: true}
 	}
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
+	if c.failure == nil { // requests that fail together are one try
+		c.misses.Add(1)
+	}
+	failure.Transient = failure.Transient && c.misses.Load() < lastingMisses
 	c.failure, c.replaced = failure, c.clock.Now().Add(retryAfter)
 	return failure
 }

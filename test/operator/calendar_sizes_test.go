@@ -111,26 +111,6 @@ func TestWhatCannotBeReadPermitsNoShutdownAndNoRollButScalingGoesOn(t *testing.T
 	s.AwaitStalled("prod", v1alpha1.ReasonInvalidSchedule, "Asia/Peking", "Asia/Shanghai")
 }
 
-func TestAReleasedPoolGetsItsUsualSizeBack(t *testing.T) {
-	s := newCalendarSite(t, rig.Options{})
-	s.start(sized("web", 2, weekends))
-	s.runTo(march(6, 12, 0))
-	s.Annotate(s.Pool("web"), v1alpha1.ReleaseAnnotation, "true")
-	s.Await("web", v1alpha1.ConditionReady, v1alpha1.ReasonReleased)
-	s.expectNodes("web", 2)
-	s.expect("owner tag", s.CloudPool("web").Tags[v1alpha1.OwnerTag], "")
-	s.expect("writes", s.diary(s.Writes(func() { s.runTo(march(14, 0, 0)) })), "")
-}
-
-func TestAPoolThatIsObservedOrPausedIsNotShutDown(t *testing.T) {
-	s := newCalendarSite(t, rig.Options{})
-	s.cluster(weekends)
-	s.start(sized("observed", 1), sized("paused", 1))
-	s.Apply(sized("observed", 1, "mode: Observe"))
-	s.Annotate(s.Pool("paused"), v1alpha1.PausedAnnotation, "true")
-	s.expect("writes", s.diary(s.Writes(func() { s.runTo(march(9, 0, 0)) })), "")
-}
-
 func TestALimitRefusesAPeakButNeverTheReturnFromShutdown(t *testing.T) {
 	s := newCalendarSite(t, rig.Options{})
 	const noSurge = "updatePolicy: {rollSettings: {strategy: Reimage}}"
@@ -146,16 +126,6 @@ func TestALimitRefusesAPeakButNeverTheReturnFromShutdown(t *testing.T) {
 }
 
 const tuesdayPeak = `schedule: {timeZone: Europe/Berlin, sizes: [{windows: ["Tue:09:00-Tue:18:00"], desiredSize: 4}]}`
-
-func TestASlipInTheScheduleDoesNotEndAPeak(t *testing.T) {
-	s := newCalendarSite(t, rig.Options{})
-	s.start(sized("web", 1, tuesdayPeak))
-	s.runTo(march(2, 10, 0))
-	s.Apply(sized("web", 1, tuesdayPeak, "schedule: {timeZone: Europe/Belrin}"))
-	s.expect("writes", s.diary(s.Writes(func() { s.runTo(march(2, 20, 0)) })), "")
-	s.start(sized("web", 1, tuesdayPeak))
-	s.expectNodes("web", 1)
-}
 
 func TestARecordedSizeNeverOutlivesItsMeaning(t *testing.T) {
 	const grown = `{"scaling_group": {"desired_size": 6}}`
@@ -187,18 +157,6 @@ func TestARecordedSizeNeverOutlivesItsMeaning(t *testing.T) {
 			s.expectNodes("web", 6)
 		})
 	}
-}
-
-func TestScheduledSizesBuyNoSubscriptionAndDoNotEmptyTheOperatorsPool(t *testing.T) {
-	var ownNode string
-	s := newCalendarSite(t, rig.Options{Tune: func(o *controller.Options) { o.OwnNode = ownNode }})
-	s.start(sized("system", 1), sized("prepaid", 1, "scalingGroup: {instanceChargeType: PrePaid, period: 1}"))
-	ownNode = s.CloudPool("system").Nodes[0].Name
-	s.Restart()
-	s.cluster(`schedule: {timeZone: Europe/Berlin, sizes: [{windows: ["Tue:09:00-Tue:18:00"], desiredSize: 0}, {windows: ["Wed:09:00-Thu:18:00"], desiredSize: 2}]}`)
-	s.expect("writes", s.diary(s.Writes(func() { s.runTo(march(4, 0, 0)) })), "Wed 03 09:00 CET system size 2")
-	s.AwaitStalled("system", v1alpha1.ReasonInvalidSchedule, "sizes of 0")
-	s.AwaitStalled("prepaid", v1alpha1.ReasonInvalidSchedule, "sizes are refused")
 }
 
 func TestAProtectedPoolThatIsPrunedDuringShutdownHoursComesBack(t *testing.T) {

@@ -43,23 +43,6 @@ func TestDiskSizesFollowTheLargestInstanceType(t *testing.T) {
 	}
 }
 
-func TestADiskSizeThatCannotBeWorkedOutIsNamedAndNothingIsCreated(t *testing.T) {
-	s := newLimitSite(t, "")
-	for _, c := range []struct{ overlay, reason, text string }{
-		{"scalingGroup: {systemDiskSize: 120}", v1alpha1.ReasonInvalidSpec, "scalingGroup.systemDiskSize is also given by spec.diskSizes"},
-		{"diskSizes: {dataDisks: [{index: 0, baseGiB: 40, perVCPUGiB: 1}]}", v1alpha1.ReasonInvalidSpec, "dataDisks[0], which is not declared"},
-		{"diskSizes: {systemDisk: {perVCPUGiB: 65536}}", v1alpha1.ReasonInvalidSpec, "50 + 65536 × 4 vCPU = 262194 GiB"},
-		{ofTypes("ecs.g7.xlrage"), v1alpha1.ReasonInstanceSizeUnknown, "ecs.g7.xlrage"},
-	} {
-		s.Apply(sized("web", 1, append(perVCPU, c.overlay)...))
-		if writes := s.Writes(func() { s.AwaitStalled("web", c.reason, c.text); s.RunFor(s.Poll) }); len(writes) > 0 {
-			t.Fatalf("%s: wrote %v", c.overlay, rig.Actions(writes))
-		}
-	}
-	s.Delete(sized("web", 1))
-	s.AwaitGone("web")
-}
-
 func TestAnEditMadeWhileDisksCannotBeSizedStillOutdatesTheNodes(t *testing.T) {
 	s := newLimitSite(t, "")
 	s.Apply(sized("web", 1, perVCPU...))

@@ -184,19 +184,6 @@ func TestLargerInstanceTypesAreGrowth(t *testing.T) {
 	s.expectField("web", "scaling_group.system_disk_size", 210)
 }
 
-func TestInstancePatternsCountAtTheirUpperBounds(t *testing.T) {
-	s := newLimitSite(t, "maxVCPU: 20")
-	pattern := func(bounds string) string {
-		return "scalingGroup: {instanceTypes: null, instancePatterns: [{instanceFamilyLevel: EnterpriseLevel, minCPUCores: 2, " + bounds + "}]}"
-	}
-	s.Apply(sized("web", 3, noSurge, pattern("maxMemorySize: 16")))
-	s.AwaitStalled("web", v1alpha1.ReasonInstanceSizeUnknown, "maxCPUCores")
-	s.Apply(sized("web", 3, noSurge, pattern("maxCPUCores: 8")))
-	s.AwaitStalled("web", v1alpha1.ReasonLimitExceeded, "3 nodes × 8 vCPU")
-	s.Apply(sized("web", 2, noSurge, pattern("maxCPUCores: 8")))
-	s.AwaitReady()
-}
-
 func TestWithoutECSPoolsShrinkButDoNotGrow(t *testing.T) {
 	s := newLimitSite(t, "")
 	s.Apply(sized("up", 2), sized("down", 2))

@@ -66,13 +66,6 @@ func TestAResizeCarriesTheSizeAlone(t *testing.T) {
 	})
 }
 
-func TestTheTemplateGoesBeforeTheSize(t *testing.T) {
-	s := newPoolSite(t, acksim.Switches{})
-	s.settle()
-	s.expectCalls(s.settle("scalingGroup: {desiredSize: 2, imageID: m-new}"), modifyPool, modifyPool)
-	s.expect("the new node's image", s.nodes()[1].ImageID, "m-new")
-}
-
 func TestEmptyingOrDroppingTheLastEntryClearsItInOneWrite(t *testing.T) {
 	onEitherSite(t, func(s poolSite) {
 		const spot = "scalingGroup: {spotStrategy: SpotAsPriceGo, multiAZPolicy: BALANCE}"

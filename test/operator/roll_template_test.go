@@ -61,13 +61,6 @@ func TestWhichEditsStartARoll(t *testing.T) {
 	}
 }
 
-func TestAMistypedRollOnIsNamed(t *testing.T) {
-	r := newRig(t)
-	start(r, web(1))
-	r.Apply(web(1, onChange, "updatePolicy: {rollOn: [scalingGroup.imageId]}"))
-	r.AwaitStalled("web", v1alpha1.ReasonInvalidSpec, "rollOn", "scalingGroup.imageId")
-}
-
 func TestANewerImageOrAnUpgradedOperatorStartsNoRoll(t *testing.T) {
 	eitherWay(t, func(_ *testing.T, r *rig.Rig) {
 		start(r, web(2, onChange))

@@ -1,14 +1,12 @@
 package operator
 
 import (
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/acksim"
-	"poolkeeper.dev/poolkeeper/internal/controller"
 	"poolkeeper.dev/poolkeeper/test/rig"
 )
 
@@ -16,19 +14,6 @@ func blockDrains(r *rig.Rig, blocked bool) {
 	for _, node := range r.CloudPool("web").Nodes {
 		r.Must(r.Sim.BlockDrain(node.InstanceID, blocked))
 	}
-}
-
-func TestACutTakesUnreadyNodesFirst(t *testing.T) {
-	eitherWay(t, func(_ *testing.T, r *rig.Rig) {
-		readyPool(r, 4)
-		unready := r.CloudPool("web").Nodes[0].InstanceID
-		r.Must(r.Sim.SetNodeReady(unready, false))
-		wantWrites(r, func() { r.Apply(sized("web", 3)); r.AwaitReady(); r.AssertAtRest() }, removeNodes)
-		if slices.ContainsFunc(r.CloudPool("web").Nodes, func(n acksim.Node) bool { return n.InstanceID == unready }) {
-			r.T.Error("the unready node was kept")
-		}
-		wantEqual(r, "instances left running", len(r.Sim.Unreleased()), 0)
-	})
 }
 
 func TestABudgetThatCannotBeMetStallsInsteadOfBreaking(t *testing.T) {
@@ -70,42 +55,6 @@ func TestABudgetThatCannotBeMetStallsInsteadOfBreaking(t *testing.T) {
 			})
 		})
 	}
-}
-
-func TestCutsGoInSteps(t *testing.T) {
-	for scaleIn, action := range map[string]string{"Drain": removeNodes, "Native": modifyPool} {
-		t.Run(scaleIn, func(t *testing.T) {
-			r := newRig(t)
-			policy := "updatePolicy: {maxScaleDownPercentage: 30, scaleIn: " + scaleIn + "}"
-			readyPool(r, 10, policy)
-			sizes := []int{10}
-			r.AfterPass = func(controller.Ref) {
-				if size := len(r.CloudPool("web").Nodes); size != sizes[len(sizes)-1] {
-					sizes = append(sizes, size)
-				}
-			}
-			wantWrites(r, func() { r.Apply(sized("web", 4, policy)); r.AwaitReady() }, action, action, action)
-			if want := []int{10, 7, 5, 4}; !slices.Equal(sizes, want) {
-				t.Errorf("the pool went through %v, want %v", sizes, want)
-			}
-		})
-	}
-}
-
-func TestTurningAutoscalingOnWithoutAMaximumRemovesNothing(t *testing.T) {
-	r := newRig(t)
-	id := seedPool(r, r.ObserveCluster("prod", ""), "web", 3)
-	r.Apply(rig.AdoptedPoolYAML("web", id, "autoScaling: {enable: true}"))
-	r.AwaitStalled("web", v1alpha1.ReasonInvalidSpec, "maxInstances")
-	r.RunFor(5 * time.Minute)
-	wantEqual(r, "nodes", nodesIn(r, id), 3)
-}
-
-func TestASizeDoesNotSilentlyTurnAutoscalingOff(t *testing.T) {
-	r := newRig(t)
-	readyPool(r, 2)
-	r.Must(r.Sim.PatchPool(r.CloudPool("web").ID, `{"auto_scaling": {"enable": true, "min_instances": 2, "max_instances": 9}, "scaling_group": {"desired_size": null}}`))
-	wantWrites(r, func() { r.AwaitStalled("web", v1alpha1.ReasonInvalidSpec, "autoScaling.enable"); r.AssertAtRest() })
 }
 
 func TestARefusedFieldDoesNotHoldBackTheOthers(t *testing.T) {

@@ -892,12 +892,13 @@ spec:
                 type: object
               schedule:
                 description: The default calendar of the cluster's managed pools.
-                  Its windows and freezes also hold control plane upgrades.
+                  Its windows and freezes also hold whatever restarts the control
+                  plane or an add-on.
                 nullable: true
                 properties:
                   disruptionWindows:
-                    description: When rolls, kubelet restarts and upgrades may start
-                      a batch. With none, any time will do.
+                    description: When rolls, upgrades and edits that restart or evict
+                      something may start. With none, any time will do.
                     items:
                       description: Window is a part of every week, such as Fri:20:00-Mon:07:30.
                         It includes its start and not its end.
@@ -913,8 +914,8 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   freezes:
-                    description: Dates on which rolls, kubelet restarts and upgrades
-                      start no batch. Scaling goes on.
+                    description: Dates on which no roll, upgrade or edit that restarts
+                      or evicts something starts. Scaling goes on.
                     items:
                       description: Freeze is a stretch of dates without disruption.
                       properties:

@@ -1969,8 +1969,8 @@ spec:
                 nullable: true
                 properties:
                   disruptionWindows:
-                    description: When rolls, kubelet restarts and upgrades may start
-                      a batch. With none, any time will do.
+                    description: When rolls, upgrades and edits that restart or evict
+                      something may start. With none, any time will do.
                     items:
                       description: Window is a part of every week, such as Fri:20:00-Mon:07:30.
                         It includes its start and not its end.
@@ -1986,8 +1986,8 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   freezes:
-                    description: Dates on which rolls, kubelet restarts and upgrades
-                      start no batch. Scaling goes on.
+                    description: Dates on which no roll, upgrade or edit that restarts
+                      or evicts something starts. Scaling goes on.
                     items:
                       description: Freeze is a stretch of dates without disruption.
                       properties:
@@ -2781,8 +2781,8 @@ spec:
                     - source
                     type: object
                   shutdownRefused:
-                    description: 'Why shutdown hours or sizes do not apply to the
-                      pool: Subscription or OperatorPool.'
+                    description: 'Why shutdown hours, sizes or an override do not
+                      apply to the pool: Subscription or OperatorPool.'
                     type: string
                   source:
                     description: Override, ShutdownHours, Sizes, Spec or, when the
