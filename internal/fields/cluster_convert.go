@@ -58,7 +58,7 @@ func clusterFromWire(d wire.Cluster) v1alpha1.ClusterSettings {
 	}
 	switch d.ClusterType {
 	case dedicatedType:
-		s.ControlPlaneConfig = mastersFromWire(d.ControlPlaneConfig)
+		s.ControlPlaneConfig = convert[v1alpha1.ControlPlaneConfig](d.ControlPlaneConfig)
 	case managedType:
 		s.ClusterSpec = reported(d.ClusterSpec, basicEdition) // old Basic clusters report none
 	}
@@ -118,63 +118,10 @@ func policyToWire(policy v1alpha1.ClusterOperationPolicy) wire.OperationPolicy {
 	return wire.OperationPolicy{ClusterAutoUpgrade: wire.ClusterAutoUpgrade(policy.ClusterAutoUpgrade)}
 }
 
-func mastersFromWire(c wire.ControlPlaneConfig) v1alpha1.ControlPlaneConfig {
-	return v1alpha1.ControlPlaneConfig{
-		InstanceTypes:              c.InstanceTypes,
-		Size:                       c.Size,
-		ImageID:                    c.ImageID,
-		ImageType:                  c.ImageType,
-		Runtime:                    c.Runtime,
-		CPUPolicy:                  c.CPUPolicy,
-		NodePortRange:              c.NodePortRange,
-		DeploymentsetID:            c.DeploymentsetID,
-		KeyPair:                    c.KeyPair,
-		ChargeType:                 c.ChargeType,
-		Period:                     c.Period,
-		PeriodUnit:                 c.PeriodUnit,
-		AutoRenew:                  c.AutoRenew,
-		AutoRenewPeriod:            c.AutoRenewPeriod,
-		CloudMonitorFlags:          c.CloudMonitorFlags,
-		SecurityHardeningOS:        c.SecurityHardeningOS,
-		SOCEnabled:                 c.SOCEnabled,
-		SystemDiskCategory:         c.SystemDiskCategory,
-		SystemDiskSize:             c.SystemDiskSize,
-		SystemDiskPerformanceLevel: c.SystemDiskPerformanceLevel,
-		SystemDiskProvisionedIOPS:  c.SystemDiskProvisionedIOPS,
-		SystemDiskBurstingEnabled:  c.SystemDiskBurstingEnabled,
-		SystemDiskSnapshotPolicyID: c.SystemDiskSnapshotPolicyID,
-		InstanceMetadataOptions:    v1alpha1.ControlPlaneMetadataOptions(c.InstanceMetadataOptions),
-	}
-}
-
 func mastersToWire(c v1alpha1.ControlPlaneConfig, secrets map[v1alpha1.SecretKeyReference]SecretValue) wire.ControlPlaneConfig {
-	return wire.ControlPlaneConfig{
-		InstanceTypes:              c.InstanceTypes,
-		Size:                       c.Size,
-		ImageID:                    c.ImageID,
-		ImageType:                  c.ImageType,
-		Runtime:                    c.Runtime,
-		CPUPolicy:                  c.CPUPolicy,
-		NodePortRange:              c.NodePortRange,
-		DeploymentsetID:            c.DeploymentsetID,
-		KeyPair:                    c.KeyPair,
-		ChargeType:                 c.ChargeType,
-		Period:                     c.Period,
-		PeriodUnit:                 c.PeriodUnit,
-		AutoRenew:                  c.AutoRenew,
-		AutoRenewPeriod:            c.AutoRenewPeriod,
-		CloudMonitorFlags:          c.CloudMonitorFlags,
-		SecurityHardeningOS:        c.SecurityHardeningOS,
-		SOCEnabled:                 c.SOCEnabled,
-		SystemDiskCategory:         c.SystemDiskCategory,
-		SystemDiskSize:             c.SystemDiskSize,
-		SystemDiskPerformanceLevel: c.SystemDiskPerformanceLevel,
-		SystemDiskProvisionedIOPS:  c.SystemDiskProvisionedIOPS,
-		SystemDiskBurstingEnabled:  c.SystemDiskBurstingEnabled,
-		SystemDiskSnapshotPolicyID: c.SystemDiskSnapshotPolicyID,
-		LoginPassword:              reported(secrets[valueOf(c.LoginPasswordSecretRef)].Value),
-		InstanceMetadataOptions:    wire.ControlPlaneMetadataOptions(c.InstanceMetadataOptions),
-	}
+	masters := convert[wire.ControlPlaneConfig](c)
+	masters.LoginPassword = reported(secrets[valueOf(c.LoginPasswordSecretRef)].Value)
+	return masters
 }
 
 // distinct drops repeats and keeps the order, and the difference between unset and empty.

@@ -112,11 +112,11 @@ func (c *poolComparison) componentWrites(pool wire.PoolRef, changes []Change) []
 		write := Write{Changes: own}
 		switch own[0].Call {
 		case wire.ActionInstallComponent:
-			write.Request = wire.InstallComponent(pool, nodeComponentToWire(want), c.parallelism())
+			write.Request = wire.InstallComponent(pool, convert[wire.NodeComponent](want), c.parallelism())
 		case wire.ActionDeleteComponent:
 			write.Request = wire.DeleteComponent(pool, name, c.parallelism())
 		default:
-			write.Request = wire.UpdateComponent(pool, nodeComponentToWire(c.updatedComponent(want, own)), c.parallelism())
+			write.Request = wire.UpdateComponent(pool, convert[wire.NodeComponent](c.updatedComponent(want, own)), c.parallelism())
 		}
 		writes = append(writes, write)
 	}

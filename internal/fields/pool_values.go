@@ -111,14 +111,6 @@ func textsFromWire(entries map[string]json.RawMessage) map[string]apiextensionsv
 	return convertValues(entries, func(value json.RawMessage) apiextensionsv1.JSON { return apiextensionsv1.JSON{Raw: quoted(value)} })
 }
 
-func rawsToWire(entries map[string]apiextensionsv1.JSON) map[string]json.RawMessage {
-	return convertValues(entries, func(value apiextensionsv1.JSON) json.RawMessage { return value.Raw })
-}
-
-func rawsFromWire(entries map[string]json.RawMessage) map[string]apiextensionsv1.JSON {
-	return convertValues(entries, func(value json.RawMessage) apiextensionsv1.JSON { return apiextensionsv1.JSON{Raw: value} })
-}
-
 // checkRawValues refuses what the schema had to let through.
 func (c *poolComparison) checkRawValues() {
 	for _, limit := range c.want.ScalingGroup.SpotPriceLimit {
