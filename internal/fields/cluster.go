@@ -94,7 +94,7 @@ type clusterComparison struct {
 // settleCluster prepares the wanted side, against a cloud of which nothing is known.
 func settleCluster(want ClusterWant) *clusterComparison {
 	c := &clusterComparison{comparison: comparison[v1alpha1.ClusterSettings]{
-		table: clusterTable, Inputs: want.Inputs, want: &want.Settings, found: &v1alpha1.ClusterSettings{},
+		table: clusterTable, Inputs: want.Inputs, want: &want.Settings, found: &v1alpha1.ClusterSettings{}, secretVersions: map[string]string{},
 	}}
 	c.unset(c.want, func(f *field, value reflect.Value) bool { return f.filled && isBlank(value) })
 	c.want.Tags, c.problems = allowedTags(pathClusterTags, c.want.Tags)
@@ -102,11 +102,7 @@ func settleCluster(want ClusterWant) *clusterComparison {
 		c.want.EncryptionProviderKey = nil
 	}
 	if ref := c.want.ControlPlaneConfig.LoginPasswordSecretRef; ref != nil {
-		if secret, ok := c.Secrets[*ref]; ok {
-			c.secretVersions = map[string]string{pathMasterPassword: secret.Version}
-		} else {
-			c.unknown = append(c.unknown, pathMasterPassword)
-		}
+		c.readSecret(pathMasterPassword, *ref)
 	}
 	c.settleScaler()
 	return c
@@ -117,7 +113,7 @@ func compareCluster(want ClusterWant, found ClusterFound) *clusterComparison {
 	c.found = new(clusterFromWire(found.Detail))
 	c.addExtras(found.Extras)
 	c.skipUnreported(found.Detail)
-	c.skipSwitchedOff()
+	c.skipSwitchedOff(c.after(), switchedOff)
 	c.checkEdition()
 	c.checkMasters(found.Detail.ClusterType)
 	// The cluster's own VPC is always bound, so it counts on neither side.
@@ -156,16 +152,6 @@ func (c *clusterComparison) skipUnreported(detail wire.Cluster) {
 	}
 	if detail.Meta().Capabilities == nil {
 		c.unknown = append(c.unknown, pathEncryptionKey, pathDisableEncryption)
-	}
-}
-
-// skipSwitchedOff covers the details of features that are off, which ACK reports as empty or stale.
-func (c *clusterComparison) skipSwitchedOff() {
-	after := c.after()
-	for _, f := range c.fields {
-		if switchedOff(&after, f.path) {
-			c.unknown = append(c.unknown, f.path)
-		}
 	}
 }
 

@@ -82,11 +82,7 @@ func spelledAlike(value any) any {
 	case []any:
 		return convertEach(value, spelledAlike)
 	case map[string]any:
-		alike := make(map[string]any, len(value))
-		for key, member := range value {
-			alike[key] = spelledAlike(member)
-		}
-		return alike
+		return convertValues(value, spelledAlike)
 	}
 	return value
 }

@@ -92,7 +92,7 @@ func scalerToWire(s v1alpha1.ClusterAutoscaler) wire.ScalerConfig {
 		GPUUtilizationThreshold:    reported(shareText(plain(s.GPUUtilizationThreshold))),
 		ScanInterval:               reported(inUnit("s")(valueOf(s.ScanInterval))),
 		Expander:                   s.Expander,
-		Priorities:                 prioritiesToWire(s.Priorities),
+		Priorities:                 convertValues(s.Priorities, func(ids v1alpha1.ScalingGroupIDs) []string { return ids }),
 		ScaleDownEnabled:           s.ScaleDownEnabled,
 		SkipNodesWithSystemPods:    s.SkipNodesWithSystemPods,
 		SkipNodesWithLocalStorage:  s.SkipNodesWithLocalStorage,
@@ -146,15 +146,4 @@ func (c *clusterComparison) checkScalerAddon(addon v1alpha1.Addon) {
 			c.refuse(f.path, "is also set in "+path+".config; remove one of them")
 		}
 	}
-}
-
-func prioritiesToWire(priorities map[string]v1alpha1.ScalingGroupIDs) map[string][]string {
-	if priorities == nil {
-		return nil
-	}
-	converted := map[string][]string{}
-	for priority, ids := range priorities {
-		converted[priority] = ids
-	}
-	return converted
 }

@@ -20,13 +20,7 @@ func ClusterWrites(want ClusterWant, found ClusterFound, changes []Change) []Wri
 	var writes []Write
 	for _, group := range distinct(convertEach(changes, func(change Change) string { return change.Group })) {
 		carried := changesWhere(changes, func(change Change) bool { return change.Group == group })
-		request := c.request
-		if name, ok := addonOf(group); ok {
-			request = func(found ClusterFound, changes []Change) wire.Request {
-				return addonRequest(want, found, name, changes)
-			}
-		}
-		writes = append(writes, Write{Request: request(found, carried), Changes: carried})
+		writes = append(writes, Write{Request: c.request(want, found, carried), Changes: carried})
 	}
 	return writes
 }
@@ -72,8 +66,11 @@ func (c *clusterComparison) stage(change Change) int {
 
 // request builds the call for one group. A section goes whole, with the found values around the
 // changed ones, because ACK may reset what a partial one leaves out.
-func (c *clusterComparison) request(found ClusterFound, changes []Change) wire.Request {
+func (c *clusterComparison) request(want ClusterWant, found ClusterFound, changes []Change) wire.Request {
 	id, group := found.Detail.ClusterID, changes[0].Group
+	if name, ok := addonOf(group); ok {
+		return addonRequest(want, found, name, changes)
+	}
 	var s v1alpha1.ClusterSettings
 	for _, f := range c.fields {
 		switch {

@@ -1,9 +1,12 @@
 package fields
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 	"strings"
+
+	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 )
 
 // comparison is one spec against one reading of the cloud, both in the spec's shape. Each kind
@@ -26,6 +29,26 @@ func (c *comparison[S]) refuse(path, advice string) {
 		c.problems = append(c.problems, problem(path, advice))
 	}
 	c.unknown = append(c.unknown, path)
+}
+
+// readSecret returns the value for path, or leaves the path out of the comparison.
+func (c *comparison[S]) readSecret(path string, ref v1alpha1.SecretKeyReference) (string, bool) {
+	secret, ok := c.Secrets[ref]
+	if ok {
+		c.secretVersions[path] = secret.Version
+	} else {
+		c.unknown = append(c.unknown, path)
+	}
+	return secret.Value, ok
+}
+
+// skipSwitchedOff covers the details of features that are off in after, which ACK reports as empty or stale.
+func (c *comparison[S]) skipSwitchedOff(after S, off func(*S, string) bool) {
+	for _, f := range c.fields {
+		if off(&after, f.path) {
+			c.unknown = append(c.unknown, f.path)
+		}
+	}
 }
 
 // after is the resource once the spec is in force: the found settings under the managed ones.
@@ -123,10 +146,7 @@ func (c comparison[S]) change(f *field) Change {
 
 // describe makes a Change under this rule from two JSON values. Fields compared by hand use it too.
 func (r rule) describe(path string, want, found any) Change {
-	change := Change{Path: path, Digest: digest(want), Unreadable: r.unreadable, Group: r.group, Call: r.call, Effect: r.effect}
-	if change.Group == "" {
-		change.Group = path
-	}
+	change := Change{Path: path, Digest: digest(want), Unreadable: r.unreadable, Group: cmp.Or(r.group, path), Call: r.call, Effect: r.effect}
 	if r.redact {
 		change.Wanted, change.Found = redacted(want), redacted(found)
 		return change

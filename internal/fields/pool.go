@@ -172,11 +172,7 @@ func comparePool(want PoolWant, found wire.NodePool) *poolComparison {
 	c.settleInstanceChoice()
 	c.sizeDisks()
 	after := c.after()
-	for _, f := range c.fields {
-		if poolSwitchedOff(&after, f.path) {
-			c.unknown = append(c.unknown, f.path)
-		}
-	}
+	c.skipSwitchedOff(after, poolSwitchedOff)
 	c.settleOwner(after)
 	return c
 }

@@ -20,17 +20,6 @@ func PoolSecretRefs(s v1alpha1.PoolSettings) []v1alpha1.SecretKeyReference {
 	return refs
 }
 
-// readSecret returns the value for path, or leaves the path out of the comparison.
-func (c *poolComparison) readSecret(path string, ref v1alpha1.SecretKeyReference) (string, bool) {
-	secret, ok := c.Secrets[ref]
-	if ok {
-		c.secretVersions[path] = secret.Version
-	} else {
-		c.unknown = append(c.unknown, path)
-	}
-	return secret.Value, ok
-}
-
 // password drops the line end that a Secret made from a file has.
 func (c *poolComparison) password(ref *v1alpha1.SecretKeyReference) *string {
 	if ref == nil {

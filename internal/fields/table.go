@@ -1,6 +1,7 @@
 package fields
 
 import (
+	"cmp"
 	"encoding/json"
 	"reflect"
 	"slices"
@@ -93,9 +94,7 @@ func (t *table[S]) addField(f *field) {
 			f.rule, f.rulePath = r, path
 		}
 	}
-	if f.group == "" {
-		f.group = f.path
-	}
+	f.group = cmp.Or(f.group, f.path)
 	if f.call == CreateOnly {
 		f.effect = EffectImpossible
 	}

@@ -61,21 +61,15 @@ func userTags[V ~string](found []wire.Tag) map[string]V {
 
 // allowedTags returns the declared tags without reserved keys, and a problem for each of those.
 func allowedTags[V ~string](path string, declared map[string]V) (map[string]V, []Problem) {
-	var reserved []string
-	for key := range declared {
+	allowed := maps.Clone(declared)
+	var problems []Problem
+	for _, key := range slices.Sorted(maps.Keys(declared)) {
 		if isReservedTag(key) {
-			reserved = append(reserved, key)
+			delete(allowed, key)
+			problems = append(problems, problem(path, fmt.Sprintf("has the key %q, which is reserved for Alibaba Cloud or the operator; remove it", key)))
 		}
 	}
-	if reserved == nil {
-		return declared, nil
-	}
-	slices.Sort(reserved)
-	allowed := maps.Clone(declared)
-	return allowed, convertEach(reserved, func(key string) Problem {
-		delete(allowed, key)
-		return problem(path, fmt.Sprintf("has the key %q, which is reserved for Alibaba Cloud or the operator; remove it", key))
-	})
+	return allowed, problems
 }
 
 // ownerOf returns the value of the owner tag, or "".
