@@ -7,6 +7,9 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
 )
@@ -28,6 +31,22 @@ func require(complete bool) error {
 	return nil
 }
 
+// ask makes a call that changes nothing. With RetryReads it is repeated while Alibaba answers that it may work later.
+func (c *Client) ask(ctx context.Context, request wire.Request, decode func(*reply) error) error {
+	backoff := wait.Backoff{Duration: 100 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: 5}
+	for {
+		err := c.call(ctx, request, decode)
+		if failure := wire.AsError(err); !c.shared.options.RetryReads || failure == nil || !failure.Retriable() || failure.Status == 0 || backoff.Steps == 0 {
+			return err
+		}
+		select {
+		case <-c.shared.options.Clock.After(backoff.Step()):
+		case <-ctx.Done():
+			return err
+		}
+	}
+}
+
 // read decodes a reply into value. Unless complete finds it to be an answer, the call has failed:
 // taking {} for "there are no pools" would create them all again.
 func read[T any](ctx context.Context, c *Client, request wire.Request, value T, complete func(*T) bool) (T, error) {
@@ -39,6 +58,11 @@ func read[T any](ctx context.Context, c *Client, request wire.Request, value T, 
 		return zero, err
 	}
 	return value, nil
+}
+
+// Describe makes a GET call and returns the reply undecoded, keys that the wire types lack included.
+func (c *Client) Describe(ctx context.Context, action string, query url.Values, path ...string) (any, error) {
+	return read(ctx, c, get(action, query, path...), nil, func(reply *any) bool { return *reply != nil })
 }
 
 // readObject is read for small replies that hold no id. One of the keys must be present, if only as null.
