@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/utils/clock"
@@ -30,11 +31,12 @@ type Cluster struct {
 	// listing lets pools that need nodes at the same moment share one read.
 	listing sync.Mutex
 
+	client atomic.Pointer[ack.Client]
+	extras atomic.Pointer[fields.ClusterExtras]
+
 	mu      sync.Mutex
-	client  *ack.Client
 	detail  *wire.Cluster
 	pools   map[string]*entry
-	extras  *fields.ClusterExtras
 	sweptAt time.Time
 	nextAt  time.Time
 	sweeps  uint32
@@ -46,25 +48,19 @@ type Cluster struct {
 func New(client *ack.Client, id string, clock clock.PassiveClock, poll time.Duration) *Cluster {
 	hash := fnv.New32a()
 	hash.Write([]byte(id))
-	return &Cluster{id: id, client: client, clock: clock, poll: poll, phase: hash.Sum32(), pools: map[string]*entry{}}
+	c := &Cluster{id: id, clock: clock, poll: poll, phase: hash.Sum32(), pools: map[string]*entry{}}
+	c.client.Store(client)
+	return c
 }
 
 // ID is the cluster's id.
 func (c *Cluster) ID() string { return c.id }
 
 // Client calls ACK as the cluster's identity.
-func (c *Cluster) Client() *ack.Client {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.client
-}
+func (c *Cluster) Client() *ack.Client { return c.client.Load() }
 
 // Rotate replaces the client with another of the same account.
-func (c *Cluster) Rotate(client *ack.Client) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.client = client
-}
+func (c *Cluster) Rotate(client *ack.Client) { c.client.Store(client) }
 
 // Detail is the cluster as last swept; nil before the first sweep. Callers must not change it.
 func (c *Cluster) Detail() *wire.Cluster {
@@ -103,23 +99,15 @@ func (c *Cluster) SweepBy(at time.Time) {
 }
 
 // Extras are the settings that take calls of their own; nil when they need reading.
-func (c *Cluster) Extras() *fields.ClusterExtras {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.extras
-}
+func (c *Cluster) Extras() *fields.ClusterExtras { return c.extras.Load() }
 
 // KeepExtras holds the extras until the slow sweep. Nil drops them.
-func (c *Cluster) KeepExtras(extras *fields.ClusterExtras) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.extras = extras
-}
+func (c *Cluster) KeepExtras(extras *fields.ClusterExtras) { c.extras.Store(extras) }
 
 // Sweep reads the cluster and its pool list, and returns the ids of the pools that need a look.
 func (c *Cluster) Sweep(ctx context.Context) ([]string, error) {
 	c.mu.Lock()
-	client, now := c.client, c.clock.Now()
+	client, now := c.Client(), c.clock.Now()
 	c.tick++
 	began, scheduled := c.tick, !now.Before(c.nextAt)
 	offset := c.poll / 1000 * time.Duration(c.phase%1000)
@@ -156,7 +144,7 @@ func (c *Cluster) advanceSlowSweep() []string {
 	c.sweeps++
 	turn := int((c.sweeps + c.phase) % slowSweep)
 	if turn == 0 {
-		c.extras = nil
+		c.KeepExtras(nil)
 	}
 	var due []string
 	for i, id := range slices.Sorted(maps.Keys(c.pools)) {
@@ -177,5 +165,6 @@ func (c *Cluster) advanceSlowSweep() []string {
 func (c *Cluster) WroteCluster() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.nextAt, c.extras = time.Time{}, nil
+	c.nextAt = time.Time{}
+	c.KeepExtras(nil)
 }

@@ -141,7 +141,7 @@ func (p Pool) readyByCounters() int32 {
 
 func (c *Cluster) read(ctx context.Context, id string, need Need) (Pool, error) {
 	c.mu.Lock()
-	client, known := c.client, *c.entry(id)
+	client, known := c.Client(), *c.entry(id)
 	c.mu.Unlock()
 
 	readDetail := need >= Current || known.detailDue

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/fields"
 )
@@ -34,16 +36,10 @@ type source struct {
 	name string
 }
 
-func newSource(schedule *v1alpha1.Schedule, name string) source {
-	if schedule == nil {
-		return source{name: name}
-	}
-	return source{*schedule, name}
-}
-
 // Read lays an object's own schedule over the one it inherits from its cluster. Either may be nil.
 func Read(own, inherited *v1alpha1.Schedule) *Calendar {
-	top, base := newSource(own, "schedule"), newSource(inherited, "the cluster's schedule")
+	top := source{ptr.Deref(own, v1alpha1.Schedule{}), "schedule"}
+	base := source{ptr.Deref(inherited, v1alpha1.Schedule{}), "the cluster's schedule"}
 	from := func(overridden bool) source {
 		if overridden {
 			return top

@@ -3,6 +3,7 @@ package schedule
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -120,7 +121,7 @@ func (c *Calendar) Due(recorded Runs, now time.Time) (Runs, []Run) {
 			progress.Timing, progress.Since = timing, now.UTC().Truncate(time.Second)
 		}
 		// The look back is bounded, so that a record from long ago costs no more than a recent one.
-		settled := last(progress.Since, progress.Ran, progress.Missed, now.Add(-5*week))
+		settled := slices.MaxFunc([]time.Time{progress.Since, progress.Ran, progress.Missed, now.Add(-5 * week)}, time.Time.Compare)
 		deadline := time.Duration(ptr.Deref(task.StartingDeadlineSeconds, defaultDeadlineSeconds)) * time.Second
 		switch at := task.latest(settled, now); {
 		case at.IsZero():
@@ -132,13 +133,4 @@ func (c *Calendar) Due(recorded Runs, now time.Time) (Runs, []Run) {
 		runs[task.Name] = progress
 	}
 	return runs, due
-}
-
-func last(latest time.Time, others ...time.Time) time.Time {
-	for _, t := range others {
-		if t.After(latest) {
-			latest = t
-		}
-	}
-	return latest
 }
