@@ -56,7 +56,7 @@ func (s *Sim) installInitialAddons(c *cluster, asked []doc) error {
 	}
 	for _, entry := range asked {
 		config, err := parseAddonConfig(str(entry, "config"))
-		if err := firstError(require(entry, "name"), err); err != nil {
+		if err := cmp.Or(require(entry, "name"), err); err != nil {
 			return err
 		}
 		c.addons[str(entry, "name")] = newAddon(str(entry, "version"), config)
@@ -145,14 +145,14 @@ func (s *Sim) getAddon(r *request) (any, error) {
 
 // addonTask checks each entry of a bare array with prepare, which returns what the task is to do for it.
 func (s *Sim) addonTask(r *request, kind string, prepare func(entry, config doc) (func(), error)) (any, error) {
-	if err := firstError(r.cluster.admit(), require(doc{"an add-on": anys(r.items)}, "an add-on")); err != nil {
+	if err := cmp.Or(r.cluster.admit(), require(doc{"an add-on": anys(r.items)}, "an add-on")); err != nil {
 		return nil, err
 	}
 	var effects []func()
 	for _, entry := range r.items {
 		config, configErr := parseAddonConfig(str(entry, "config"))
 		effect, err := prepare(entry, config)
-		if err := firstError(configErr, err); err != nil {
+		if err := cmp.Or(configErr, err); err != nil {
 			return nil, err
 		}
 		effects = append(effects, effect)
@@ -181,7 +181,7 @@ func (s *Sim) upgradeAddons(r *request) (any, error) {
 			if a.version = str(entry, "next_version"); str(entry, "config") != "" {
 				s.configureAddon(a, config)
 			}
-		}, firstError(require(entry, "component_name", "next_version"), err)
+		}, cmp.Or(require(entry, "component_name", "next_version"), err)
 	})
 }
 
@@ -200,7 +200,7 @@ func (s *Sim) uninstallAddons(r *request) (any, error) {
 func (s *Sim) modifyAddon(r *request) (any, error) {
 	a, findErr := s.findAddon(r.cluster, r.name)
 	config, err := parseAddonConfig(str(r.body, "config"))
-	if err := firstError(r.cluster.admit(), findErr, err); err != nil {
+	if err := cmp.Or(r.cluster.admit(), findErr, err); err != nil {
 		return nil, err
 	}
 	if a.state != stateActive {
@@ -209,7 +209,7 @@ func (s *Sim) modifyAddon(r *request) (any, error) {
 	a.state = stateUpdating
 	return s.start(r, &task{
 		kind:  "cluster_configuration_modify",
-		steps: s.change(s.work(r.cluster), func() { s.configureAddon(a, config) }),
+		steps: s.change(func() { s.configureAddon(a, config) }, s.work(r.cluster)),
 		end:   func(bool) { a.state = stateActive },
 	}), nil
 }

@@ -1,6 +1,7 @@
 package acksim
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -194,10 +195,7 @@ func (s *Sim) OfferVersion(v string) error {
 // OfferImage makes an image the newest of its type; "" is the type that pools get by default.
 func (s *Sim) OfferImage(imageType, imageID string) {
 	defer s.enter()()
-	if imageType == "" {
-		imageType = defaultImageType
-	}
-	s.catalog.images[imageType] = imageID
+	s.catalog.images[cmp.Or(imageType, defaultImageType)] = imageID
 }
 
 // OfferInstanceType adds to the catalogue. A pool that names a type outside it is refused.

@@ -108,7 +108,7 @@ func (s *Sim) occupy(r *request, state string, t *task) doc {
 
 // update starts a task that changes a setting of the cluster.
 func (s *Sim) update(r *request, kind string, store func()) doc {
-	return s.occupy(r, stateUpdating, &task{kind: kind, steps: s.change(s.work(r.cluster), store)})
+	return s.occupy(r, stateUpdating, &task{kind: kind, steps: s.change(store, s.work(r.cluster))})
 }
 
 func (s *Sim) createCluster(r *request) (any, error) {
@@ -164,7 +164,7 @@ func (s *Sim) newCluster(a *account, id, version string, body doc) (*cluster, er
 	}
 	c.config = s.newClusterConfig(c, version, body)
 	c.initLogs(body)
-	if err := firstError(checkClusterConfig(c.config), c.checkEncryption(!c.kms.disabled), s.installInitialAddons(c, docs(body, "addons"))); err != nil {
+	if err := cmp.Or(checkClusterConfig(c.config), c.checkEncryption(!c.kms.disabled), s.installInitialAddons(c, docs(body, "addons"))); err != nil {
 		return nil, err
 	}
 	for i, poolBody := range docs(body, "nodepools") {
@@ -191,16 +191,11 @@ func (s *Sim) checkNewCluster(a *account, body doc) error {
 	if !usesTerway(docs(body, "addons")) && !has(body, "container_cidr") && matches(str(body, "profile"), "Default") && !flag(body, "auto_mode.enable") {
 		return refuse("EmptyCIDR", "container_cidr is required unless the add-on terway-eniip is installed")
 	}
-	live := 0
-	for _, c := range a.clusters {
-		if c.state != stateDeleted {
-			live++
-		}
-	}
-	if limit := a.quotas.Clusters; limit > 0 && live >= limit {
+	live := slices.DeleteFunc(slices.Clone(a.clusters), func(c *cluster) bool { return c.state == stateDeleted })
+	if limit := a.quotas.Clusters; limit > 0 && len(live) >= limit {
 		return refuse("QuotaExceeded.Cluster", "the account may have %d clusters", limit)
 	}
-	return firstError(
+	return cmp.Or(
 		a.needRole(true, RoleDefault), a.needRole(true, RoleManaged),
 		a.needRole(flag(body, "audit_log_config.enabled"), RoleAudit),
 		s.checkClusterName(a, str(body, "region_id"), str(body, "name")), checkClusterTags(docs(body, "tags")),

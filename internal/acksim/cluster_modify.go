@@ -15,7 +15,7 @@ func (s *Sim) modifyCluster(r *request) (any, error) {
 	if len(body) == 1 && has(body, "deletion_protection") {
 		suspended = []string{"inactive", "unavailable", stateFailed, stateDeleteFailed}
 	}
-	if err := firstError(c.admit(suspended...), s.checkClusterChange(c, body), checkClusterConfig(s.modifiedClusterConfig(c, body))); err != nil {
+	if err := cmp.Or(c.admit(suspended...), s.checkClusterChange(c, body), checkClusterConfig(s.modifiedClusterConfig(c, body))); err != nil {
 		return nil, err
 	}
 	return s.update(r, "cluster_modify", func() {
@@ -87,7 +87,7 @@ func (s *Sim) overlay(config, change doc, blocks ...string) doc {
 func (s *Sim) upgradeCluster(r *request) (any, error) {
 	c := r.cluster
 	target := s.requestedVersion(cmp.Or(str(r.body, "next_version"), str(r.body, "version")))
-	if err := firstError(c.admit(), c.checkNoPoolUpgrading()); err != nil {
+	if err := cmp.Or(c.admit(), c.checkNoPoolUpgrading()); err != nil {
 		return nil, err
 	}
 	if targets := s.catalog.upgrades(c.version()); !slices.Contains(targets, target) {
@@ -133,5 +133,5 @@ func (s *Sim) migrateCluster(r *request) (any, error) {
 	if str(c.config, "cluster_spec") != basicEdition {
 		return nil, invalid("only a Basic cluster can be migrated")
 	}
-	return s.occupy(r, "migrating", &task{kind: "cluster_migrate", steps: s.change(s.work(c), func() { c.config["cluster_spec"] = editions[1] })}), nil
+	return s.occupy(r, "migrating", &task{kind: "cluster_migrate", steps: s.change(func() { c.config["cluster_spec"] = editions[1] }, s.work(c))}), nil
 }

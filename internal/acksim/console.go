@@ -190,7 +190,7 @@ func (s *Sim) PatchPool(id, patch string) error {
 			return err
 		}
 		s.completePoolConfig(p.cluster, config, change)
-		if err := firstError(s.checkScalingGroup(config), checkPoolSizes(config)); err != nil {
+		if err := cmp.Or(s.checkScalingGroup(config), checkPoolSizes(config)); err != nil {
 			return err
 		}
 		p.config, p.state, p.updated = config, cmp.Or(str(change, "status.state"), p.state), s.now

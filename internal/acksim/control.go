@@ -148,7 +148,7 @@ func (s *Sim) resourceControls() map[string]control {
 		"POST /_sim/clusters/{id}/pools": seeding(func(r *http.Request, body string) (string, error) {
 			nodes, nodesErr := strconv.Atoi(cmp.Or(query(r, "nodes"), "0"))
 			isDefault, defaultErr := strconv.ParseBool(cmp.Or(query(r, "default"), "false"))
-			if err := firstError(nodesErr, defaultErr); err != nil {
+			if err := cmp.Or(nodesErr, defaultErr); err != nil {
 				return "", err
 			}
 			return s.SeedPool(PoolSeed{ClusterID: r.PathValue("id"), ID: query(r, "id"), Body: body, Default: isDefault, Nodes: nodes})

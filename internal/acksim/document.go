@@ -107,8 +107,7 @@ func get(d doc, path string) any {
 	if !nested {
 		return d[key]
 	}
-	inner, _ := d[key].(doc)
-	return get(inner, rest)
+	return get(as[doc](d[key]), rest)
 }
 
 func as[T any](value any) T {

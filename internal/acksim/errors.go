@@ -44,16 +44,6 @@ func (s *Sim) notFound(code, kind, id string) *apiError {
 	return err
 }
 
-// firstError returns the first error that is not nil.
-func firstError(errs ...error) error {
-	for _, err := range errs {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // require refuses a document in which one of the paths is absent or empty.
 func require(d doc, paths ...string) error {
 	for _, path := range paths {

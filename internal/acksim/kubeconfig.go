@@ -1,6 +1,7 @@
 package acksim
 
 import (
+	"cmp"
 	"crypto/ed25519"
 	"crypto/rand"
 	"crypto/x509"
@@ -75,5 +76,5 @@ func selfSigned(name string, from, until time.Time) (cert, key string, err error
 	wrap := func(kind string, der []byte) string {
 		return base64.StdEncoding.EncodeToString(pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der}))
 	}
-	return wrap("CERTIFICATE", certDER), wrap("PRIVATE KEY", keyDER), firstError(certErr, keyErr)
+	return wrap("CERTIFICATE", certDER), wrap("PRIVATE KEY", keyDER), cmp.Or(certErr, keyErr)
 }

@@ -272,7 +272,7 @@ func (p *pool) pick(ids, names []string) ([]*node, error) {
 func (s *Sim) removePoolNodes(r *request) (any, error) {
 	p := r.pool
 	nodes, err := p.pick(strs(r.query, "instance_ids"), strs(r.query, "nodes"))
-	if err := firstError(s.admitPool(p), err); err != nil {
+	if err := cmp.Or(s.admitPool(p), err); err != nil {
 		return nil, err
 	}
 	if len(nodes) == 0 {

@@ -129,7 +129,7 @@ func (s *Sim) newPool(c *cluster, id string, isDefault bool, body doc) (*pool, e
 	}
 	p := &pool{id: cmp.Or(id, s.newID("np", 32)), cluster: c, isDefault: isDefault, state: stateInitial, created: s.now, updated: s.now, kubelet: c.version()}
 	p.config = s.newPoolConfig(c, body)
-	if err := firstError(c.account.needRole(true, RoleDefault), s.checkPool(p, body, p.config)); err != nil {
+	if err := cmp.Or(c.account.needRole(true, RoleDefault), s.checkPool(p, body, p.config)); err != nil {
 		return nil, err
 	}
 	s.pools[p.id] = p
@@ -168,7 +168,7 @@ func (s *Sim) modifyPool(r *request) (any, error) {
 			n.Draining = true
 		}
 	})}
-	steps = append(steps, s.change(s.nodeWork(p.cluster, added), func() { p.config = s.modifiedPoolConfig(p, body) })...)
+	steps = append(steps, s.change(func() { p.config = s.modifiedPoolConfig(p, body) }, s.nodeWork(p.cluster, added))...)
 	steps = append(steps, try(func() error {
 		if flag(body, "update_nodes") {
 			s.relabelNodes(p, before)
@@ -200,7 +200,7 @@ func (s *Sim) deletePool(r *request) (any, error) {
 				return nil
 			}
 			s.removeNodes(p, slices.Clone(p.nodes), true)
-			return firstError(s.resize(p), refuse("Simulated.ScalingGroupNotEmpty", "the scaling group is not empty, as it keeps its minimum size"))
+			return cmp.Or[error](s.resize(p), refuse("Simulated.ScalingGroupNotEmpty", "the scaling group is not empty, as it keeps its minimum size"))
 		}),
 	}}), nil
 }

@@ -1,6 +1,7 @@
 package acksim
 
 import (
+	"cmp"
 	"encoding/base64"
 	"slices"
 	"strings"
@@ -13,7 +14,7 @@ const maxPoolTags = 17
 // checkPool refuses a Create or Modify body, given the configuration that it leads to.
 func (s *Sim) checkPool(p *pool, body, config doc) error {
 	a := p.cluster.account
-	return firstError(
+	return cmp.Or(
 		s.checkPoolName(p, str(config, poolNamePath)),
 		s.checkScalingGroup(config),
 		checkExclusions(sub(body, "scaling_group"), sub(config, "scaling_group")),
@@ -64,7 +65,7 @@ func (s *Sim) checkScalingGroup(config doc) error {
 			errs = append(errs, invalid("scaling_group.%s may have %d entries", limit.key, limit.max))
 		}
 	}
-	return firstError(errs...)
+	return cmp.Or(errs...)
 }
 
 func checkExclusions(change, group doc) error {
@@ -119,7 +120,7 @@ func checkPoolSizes(config doc) error {
 	if flag(config, autoscalePath) && num(config, minPath) > num(config, maxPath) {
 		return invalid("auto_scaling.min_instances is above max_instances")
 	}
-	return firstError(within(config, sizePath, 0, 15000), within(config, "count", 0, 15000), within(config, minPath, 0, 2000), within(config, maxPath, 0, 2000))
+	return cmp.Or(within(config, sizePath, 0, 15000), within(config, "count", 0, 15000), within(config, minPath, 0, 2000), within(config, maxPath, 0, 2000))
 }
 
 func checkAutoRepair(c *cluster, body, config doc) error {

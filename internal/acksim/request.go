@@ -81,7 +81,7 @@ func (s *Sim) callACK(r *request) (any, error) {
 		return nil, r.unknownAction()
 	}
 	op := ackschema.Operations()[r.call.Action]
-	if err := firstError(r.decodeQuery(op.Query), r.decodeBody(op.Body), s.resolve(r)); err != nil {
+	if err := cmp.Or(r.decodeQuery(op.Query), r.decodeBody(op.Body), s.resolve(r)); err != nil {
 		return nil, err
 	}
 	result, err := handle(s, r)

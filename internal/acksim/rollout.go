@@ -20,7 +20,7 @@ type rollout struct {
 func (s *Sim) startRollout(r *request, args doc, ro rollout) (any, error) {
 	p, policy := r.pool, sub(args, "rolling_policy")
 	nodes, err := p.pick(nil, strs(args, "node_names"))
-	if err := firstError(s.admitPool(p), err, within(policy, "max_parallelism", 1, 10)); err != nil {
+	if err := cmp.Or(s.admitPool(p), err, within(policy, "max_parallelism", 1, 10)); err != nil {
 		return nil, err
 	}
 	if len(nodes) == 0 {
@@ -28,9 +28,6 @@ func (s *Sim) startRollout(r *request, args doc, ro rollout) (any, error) {
 	}
 	batches := growingBatches(nodes, cmp.Or(num(policy, "max_parallelism"), 10))
 	t := &task{kind: ro.kind, interruptible: true}
-	if s.opts.Switches.ChangesShowAtOnce {
-		t.steps = append(t.steps, do(ro.store))
-	}
 	for i, batch := range batches {
 		pause := str(policy, "pause_policy")
 		switch {
@@ -41,9 +38,7 @@ func (s *Sim) startRollout(r *request, args doc, ro rollout) (any, error) {
 		}
 		t.steps = append(t.steps, s.rollBatch(p.cluster, batch, s.opts.TaskDuration/time.Duration(len(batches)), ro))
 	}
-	if !s.opts.Switches.ChangesShowAtOnce {
-		t.steps = append(t.steps, do(ro.store))
-	}
+	t.steps = s.change(ro.store, t.steps...)
 	return s.occupyPool(r, ro.state, p.state, t), nil
 }
 
@@ -116,7 +111,7 @@ func (s *Sim) upgradePool(r *request) (any, error) {
 	p, body := r.pool, r.body
 	dropEmptyStrings(body)
 	kubelet, image := s.requestedVersion(str(body, "kubernetes_version")), str(body, "image_id")
-	if err := firstError(s.admitPool(p), p.cluster.checkNoPoolUpgrading(), s.checkKubeletTarget(p, kubelet)); err != nil {
+	if err := cmp.Or(s.admitPool(p), p.cluster.checkNoPoolUpgrading(), s.checkKubeletTarget(p, kubelet)); err != nil {
 		return nil, err
 	}
 	if interval := num(body, "rolling_policy.batch_interval"); interval != 0 && (interval < 5 || interval > 120) {

@@ -19,21 +19,13 @@ const (
 )
 
 func (s *Sim) callRPC(r *request) (any, error) {
-	var handle func(*request) (doc, error)
 	switch r.call.Action + " " + r.version() {
 	case "AssumeRole " + stsVersion, "AssumeRoleWithOIDC " + stsVersion:
-		handle = s.assumeRole
+		return s.assumeRole(r)
 	case "DescribeInstanceTypes " + ecsVersion:
-		handle = s.describeInstanceTypes
-	default:
-		return nil, r.unknownAction()
+		return s.describeInstanceTypes(r)
 	}
-	reply, err := handle(r)
-	if err != nil {
-		return nil, err
-	}
-	reply["RequestId"] = r.id
-	return reply, nil
+	return nil, r.unknownAction()
 }
 
 // Role is a RAM role that STS can hand out. Its credentials act in the account that its ARN names.
@@ -81,7 +73,7 @@ func (s *Sim) assumeRole(r *request) (doc, error) {
 	// Clients renew by the wall clock, so the key outlives any move of the simulated one. ExpireTokens ends it.
 	key := Key{ID: s.newID("STS.", 24), Secret: s.newID("", 32), Token: s.newID("token", 32), Account: accountOfARN(arn)}
 	s.keys[key.ID] = key
-	return doc{"Credentials": doc{
+	return doc{"RequestId": r.id, "Credentials": doc{
 		"AccessKeyId": key.ID, "AccessKeySecret": key.Secret, "SecurityToken": key.Token,
 		"Expiration": time.Now().Add(time.Duration(seconds) * time.Second).UTC().Format(time.RFC3339),
 	}}, nil
@@ -110,5 +102,5 @@ func (s *Sim) describeInstanceTypes(r *request) (doc, error) {
 			})
 		}
 	}
-	return doc{"InstanceTypes": doc{"InstanceType": entries}, "NextToken": ""}, nil
+	return doc{"RequestId": r.id, "InstanceTypes": doc{"InstanceType": entries}, "NextToken": ""}, nil
 }

@@ -45,7 +45,7 @@ func (s *Sim) updateControlPlaneLog(r *request) (any, error) {
 
 func (s *Sim) updateAudit(r *request) (any, error) {
 	enabled := !flag(r.body, "disable")
-	if err := firstError(r.cluster.admit(), r.account.needRole(enabled, RoleAudit)); err != nil {
+	if err := cmp.Or(r.cluster.admit(), r.account.needRole(enabled, RoleAudit)); err != nil {
 		return nil, err
 	}
 	return s.update(r, "cluster_configuration_modify", func() {
@@ -63,7 +63,7 @@ func (c *cluster) checkEncryption(enabled bool) error {
 func (s *Sim) updateKMS(r *request) (any, error) {
 	c := r.cluster
 	next := kmsSetting{keyID: cmp.Or(str(r.body, "kms_key_id"), c.kms.keyID), disabled: flag(r.body, "disable_encryption")}
-	if err := firstError(c.admit(), c.checkEncryption(!next.disabled)); err != nil {
+	if err := cmp.Or(c.admit(), c.checkEncryption(!next.disabled)); err != nil {
 		return nil, err
 	}
 	if !next.disabled && next.keyID == "" {
@@ -106,7 +106,7 @@ func (s *Sim) configureAutoscaler(r *request) (any, error) {
 		"skip_nodes_with_system_pods": true, "skip_nodes_with_local_storage": false, "daemonset_eviction_for_nodes": false,
 		"max_graceful_termination_sec": number(14400), "min_replica_count": number(0), "recycle_node_deletion_enabled": false,
 	})
-	if err := firstError(c.admit(), r.account.needRole(true, RoleAutoScaler)); err != nil {
+	if err := cmp.Or(c.admit(), r.account.needRole(true, RoleAutoScaler)); err != nil {
 		return nil, err
 	}
 	if !slices.Contains(scalers, str(body, "scaler_type")) {

@@ -1,6 +1,7 @@
 package acksim
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -38,7 +39,7 @@ func withoutTags(tags []doc, keys ...string) []doc {
 
 func (s *Sim) modifyClusterTags(r *request) (any, error) {
 	c := r.cluster
-	if err := firstError(c.admit(), checkClusterTags(r.items)); err != nil {
+	if err := cmp.Or(c.admit(), checkClusterTags(r.items)); err != nil {
 		return nil, err
 	}
 	return s.update(r, "cluster_modify", func() { c.config["tags"] = anys(r.items) }), nil
@@ -68,7 +69,7 @@ func (s *Sim) taggedClusters(r *request, args doc) ([]*cluster, error) {
 func (s *Sim) retag(r *request, args doc, edit func([]doc) []doc) (any, error) {
 	clusters, err := s.taggedClusters(r, args)
 	for _, c := range clusters {
-		err = firstError(err, checkClusterTags(edit(docs(c.config, "tags"))))
+		err = cmp.Or(err, checkClusterTags(edit(docs(c.config, "tags"))))
 	}
 	if err != nil {
 		return nil, err

@@ -146,12 +146,12 @@ func (s *Sim) wait(c *cluster, d time.Duration) step {
 // work is the time that a task takes.
 func (s *Sim) work(c *cluster) step { return s.wait(c, s.opts.TaskDuration) }
 
-// change returns the steps of a task that takes time and stores a new configuration.
-func (s *Sim) change(work step, store func()) []step {
+// change returns the steps of a task that does some work and stores a new configuration.
+func (s *Sim) change(store func(), work ...step) []step {
 	if s.opts.Switches.ChangesShowAtOnce {
-		return []step{do(store), work}
+		return append([]step{do(store)}, work...)
 	}
-	return []step{work, do(store)}
+	return append(work, do(store))
 }
 
 func (s *Sim) expired(t *task) bool {
