@@ -105,9 +105,7 @@ func newManager(s settings) (manager.Manager, error) {
 	}
 	namespaces := map[string]cache.Config{}
 	for _, namespace := range s.watched {
-		if namespace != "*" {
-			namespaces[namespace] = cache.Config{}
-		}
+		namespaces[namespace] = cache.Config{}
 	}
 	if len(namespaces) == 0 || slices.Contains(s.watched, "*") {
 		namespaces = nil

@@ -34,18 +34,14 @@ type manager struct {
 }
 
 func (s *site) startManager(ctx context.Context, poll time.Duration, died context.CancelCauseFunc) (*manager, error) {
-	path, err := testenv.Binary("manager")
-	if err != nil {
-		return nil, err
-	}
 	address, err := testenv.FreeAddress()
 	if err != nil {
 		return nil, err
 	}
-	process, err := testenv.Command{Path: path, Args: append([]string{
+	process, err := testenv.Launch("manager", nil, append([]string{
 		"--kubeconfig=" + s.env.Kubeconfig, "--ack-endpoint=" + s.endpoint, "--poll-interval=" + poll.String(), fmt.Sprint("--ack-qps=", s.qps),
 		"--metrics-bind-address=" + address, "--health-probe-bind-address=0",
-	}, s.managerArgs...)}.Start()
+	}, s.managerArgs...)...)
 	if err != nil {
 		return nil, err
 	}

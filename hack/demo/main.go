@@ -43,12 +43,12 @@ func run(ctx context.Context) (err error) {
 		return err
 	}
 	d := demo{env: env, simulator: "http://" + address}
-	simulator, err := start("acksim", "--listen="+address, "--kubeconfig="+env.Kubeconfig, "--task-duration=1s", "--join-delay=1s")
+	simulator, err := testenv.Launch("acksim", nil, "--listen="+address, "--kubeconfig="+env.Kubeconfig, "--task-duration=1s", "--join-delay=1s")
 	if err != nil {
 		return err
 	}
 	defer simulator.Kill()
-	manager, err := start("manager", "--kubeconfig="+env.Kubeconfig, "--ack-endpoint="+d.simulator,
+	manager, err := testenv.Launch("manager", nil, "--kubeconfig="+env.Kubeconfig, "--ack-endpoint="+d.simulator,
 		"--owner-id=demo", "--poll-interval=2s", "--metrics-bind-address=0", "--health-probe-bind-address=0")
 	if err != nil {
 		return err
@@ -65,14 +65,6 @@ func run(ctx context.Context) (err error) {
 		return nil
 	}
 	return d.stayUp(ctx)
-}
-
-func start(name string, args ...string) (*testenv.Process, error) {
-	path, err := testenv.Binary(name)
-	if err != nil {
-		return nil, err
-	}
-	return testenv.Command{Path: path, Args: args}.Start()
 }
 
 func (d demo) stayUp(ctx context.Context) error {

@@ -75,16 +75,13 @@ func (t *trial) after(ctx context.Context, request wire.Request, path string) (a
 }
 
 // listed returns the pool's entry in the list that a name filter gives; nil if it has none.
-func (t *trial) listed(ctx context.Context, filter string) (entry any, err error) {
-	err = t.until(ctx, "the pool list", func() (bool, error) {
-		reply, err := t.client.Describe(ctx, "DescribeClusterNodePools", url.Values{"NodepoolName": {filter}}, "clusters", t.cluster, "nodepools")
-		pools, _ := at(reply, "nodepools").([]any)
-		if i := slices.IndexFunc(pools, func(pool any) bool { return at(pool, "nodepool_info.nodepool_id") == t.poolID }); i >= 0 {
-			entry = pools[i]
-		}
-		return true, err
-	})
-	return entry, err
+func (t *trial) listed(ctx context.Context, filter string) (any, error) {
+	reply, err := t.describe(ctx, "the pool list", "DescribeClusterNodePools", url.Values{"NodepoolName": {filter}}, "clusters", t.cluster, "nodepools")
+	pools, _ := at(reply, "nodepools").([]any)
+	if i := slices.IndexFunc(pools, func(pool any) bool { return at(pool, "nodepool_info.nodepool_id") == t.poolID }); i >= 0 {
+		return pools[i], err
+	}
+	return nil, err
 }
 
 func systemTag(ctx context.Context, t *trial) (string, error) {
@@ -108,10 +105,7 @@ func nameFilter(ctx context.Context, t *trial) (string, error) {
 
 // refusalOf makes a read that should be refused, and returns the refusal.
 func (t *trial) refusalOf(ctx context.Context, action string, path ...string) (*wire.Error, error) {
-	err := t.until(ctx, "an answer to "+action, func() (bool, error) {
-		_, err := t.client.Describe(ctx, action, nil, path...)
-		return true, err
-	})
+	_, err := t.describe(ctx, "an answer to "+action, action, nil, path...)
 	if refused(err) {
 		return wire.AsError(err), nil
 	}
@@ -244,16 +238,12 @@ func (t *trial) otherImage(ctx context.Context, key string) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	var versions []any
-	err = t.until(ctx, "the list of images", func() (bool, error) {
-		query := url.Values{"Region": {t.region}, "ClusterType": {"ManagedKubernetes"}, "KubernetesVersion": {t.version}}
-		reply, err := t.client.Describe(ctx, "DescribeKubernetesVersionMetadata", query, "api", "v1", "metadata", "versions")
-		versions, _ = reply.([]any)
-		return true, err
-	})
+	query := url.Values{"Region": {t.region}, "ClusterType": {"ManagedKubernetes"}, "KubernetesVersion": {t.version}}
+	reply, err := t.describe(ctx, "the list of images", "DescribeKubernetesVersionMetadata", query, "api", "v1", "metadata", "versions")
 	if err != nil {
 		return nil, err
 	}
+	versions, _ := reply.([]any)
 	for _, version := range versions {
 		images, _ := at(version, "images").([]any)
 		for _, image := range images {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -187,14 +188,19 @@ func (t *trial) write(ctx context.Context, request wire.Request) error {
 	return t.finish(ctx, receipt)
 }
 
-// field reads one value of the pool's detail by its dotted path; nil if there is none.
-func (t *trial) field(ctx context.Context, path string) (value any, err error) {
-	err = t.until(ctx, "the pool's detail", func() (bool, error) {
-		reply, err := t.client.Describe(ctx, "DescribeClusterNodePoolDetail", nil, "clusters", t.cluster, "nodepools", t.poolID)
-		value = at(reply, path)
+// describe makes a read, through passing failures, and returns the reply undecoded.
+func (t *trial) describe(ctx context.Context, what, action string, query url.Values, path ...string) (reply any, err error) {
+	err = t.until(ctx, what, func() (_ bool, err error) {
+		reply, err = t.client.Describe(ctx, action, query, path...)
 		return true, err
 	})
-	return value, err
+	return reply, err
+}
+
+// field reads one value of the pool's detail by its dotted path; nil if there is none.
+func (t *trial) field(ctx context.Context, path string) (any, error) {
+	reply, err := t.describe(ctx, "the pool's detail", "DescribeClusterNodePoolDetail", nil, "clusters", t.cluster, "nodepools", t.poolID)
+	return at(reply, path), err
 }
 
 func at(document any, path string) any {

@@ -77,16 +77,20 @@ func (c Command) Start() (*Process, error) {
 	return p, nil
 }
 
-// StartBinary runs cmd/<name> (see Binary) until the test ends, with env added to
-// a Command's environment. A data race in the program fails the test, and a
-// failed test shows the end of the program's log.
-func StartBinary(t testing.TB, name string, env []string, args ...string) *Process {
-	t.Helper()
+// Launch starts cmd/<name> (see Binary), with env added to a Command's environment.
+func Launch(name string, env []string, args ...string) (*Process, error) {
 	path, err := Binary(name)
 	if err != nil {
-		t.Fatal(err)
+		return nil, err
 	}
-	p, err := Command{Path: path, Args: args, Env: env}.Start()
+	return Command{Path: path, Args: args, Env: env}.Start()
+}
+
+// StartBinary is Launch until the test ends. A data race in the program fails the
+// test, and a failed test shows the end of the program's log.
+func StartBinary(t testing.TB, name string, env []string, args ...string) *Process {
+	t.Helper()
+	p, err := Launch(name, env, args...)
 	if err != nil {
 		t.Fatal(err)
 	}
