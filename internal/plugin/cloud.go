@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"sync"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
@@ -98,31 +99,27 @@ func (s *selection) list(ctx context.Context) (found listing, err error) {
 
 // readEach reads several clusters at once, keeps their order, and shows progress where the wait is long.
 func readEach[T any](ctx context.Context, a *app, clusters []wire.Cluster, read func(context.Context, wire.Cluster) (T, error)) ([]T, error) {
-	results, finished := make([]T, len(clusters)), make(chan struct{})
+	var progress sync.Mutex
+	done, terminal := 0, printers.IsTerminal(a.ErrOut)
+	results := make([]T, len(clusters))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelReads)
-	var err error
-	go func() {
-		for i, cluster := range clusters {
-			group.Go(func() (err error) {
-				if results[i], err = read(ctx, cluster); err != nil {
-					return fmt.Errorf("cluster %s (%s): %w", ptr.Deref(cluster.Name, ""), cluster.ClusterID, err)
-				}
-				finished <- struct{}{}
-				return nil
-			})
-		}
-		err = group.Wait()
-		close(finished)
-	}()
-	done, terminal := 0, printers.IsTerminal(a.ErrOut)
-	for range finished {
-		if done++; terminal {
-			fmt.Fprintf(a.ErrOut, "\rRead %d of %d clusters", done, len(clusters))
-		} else if len(clusters) > quietUpTo && (done%quietUpTo == 0 || done == len(clusters)) {
-			fmt.Fprintf(a.ErrOut, "Read %d of %d clusters\n", done, len(clusters))
-		}
+	for i, cluster := range clusters {
+		group.Go(func() (err error) {
+			if results[i], err = read(ctx, cluster); err != nil {
+				return fmt.Errorf("cluster %s (%s): %w", ptr.Deref(cluster.Name, ""), cluster.ClusterID, err)
+			}
+			progress.Lock()
+			defer progress.Unlock()
+			if done++; terminal {
+				fmt.Fprintf(a.ErrOut, "\rRead %d of %d clusters", done, len(clusters))
+			} else if len(clusters) > quietUpTo && (done%quietUpTo == 0 || done == len(clusters)) {
+				fmt.Fprintf(a.ErrOut, "Read %d of %d clusters\n", done, len(clusters))
+			}
+			return nil
+		})
 	}
+	err := group.Wait()
 	if terminal {
 		fmt.Fprint(a.ErrOut, "\r\x1b[K")
 	}
