@@ -46,7 +46,7 @@ func clusterFromWire(d wire.Cluster) v1alpha1.ClusterSettings {
 		ExtraSANs:          d.ExtraSANs,
 		RRSAConfig:         v1alpha1.RRSAConfig{Enabled: clusterRRSA(d, meta).Enabled},
 		MaintenanceWindow:  v1alpha1.ClusterMaintenanceWindow(d.MaintenanceWindow),
-		OperationPolicy:    v1alpha1.ClusterOperationPolicy{ClusterAutoUpgrade: v1alpha1.ClusterAutoUpgrade(d.OperationPolicy.ClusterAutoUpgrade)},
+		OperationPolicy:    convert[v1alpha1.ClusterOperationPolicy](d.OperationPolicy),
 
 		ControlPlaneEndpointsConfig: endpointsFromWire(d.EndpointsConfig, d.VPCID),
 	}
@@ -112,10 +112,6 @@ func windowToWire(window v1alpha1.ClusterMaintenanceWindow) wire.MaintenanceWind
 	window.WeeklyPeriod = reported(strings.Join(distinct(commaItems(valueOf(window.WeeklyPeriod))), ","))
 	window.Duration = reported(inUnit("h")(valueOf(window.Duration)))
 	return wire.MaintenanceWindow(window)
-}
-
-func policyToWire(policy v1alpha1.ClusterOperationPolicy) wire.OperationPolicy {
-	return wire.OperationPolicy{ClusterAutoUpgrade: wire.ClusterAutoUpgrade(policy.ClusterAutoUpgrade)}
 }
 
 func mastersToWire(c v1alpha1.ControlPlaneConfig, secrets map[v1alpha1.SecretKeyReference]SecretValue) wire.ControlPlaneConfig {

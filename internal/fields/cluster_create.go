@@ -67,7 +67,7 @@ func CreateCluster(want ClusterWant, region, defaultName, version string) (req w
 		EncryptionProviderKey: s.EncryptionProviderKey,
 
 		MaintenanceWindow:  windowToWire(s.MaintenanceWindow),
-		OperationPolicy:    policyToWire(s.OperationPolicy),
+		OperationPolicy:    convert[wire.OperationPolicy](s.OperationPolicy),
 		LogComponents:      log.Components,
 		LogProject:         log.LogProject,
 		LogTTL:             log.LogTTL,

@@ -121,7 +121,7 @@ func (c *clusterComparison) modification(s *v1alpha1.ClusterSettings, ownVPC str
 		EndpointsConfig:     endpointsToWire(endpoints, ownVPC),
 		EnableRRSA:          s.RRSAConfig.Enabled,
 		MaintenanceWindow:   windowToWire(s.MaintenanceWindow),
-		OperationPolicy:     policyToWire(s.OperationPolicy),
+		OperationPolicy:     convert[wire.OperationPolicy](s.OperationPolicy),
 		SystemEventsLogging: wire.SystemEventsLogging(s.SystemEventsLogging),
 		ControlPlaneConfig:  mastersToWire(s.ControlPlaneConfig, c.Secrets),
 	}
