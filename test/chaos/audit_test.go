@@ -1,12 +1,12 @@
 package chaos
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/acksim"
@@ -37,98 +37,57 @@ func (s *storm) wishFor(name string) *poolWish {
 	return s.pools[slices.IndexFunc(s.pools, func(w *poolWish) bool { return w.name == name })]
 }
 
-// auditCalls judges each write at the moment that it reaches ACK.
-func (s *storm) auditCalls() {
-	calls := s.Sim.Calls()
-	fresh := calls[s.audited:]
-	s.audited = len(calls)
-	for _, call := range fresh {
-		if !call.Write {
-			continue
-		}
-		s.note("  %s %s %s%s: accepted %v, status %d %s", call.Action, call.PoolID, call.Query.Encode(), call.Body, call.Accepted, call.Status, call.Code)
-		if err := s.judge(call); err != nil {
-			s.T.Fatalf("%s: %v", call.Action, err)
-		}
-	}
-}
-
-func (s *storm) judge(call acksim.Call) error {
-	text := call.ClusterID + call.PoolID + call.Query.Encode() + call.Body
-	if i := slices.IndexFunc(s.bystanders, func(id string) bool { return strings.Contains(text, id) }); i >= 0 {
-		return fmt.Errorf("it names the bystander %s", s.bystanders[i])
-	}
-	switch call.Action {
-	case "CreateCluster":
-		s.cloudCluster()
-	case "DeleteCluster":
-		if pools := s.Sim.Pools(call.ClusterID); !s.cluster.deleted || len(pools) > 0 {
-			return fmt.Errorf("the cluster has %d pools, and its object is deleted: %v", len(pools), s.cluster.deleted)
-		}
-	}
-	pool, exists := s.Sim.Pool(call.PoolID)
-	if !exists {
+// wishOf is nil for a pool that is not ours.
+func (s *storm) wishOf(pool acksim.Pool) *poolWish {
+	if pool.Name == "" || slices.Contains(s.bystanders, pool.ID) {
 		return nil
 	}
-	s.cloudPool(pool.Name)
-	return s.wishFor(pool.Name).allows(call, len(pool.Nodes))
+	return s.wishFor(pool.Name)
 }
 
-// allows judges a write to a pool that has a number of nodes.
-func (w *poolWish) allows(call acksim.Call, nodes int) error {
-	switch {
-	case w.paused:
-		return errors.New("the pool is paused")
-	case !w.declared && call.Action == "CreateClusterNodePool":
-		return errors.New("the pool's object is deleted")
-	case !w.declared:
-	case call.Action == "DeleteClusterNodepool":
-		return errors.New("the pool is still declared")
-	case call.Action == "RemoveNodePoolNodes":
-		var ids []string
-		if err := json.Unmarshal([]byte(call.Query.Get("instance_ids")), &ids); err != nil {
-			return err
-		}
-		// A cut stops at the maximum. A roll also takes nodes from a pool that is within its bounds.
-		floor := w.most
-		if w.rolled {
-			floor = w.least
-		}
-		if nodes-len(ids) < floor {
-			return fmt.Errorf("it takes %d of %d nodes from a pool that is to keep %d", len(ids), nodes, floor)
-		}
-	case call.Action == "ModifyClusterNodePool":
-		body := acksim.Document(call.Body)
-		limit := body.Get("scaling_group.desired_size")
-		if body.Get("auto_scaling.enable") == "true" {
-			limit = body.Get("auto_scaling.max_instances")
-		}
-		if size, err := strconv.Atoi(limit); err == nil && size < nodes {
-			return fmt.Errorf("it has ACK cut %d nodes to %d whatever their drain does", nodes, size)
-		}
-	}
-	return nil
-}
-
-// auditStatus checks that a pool is as declared when it first says Ready for a generation.
+// auditStatus checks that an object is as declared when it first says Ready for a generation, and that no passing fault stalls it.
 func (s *storm) auditStatus(ref controller.Ref) {
 	s.auditRolls()
-	if ref.Kind != controller.PoolKind || s.Has(v1alpha1.ConditionReady, ref.Name) != nil {
-		return
-	}
-	wish, object := s.wishFor(ref.Name), s.Pool(ref.Name)
-	if version := (objectVersion{object.UID, object.Generation}); wish.readyAt != version {
-		wish.readyAt = version
-		pool, _ := s.cloudPool(wish.name)
-		if err := wish.metBy(pool); err != nil {
-			s.T.Fatalf("it says Ready, but %v", err)
+	if s.live != nil {
+		if names := slices.Concat(s.Saying("NoWorkloadAccess"), s.Saying(v1alpha1.ReasonHeadroomFailed)); len(names) > 0 {
+			s.object("status", fmt.Errorf("%v ask for a person, though the workload cluster has at most missed one request", names))
 		}
 	}
+	if s.Has(v1alpha1.ConditionReady, ref.Name) != nil {
+		return
+	}
+	var err error
+	if ref.Kind == controller.ClusterKind {
+		if s.cluster.readyAt.advance(s.Cluster("prod")) && !s.cluster.observed {
+			cluster, _ := s.cloudCluster()
+			err = s.cluster.controlPlaneMetBy(cluster)
+		}
+	} else if wish := s.wishFor(ref.Name); wish.released {
+		wish.letGo = wish.letGo || slices.Contains(s.Saying(v1alpha1.ReasonReleased), wish.key())
+	} else if wish.readyAt.advance(s.Pool(wish.key())) && !wish.observed {
+		pool, _ := s.cloudPool(wish.name)
+		for _, size := range s.inForce(wish) {
+			if err = wish.metBy(pool, size); err == nil {
+				wish.lowered = wish.lowered && size != wish.bounds
+				break
+			}
+		}
+	}
+	if err != nil {
+		s.object("status", fmt.Errorf("%s says Ready, but %w", ref.Name, err))
+	}
+}
+
+// advance moves on to an object's version, and reports whether that is a new one.
+func (v *objectVersion) advance(object client.Object) bool {
+	earlier := *v
+	*v = objectVersion{object.GetUID(), object.GetGeneration()}
+	return *v != earlier
 }
 
 // converged checks that every object is Ready and that the cloud holds what they declare, and nothing else of ours.
 func (s *storm) converged() error {
-	s.settleRolls()
+	s.attend()
 	if err := s.Has(v1alpha1.ConditionReady); err != nil {
 		return err
 	}
@@ -136,11 +95,17 @@ func (s *storm) converged() error {
 	errs := []error{s.cluster.metBy(cluster), s.marked("prod", cluster.Tags)}
 	for _, wish := range s.pools {
 		pool, exists := s.cloudPool(wish.name)
-		if exists != wish.declared || exists != (s.Pool(wish.name) != nil) {
+		if exists != wish.declared || exists != (s.Pool(wish.key()) != nil) {
 			return fmt.Errorf("%s is declared: %v, and in the cloud: %v", wish.name, wish.declared, exists)
 		}
+		if wish.released {
+			if !wish.letGo || pool.Tags[v1alpha1.OwnerTag] != "" {
+				return fmt.Errorf("%s is not released: it has the tags %v", wish.name, pool.Tags)
+			}
+			continue
+		}
 		if exists {
-			errs = append(errs, wish.metBy(pool), s.marked(wish.name, pool.Tags))
+			errs = append(errs, wish.metBy(pool, wish.bounds), s.marked(wish.key(), pool.Tags))
 		}
 		for _, node := range pool.Nodes {
 			if node.KubeletVersion != cluster.Version {
@@ -148,11 +113,17 @@ func (s *storm) converged() error {
 			}
 		}
 	}
-	return errors.Join(errs...)
+	if err := errors.Join(errs...); err != nil {
+		return err
+	}
+	return s.workloadConverged()
 }
 
 func (s *storm) marked(name string, tags map[string]string) error {
-	if found, want := tags[v1alpha1.OwnerTag], s.OwnerID+"/"+s.Namespace+"/"+name; found != want {
+	if !strings.Contains(name, "/") {
+		name = s.Namespace + "/" + name
+	}
+	if found, want := tags[v1alpha1.OwnerTag], s.OwnerID+"/"+name; found != want {
 		return fmt.Errorf("%s has the owner tag %q; want %q", name, found, want)
 	}
 	return nil

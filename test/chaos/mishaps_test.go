@@ -21,9 +21,9 @@ const restoreTakes = time.Minute
 
 // mishap does one thing to the objects that a tool or a slip might. None of them changes what is wished for.
 func (s *storm) mishap() {
-	wish, kind, flip := pick(s.dice, s.pools[0], s.pools[0], s.pools[1]), s.dice.IntN(5), s.dice.IntN(2) == 0
+	wish, kind, flip := s.drawPool(), s.dice.IntN(5), s.dice.IntN(2) == 0
 	switch {
-	case !wish.declared:
+	case !wish.declared, wish.released:
 	case kind == 0:
 		s.replace(wish)
 	case kind == 1:
@@ -43,10 +43,10 @@ func (s *storm) mishap() {
 
 // objectsOf lists the cluster, a pool and its rolls.
 func (s *storm) objectsOf(wish *poolWish) []client.Object {
-	objects := []client.Object{s.Cluster("prod"), s.Pool(wish.name)}
+	objects := []client.Object{s.Cluster("prod"), s.Pool(wish.key())}
 	for _, roll := range s.rolls {
-		if roll.pool == wish.name {
-			objects = append(objects, s.Roll(roll.name))
+		if roll.pool == wish {
+			objects = append(objects, s.Roll(roll.key()))
 		}
 	}
 	return objects
@@ -56,13 +56,12 @@ func (s *storm) replace(wish *poolWish) {
 	s.note("replace the cluster, %s and its rolls", wish.name)
 	s.Replace(s.cluster.manifest(), wish.manifest())
 	for _, roll := range s.rolls {
-		if roll.pool == wish.name {
+		if roll.pool == wish {
 			s.Replace(roll.manifest())
 		}
 	}
-	if wish.paused {
-		s.Annotate(s.Pool(wish.name), v1alpha1.PausedAnnotation, "true")
-	}
+	s.annotateAgain(wish)
+	s.CatchUp()
 	s.awaitBackups(wish)
 }
 
@@ -101,21 +100,25 @@ func (s *storm) awaitBackups(wish *poolWish) {
 // list that was dropped from a manifest has yet to be emptied.
 func (s *storm) restore(wish *poolWish, withStatus bool) {
 	s.Clock.Step(restoreTakes)
+	s.settlePods()
 	cluster, _ := s.cloudCluster()
 	pool, _ := s.cloudPool(wish.name)
 	backup := rig.WithoutStatus
-	if withStatus || errors.Join(s.marked("prod", cluster.Tags), s.marked(wish.name, pool.Tags)) != nil ||
-		!s.cluster.tags.heldBy(cluster.Tags) || wish.pairsHeldBy(pool) != nil {
+	if withStatus || errors.Join(s.marked("prod", cluster.Tags), s.marked(wish.key(), pool.Tags)) != nil ||
+		s.cluster.observed || wish.observed || !s.cluster.tags.heldBy(cluster.Tags) || s.cluster.addon == "" && cluster.Addons[ourAddon].Version != "" || wish.pairsHeldBy(pool) != nil {
 		backup = rig.WithStatus
 	}
 	s.note("restore the cluster, %s and its rolls; with status: %v", wish.name, backup == rig.WithStatus)
 	s.Restore(backup, s.objectsOf(wish)...)
 	if backup == rig.WithStatus && s.Has(v1alpha1.ConditionReady, wish.name) == nil {
-		wish.readyAt = objectVersion{s.Pool(wish.name).UID, 1} // that is the backup's word, and not the operator's
+		wish.readyAt = objectVersion{s.Pool(wish.key()).UID, 1} // that is the backup's word, and not the operator's
+	}
+	if backup == rig.WithStatus && s.Has(v1alpha1.ConditionReady, "prod") == nil {
+		s.cluster.readyAt = objectVersion{s.Cluster("prod").UID, 1}
 	}
 	if backup == rig.WithoutStatus {
 		s.Until(func() error {
-			if s.Cluster("prod").Status.Ownership == "" || s.Pool(wish.name).Status.Ownership == "" {
+			if s.Cluster("prod").Status.Ownership == "" || s.Pool(wish.key()).Status.Ownership == "" {
 				return errors.New("the restored objects have not found their resources")
 			}
 			return nil
@@ -125,6 +128,9 @@ func (s *storm) restore(wish *poolWish, withStatus bool) {
 
 // copy declares the other pool from this one's live object, records and all.
 func (s *storm) copy(from *poolWish) {
+	if from == s.pools[2] {
+		return
+	}
 	to := s.pools[1-slices.Index(s.pools, from)]
 	if s.Pool(to.name) != nil {
 		return
@@ -132,16 +138,17 @@ func (s *storm) copy(from *poolWish) {
 	s.note("copy %s to %s", from.name, to.name)
 	object := s.Pool(from.name)
 	object.Name = to.name
-	name, rolled := to.name, to.rolled
+	role := to.poolRole
 	*to = *from
-	to.name, to.rolled, to.labels, to.tags = name, rolled, maps.Clone(from.labels), maps.Clone(from.tags)
+	role.rolled = role.rolled || len(from.calendar.rolls) > 0
+	to.poolRole, to.labels, to.tags = role, maps.Clone(from.labels), maps.Clone(from.tags)
 	s.Create(rig.WithoutStatus, object)
 }
 
 func (s *storm) latePoolID(wish *poolWish) {
 	pool, exists := s.cloudPool(wish.name)
-	if status := s.Pool(wish.name).Status; exists && s.strangers != nil && (status.NodePoolID == pool.ID || status.CreateIntent != nil) {
-		s.lateID(s.Pool(wish.name), wish.manifest("nodePoolID: "+s.strangers[0]), wish.manifest())
+	if status := s.Pool(wish.key()).Status; exists && s.strangers != nil && (status.NodePoolID == pool.ID || status.CreateIntent != nil) {
+		s.lateID(s.Pool(wish.key()), wish.manifest("nodePoolID: "+s.strangers[0]), wish.manifest())
 	}
 }
 

@@ -13,12 +13,16 @@ import (
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/acksim"
+	"poolkeeper.dev/poolkeeper/internal/controller"
+	"poolkeeper.dev/poolkeeper/test/chaos/rules"
 	"poolkeeper.dev/poolkeeper/test/rig"
 	"poolkeeper.dev/poolkeeper/test/sample"
 )
 
 const (
 	movesPerStorm = 12
+	// liveEvery says which storms have a real workload cluster: seed 2 and every so many after it.
+	liveEvery = 10
 	// The shares of calls to ACK that fail, of writes to Kubernetes that fail, and of points at which the operator crashes.
 	cloudFaultRate = 0.3
 	kubeFaultRate  = 0.05
@@ -52,17 +56,48 @@ type storm struct {
 	reclaimed bool
 	start     time.Time
 	story     []string
-	// audited counts the calls that have been judged.
-	audited int
+	listLag   time.Duration
+	// live is nil in a storm with no workload cluster.
+	live *shop
+	// gated and ownNode apply whenever the operator starts.
+	gated   bool
+	ownNode string
+	// ambush is a pause that waits for the middle of a pass, after so many reads.
+	ambush      func()
+	ambushAfter int
+	// edges are the times at which a schedule or an override changes its mind.
+	edges []time.Time
 
 	cluster   clusterWish
 	pools     []*poolWish
-	rolls     []rollWish
+	rolls     []*rollWish
 	rollsMade int
 	// bystanders are the ids of the resources that must get no write.
 	bystanders []string
 	// strangers are those of them that are pools of our cluster.
 	strangers []string
+
+	evidence
+}
+
+// evidence is what the rules remember.
+type evidence struct {
+	// audited counts the writes that have been judged, and before holds the pools ahead of the next.
+	audited int
+	before  []acksim.Pool
+	broken  map[string]bool
+	// owners and rooms are by pool id.
+	owners   map[string]*poolWish
+	rooms    map[string]room
+	ledger   *rules.Ledger
+	upgrades rules.Upgrades
+	// listedBy is when ACK's lists are sure to show the last edit in the console.
+	listedBy time.Time
+	batches  map[string]*batch
+	// late names the rolls that may have missed a deadline through no fault of the operator's.
+	late map[string]bool
+	// limited and blocked mean that there has been a limit, or a budget that allows nothing.
+	limited, blocked bool
 }
 
 func TestAStormHarmsNothingAndEndsAtRest(t *testing.T) {
@@ -71,23 +106,22 @@ func TestAStormHarmsNothingAndEndsAtRest(t *testing.T) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			s := newStorm(t, seed)
+			s.closeGate(seed)
 			s.rage()
-			for range movesPerStorm {
-				s.move()
+			plotAt := s.dice.IntN(movesPerStorm)
+			for i := range movesPerStorm {
+				if s.redeploy(); i == plotAt {
+					s.plot(s.drawPool())
+				} else {
+					s.move()
+				}
 				s.RunFor(time.Duration(s.dice.ExpFloat64() * float64(15*time.Second)))
 				if s.dice.IntN(3) == 0 {
 					s.mishap()
 				}
 			}
 			s.calm()
-			s.Until(s.converged)
-			// Sweeps and lists need a while to show the last console edit, and a write may still be in flight.
-			s.RunFor(2 * s.Poll)
-			if s.reclaimed {
-				s.RunFor(60 * s.Poll) // only the slow sweep shows that an outdated node has gone
-			}
-			s.Until(s.converged)
-			s.AssertAtRest()
+			s.comeToRest()
 			if s.dice.IntN(3) == 0 {
 				s.rage()
 				s.tearDown()
@@ -100,6 +134,10 @@ func newStorm(t *testing.T, seed uint64) *storm {
 	s := &storm{
 		dice: rand.New(rand.NewPCG(seed, 1)), weather: rand.New(rand.NewPCG(seed, 2)),
 		start: time.Date(2040, time.January, 2, 9, 0, 0, 0, time.UTC),
+		evidence: evidence{
+			broken: map[string]bool{}, owners: map[string]*poolWish{}, rooms: map[string]room{}, ledger: rules.NewLedger(),
+			batches: map[string]*batch{}, late: map[string]bool{},
+		},
 	}
 	options := acksim.Options{
 		Seed: seed, CreateAnyVersion: true,
@@ -113,8 +151,11 @@ func newStorm(t *testing.T, seed uint64) *storm {
 		}
 	}
 	// Jitter depends on the namespace and the time, so a seed fixes both.
-	s.Rig = rig.New(t, env, rig.Options{Sim: options, Start: s.start, Namespace: fmt.Sprint("storm-", seed)})
-	s.Intercept, s.AfterPass = s.interfere, s.auditStatus
+	withPods := seed%liveEvery == 2
+	s.Rig = rig.New(t, env, rig.Options{Sim: options, Start: s.start, Namespace: fmt.Sprint("storm-", seed), Workloads: withPods, Tune: s.tune})
+	s.cluster.guests, s.listLag = s.Namespace+"-guest", options.ListLag
+	s.TakeNamespace(s.cluster.guests)
+	s.Intercept, s.AfterPass = s.interfere, s.afterPass
 	s.Lag = func() bool { return s.raging && s.weather.Float64() < lagRate }
 	t.Cleanup(func() {
 		if t.Failed() {
@@ -122,8 +163,20 @@ func newStorm(t *testing.T, seed uint64) *storm {
 		}
 	})
 	s.note("tasks take %v, lists lag by %v, flipped: %v", options.TaskDuration, options.ListLag, flipped)
-	s.populate()
+	s.populate(withPods)
 	return s
+}
+
+func (s *storm) tune(options *controller.Options) {
+	if options.OwnNode = s.ownNode; s.gated {
+		refuseDisruption(options)
+	}
+}
+
+func (s *storm) afterPass(ref controller.Ref) {
+	s.settlePods()
+	s.forgetClosedBatches()
+	s.auditStatus(ref)
 }
 
 func pick[T any](dice *rand.Rand, choices ...T) T { return choices[dice.IntN(len(choices))] }
@@ -132,28 +185,47 @@ func (s *storm) note(format string, args ...any) {
 	s.story = append(s.story, fmt.Sprintf("+%v ", s.Clock.Since(s.start).Round(time.Millisecond))+fmt.Sprintf(format, args...))
 }
 
-// populate declares a cluster, adopted or new, and two pools.
-func (s *storm) populate() {
+// populate declares a cluster, adopted or new, and the first of three pools. The last is a guest's, or is prepaid.
+func (s *storm) populate(withPods bool) {
 	neighbour := seedCluster(s.Rig, `{"name": "prod-2"}`)
-	s.bystanders = []string{neighbour, seedPool(s.Rig, neighbour, "web", 1, "[]")}
-	s.cluster = clusterWish{version: "1.33"}
-	if s.dice.IntN(3) > 0 {
+	s.bystanders = []string{neighbour, seedPool(s.Rig, neighbour, "web", 1, "[]"), theirAddon}
+	s.cluster.version, s.cluster.addon = "1.33", pick(s.dice, "", "v1.0.0")
+	if s.dice.IntN(3) > 0 || withPods {
 		s.cluster.id = seedCluster(s.Rig, `{"name": "prod", "kubernetes_version": "1.33"}`)
 	}
-	s.Apply(s.cluster.manifest())
-	s.pools = []*poolWish{{name: "web"}, {name: "batch"}}
+	if withPods {
+		s.openShop()
+	}
+	s.applyCluster()
+	third := pick(s.dice, poolRole{name: "paid", prepaid: true}, poolRole{name: "guest", prefix: s.cluster.guests + "/"})
+	for _, role := range []poolRole{{name: "web"}, {name: "batch"}, third} {
+		role.home, role.nodeNames, role.ackDrains = s.Namespace, s.nodeNames(), !withPods
+		s.pools = append(s.pools, &poolWish{poolRole: role})
+	}
 	s.declare(s.pools[0])
 }
 
-// admitStrangers gives the cluster, once it runs, a pool with a similar name and one of another installation.
+// admitStrangers gives the cluster, once it runs, a pool with a similar name, one of another installation and an add-on.
 func (s *storm) admitStrangers() {
-	if cluster, ok := s.cloudCluster(); ok && cluster.State == "running" && s.strangers == nil {
-		s.strangers = []string{
-			seedPool(s.Rig, cluster.ID, "web-2", 2, "[]"),
-			seedPool(s.Rig, cluster.ID, "theirs", 1, fmt.Sprintf(`[{"key": %q, "value": "other/%s/web"}]`, v1alpha1.OwnerTag, s.Namespace)),
-		}
-		s.bystanders = append(s.bystanders, s.strangers...)
+	if s.strangers != nil {
+		return
 	}
+	cluster, _ := s.cloudCluster()
+	if cluster.State != "running" {
+		return
+	}
+	for _, stranger := range []struct {
+		name, tags string
+		size       int
+	}{{"web-2", "[]", 2}, {"theirs", fmt.Sprintf(`[{"key": %q, "value": "other/%s/web"}]`, v1alpha1.OwnerTag, s.Namespace), 1}} {
+		id, err := s.Sim.SeedPool(acksim.PoolSeed{ClusterID: cluster.ID, Body: fmt.Sprintf(
+			`{"nodepool_info": {"name": %q}, "scaling_group": {"desired_size": %d, "tags": %s}, "kubernetes_config": {"node_name_mode": %q}}`,
+			stranger.name, stranger.size, stranger.tags, s.nodeNames())})
+		s.Must(err)
+		s.behindItsBack(id, rules.Shape{})
+		s.strangers, s.bystanders = append(s.strangers, id), append(s.bystanders, id)
+	}
+	s.Must(s.Sim.SetAddon(cluster.ID, theirAddon, "", ""))
 }
 
 func (s *storm) rage() {
@@ -165,59 +237,28 @@ func (s *storm) rage() {
 	s.Sim.Inject(acksim.Fault{Kind: acksim.FaultNoTaskID, WritesOnly: true, Probability: faultChance})
 }
 
-func (s *storm) calm() {
-	s.note("the faults stop")
-	s.raging = false
-	s.Sim.ClearFaults()
-	for _, pool := range s.pools {
-		if pool.paused {
-			s.togglePause(pool)
-		}
-	}
-}
-
 // interfere adds the faults that the simulator cannot. A timeout passes on the fake clock, to keep runs repeatable.
 func (s *storm) interfere(point rig.Point) error {
-	if point.Cloud && point.After {
-		s.auditCalls()
+	s.watch(point)
+	s.springAmbush(point)
+	if point.Workload != nil && !point.After {
+		if s.judgeWorkload(point.Workload); s.live.dropNext {
+			s.note("the workload cluster does not answer")
+			s.live.dropNext = false
+			return rig.ErrNoAnswer
+		}
 	}
 	switch draw := s.weather.Float64(); {
 	case !s.raging:
 	case draw < crashRate:
-		s.note("crash at %+v", point)
+		s.note("crash at %s; after it: %v", point.What, point.After)
 		return rig.ErrCrash
 	case point.Cloud && draw < crashRate+faultChance:
 		s.Clock.Step(callTimeout)
 		return os.ErrDeadlineExceeded
 	case !point.Cloud && draw < crashRate+kubeFaultRate/2:
-		s.note("Kubernetes fails at %+v", point)
+		s.note("Kubernetes fails at %s; after it: %v", point.What, point.After)
 		return errors.New("the API server did not answer")
 	}
 	return nil
-}
-
-// tearDown deletes every object. The cluster must outlast the pools that are not ours.
-func (s *storm) tearDown() {
-	s.note("delete everything")
-	for len(s.rolls) > 0 {
-		s.cancel(0)
-	}
-	s.Delete(s.cluster.manifest())
-	s.cluster.deleted = true
-	for _, pool := range s.pools {
-		if pool.declared {
-			s.undeclare(pool)
-		}
-	}
-	s.AwaitGone("web", "batch")
-	if s.strangers != nil {
-		s.AwaitStalled("prod", v1alpha1.ReasonPoolsRemain, "web-2", "theirs")
-	}
-	for _, id := range s.strangers {
-		s.Must(s.Sim.DeletePool(id))
-	}
-	s.AwaitGone("prod")
-	if clusters, pools := s.Sim.Clusters(), s.Sim.Pools(""); len(clusters) != 1 || len(pools) != 1 {
-		s.T.Fatalf("%d clusters and %d pools are left; want only the neighbour and its pool", len(clusters), len(pools))
-	}
 }

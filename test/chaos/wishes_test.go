@@ -11,32 +11,79 @@ import (
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/acksim"
+	"poolkeeper.dev/poolkeeper/test/chaos/rules"
 	"poolkeeper.dev/poolkeeper/test/rig"
 )
 
-// fromGit begins every label and tag key that a manifest sets.
-const fromGit = "git-"
+const (
+	// fromGit begins every label and tag key that a manifest sets.
+	fromGit = "git-"
+	// ourAddon is declared at times, and theirAddon never.
+	ourAddon, theirAddon = "nginx-ingress-controller", "console-addon"
+)
 
 type clusterWish struct {
 	// id is set for an adopted cluster.
 	id      string
 	version string
 	tags    pairs
-	deleted bool
+	// guests is the other namespace that it admits.
+	guests                               string
+	paused, observed, protected, deleted bool
+	calendar                             calendar
+	limit                                rules.Resources
+	// san and rrsa restart the control plane.
+	san  string
+	rrsa bool
+	// addon is the version of ourAddon, or "" when it is not listed.
+	addon, addonConfig string
+	readyAt            objectVersion
+}
+
+// poolRole is what a pool keeps from one declaration to the next.
+type poolRole struct {
+	// prefix is a guest's namespace and a slash, and home the cluster's namespace.
+	name, prefix, home string
+	nodeNames          string
+	prepaid, ackDrains bool
+	// rolled means that a roll was asked for at some point, and hasHosted that the operator has run on it.
+	rolled, hasHosted bool
 }
 
 type poolWish struct {
-	name             string
-	declared, paused bool
-	autoscaled       bool
-	// rolled means that a roll was asked for at some point.
-	rolled bool
-	// least and most are the bounds, or both the fixed size.
-	least, most  int
+	poolRole
+	declared, paused, observed bool
+	// released is the annotation, and letGo means that status has said Released.
+	released, letGo bool
+	autoscaled      bool
+	bounds
+	// lowered means that the declared size has come down, and the nodes may have yet to follow.
+	lowered      bool
+	calendar     calendar
+	override     override
 	instanceType string
 	labels, tags pairs
+	// tuning is added to the sysctl's value.
+	tuning   int
+	tainted  bool
+	headroom int32
 	// readyAt is the last version of the object that was seen to be Ready.
 	readyAt objectVersion
+}
+
+func (w *poolWish) key() string { return w.prefix + w.name }
+
+func (w *poolWish) forget() { *w = poolWish{poolRole: w.poolRole} }
+
+func (w *poolWish) setBounds(to bounds) {
+	w.bounds, w.lowered = to, w.lowered || to.most < w.most
+}
+
+func mode(observed bool) v1alpha1.Mode {
+	if observed {
+		return v1alpha1.ModeObserve
+	}
+	return v1alpha1.ModeManage
 }
 
 type objectVersion struct {
@@ -61,8 +108,26 @@ func (p pairs) heldBy(found map[string]string) bool {
 	return maps.Equal(p, found)
 }
 
+func (w clusterWish) overlays() []string {
+	overlays := []string{
+		fmt.Sprintf("{kubernetesVersion: %q, tags: %v, mode: %s, deletionProtection: %v}", w.version, w.tags, mode(w.observed), w.protected),
+		w.calendar.overlay(),
+	}
+	add := func(wanted bool, format string, args ...any) {
+		if wanted {
+			overlays = append(overlays, fmt.Sprintf(format, args...))
+		}
+	}
+	add(w.limit.VCPU > 0, "resourceLimits: {maxVCPU: %d}", w.limit.VCPU)
+	add(w.limit.MemoryGiB > 0, "resourceLimits: {maxMemoryGiB: %d}", w.limit.MemoryGiB)
+	add(w.san != "", "extraSANs: [%s]", w.san)
+	add(w.rrsa, "rrsaConfig: {enabled: true}")
+	add(w.addon != "", "addons: [{name: %s, version: %s, config: {tier: t%s}}]", ourAddon, w.addon, w.addonConfig)
+	return overlays
+}
+
 func (w clusterWish) manifest(overlays ...string) string {
-	overlays = append(overlays, fmt.Sprintf("{kubernetesVersion: %q, deletionPolicy: Delete, tags: %v}", w.version, w.tags))
+	overlays = slices.Concat(overlays, w.overlays(), []string{fmt.Sprintf("{deletionPolicy: Delete, allowedNamespaces: [%s]}", w.guests)})
 	if w.id != "" {
 		return rig.AdoptedClusterYAML("prod", w.id, overlays...)
 	}
@@ -70,8 +135,21 @@ func (w clusterWish) manifest(overlays ...string) string {
 }
 
 func (w clusterWish) metBy(cluster acksim.Cluster) error {
-	if !strings.HasPrefix(cluster.Version, w.version+".") || !w.tags.heldBy(cluster.Tags) {
-		return fmt.Errorf("the cluster has %s and the tags %v; want %s and %v", cluster.Version, cluster.Tags, w.version, w.tags)
+	if !w.tags.heldBy(cluster.Tags) {
+		return fmt.Errorf("the cluster has the tags %v; want %v", cluster.Tags, w.tags)
+	}
+	return w.controlPlaneMetBy(cluster)
+}
+
+func (w clusterWish) controlPlaneMetBy(cluster acksim.Cluster) error {
+	addon, installed := cluster.Addons[ourAddon]
+	switch sans := cluster.Describe.Get("extra_sans"); {
+	case !strings.HasPrefix(cluster.Version, w.version+"."):
+		return fmt.Errorf("the cluster has %s; want %s", cluster.Version, w.version)
+	case !strings.Contains(sans, w.san), w.rrsa && cluster.Describe.Get("rrsa_config.enabled") != "true":
+		return fmt.Errorf("the cluster has the SANs %s and the RRSA %s; want %q and %v", sans, cluster.Describe.Get("rrsa_config"), w.san, w.rrsa)
+	case installed != (w.addon != ""), installed && (addon.Version < w.addon || addon.Config.Get("tier") != `"t`+w.addonConfig+`"`):
+		return fmt.Errorf("the cluster has the add-on %+v; want %q with %q", addon, w.addon, w.addonConfig)
 	}
 	return nil
 }
@@ -81,38 +159,63 @@ func (w *poolWish) overlays() []string {
 	if w.autoscaled {
 		size = fmt.Sprintf("{autoScaling: {enable: true, minInstances: %d, maxInstances: %d}}", w.least, w.most)
 	}
-	return []string{size, fmt.Sprintf("{scalingGroup: {instanceTypes: [%s], tags: %v}, kubernetesConfig: {labels: %v}}", w.instanceType, w.tags, w.labels)}
+	overlays := []string{
+		size, w.calendar.overlay(),
+		fmt.Sprintf("{mode: %s, scalingGroup: {instanceTypes: [%s], tags: %v}, kubernetesConfig: {labels: %v}}", mode(w.observed), w.instanceType, w.tags, w.labels),
+		fmt.Sprintf("nodeConfig: {nodeOSConfig: {sysctl: {%s: %d}}}", sysctl, sysctlValue+w.tuning),
+	}
+	if w.tainted {
+		overlays = append(overlays, "{kubernetesConfig: {taints: [{key: storm, value: x, effect: NoExecute}]}, updatePolicy: {updateNodes: true}}")
+	}
+	if w.headroom > 0 && w.autoscaled {
+		overlays = append(overlays, fmt.Sprintf("headroom: {units: [{count: %d, cpu: 100m}]}", w.headroom))
+	}
+	return overlays
 }
 
 // sysctl stands for the values that ACK never reports, which only a record keeps from being skipped or sent again.
-const sysctl = "vm.max_map_count"
+const sysctl, sysctlValue = "vm.max_map_count", 262144
 
 func (w *poolWish) manifest(overlays ...string) string {
-	always := "{kubernetesVersion: Cluster, nodeConfig: {nodeOSConfig: {sysctl: {" + sysctl + ": 262144}}}}"
-	return rig.PoolYAML(w.name, slices.Concat(w.overlays(), overlays, []string{always})...)
+	always := []string{fmt.Sprintf("{kubernetesVersion: Cluster, kubernetesConfig: {nodeNameMode: %q}, updatePolicy: {rollSettings: {batchSizePercentage: 50}}}", w.nodeNames)}
+	if w.ackDrains {
+		always = append(always, "updatePolicy: {rollSettings: {drain: ACK}}")
+	}
+	if w.prefix != "" {
+		always = append(always, "clusterRef: {namespace: "+w.home+"}")
+	}
+	if w.prepaid {
+		always = append(always, "scalingGroup: {instanceChargeType: PrePaid, period: 1}")
+	}
+	return rig.PoolYAML(w.key(), slices.Concat(w.overlays(), overlays, always)...)
 }
 
-// metBy compares the wish with the simulator's pool, without any of the operator's code.
-func (w *poolWish) metBy(pool acksim.Pool) error {
+// metBy compares the wish, at a size, with the simulator's pool, without any of the operator's code.
+func (w *poolWish) metBy(pool acksim.Pool, size bounds) error {
 	want := map[string]string{
 		"auto_scaling.enable":          fmt.Sprint(w.autoscaled),
 		"scaling_group.instance_types": fmt.Sprintf("[%q]", w.instanceType),
 	}
 	if w.autoscaled {
-		want["auto_scaling.min_instances"], want["auto_scaling.max_instances"] = fmt.Sprint(w.least), fmt.Sprint(w.most)
+		want["auto_scaling.min_instances"], want["auto_scaling.max_instances"] = fmt.Sprint(size.least), fmt.Sprint(size.most)
 	} else {
-		want["scaling_group.desired_size"] = fmt.Sprint(w.least)
+		want["scaling_group.desired_size"] = fmt.Sprint(size.least)
 	}
 	for path, value := range want {
 		if found := pool.Stored.Get(path); found != value {
 			return fmt.Errorf("%s has %s = %s; want %s", w.name, path, found, value)
 		}
 	}
-	if !strings.Contains(pool.Stored.String(), sysctl) {
+	if !strings.Contains(pool.Stored.Get("node_config.node_os_config"), fmt.Sprint(sysctlValue+w.tuning)) {
 		return fmt.Errorf("%s lacks its sysctl", w.name)
 	}
-	if nodes := len(pool.Nodes); nodes < w.least || nodes > w.most {
-		return fmt.Errorf("%s has %d nodes; want %d to %d", w.name, nodes, w.least, w.most)
+	if nodes := len(pool.Nodes); nodes < size.least || nodes > size.most {
+		return fmt.Errorf("%s has %d nodes; want %d to %d", w.name, nodes, size.least, size.most)
+	}
+	for _, node := range pool.Nodes {
+		if w.tainted && len(node.Taints) == 0 {
+			return fmt.Errorf("a node of %s lacks its taint", w.name)
+		}
 	}
 	return w.pairsHeldBy(pool)
 }
@@ -121,6 +224,9 @@ func (w *poolWish) pairsHeldBy(pool acksim.Pool) error {
 	var list []struct{ Key, Value string }
 	if err := json.Unmarshal([]byte(pool.Stored.Get("kubernetes_config.labels")), &list); err != nil {
 		return err
+	}
+	if taints := pool.Stored.Get("kubernetes_config.taints"); strings.Contains(taints, "NoExecute") != w.tainted {
+		return fmt.Errorf("%s has the taints %s", w.name, taints)
 	}
 	labels := map[string]string{}
 	for _, label := range list {

@@ -57,6 +57,18 @@ func (r *Rig) Has(condition string, names ...string) error {
 	return nil
 }
 
+// Saying lists, as "name" or "namespace/name", the objects whose Ready condition has the reason for their current generation.
+func (r *Rig) Saying(reason string) []string {
+	var names []string
+	for _, object := range r.named() {
+		c := meta.FindStatusCondition(conditionsOf(object), v1alpha1.ConditionReady)
+		if c != nil && c.Reason == reason && c.ObservedGeneration == object.GetGeneration() {
+			names = append(names, strings.TrimPrefix(object.GetNamespace()+"/"+object.GetName(), r.Namespace+"/"))
+		}
+	}
+	return names
+}
+
 // AwaitReady runs until the named objects, or all, are Ready.
 func (r *Rig) AwaitReady(names ...string) {
 	r.T.Helper()

@@ -107,6 +107,9 @@ func (r *Rig) Resync() {
 	r.deliver(nil)
 }
 
+// CatchUp ends the cache's lag for now.
+func (r *Rig) CatchUp() { r.deliver(nil) }
+
 // deliver tells the operator of pending changes, in order, until lag says to stop.
 func (r *Rig) deliver(lag func() bool) {
 	for c := r.cache; len(c.pending) > 0 && (lag == nil || !lag()); {

@@ -23,6 +23,8 @@ type Point struct {
 	What string
 	// After means that the call has taken effect and its result is about to be seen.
 	After bool
+	// Workload is set for a write to the workload cluster, which only Rig.ProxyWorkload shows.
+	Workload *WorkloadWrite
 }
 
 func (r *Rig) through(point Point, call func() error) error {

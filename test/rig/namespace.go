@@ -8,10 +8,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// takeNamespace serves Rig.Namespace, which an earlier run of the same test may have left.
-func (r *Rig) takeNamespace() {
-	r.namespaces = append(r.namespaces, r.Namespace)
-	err := r.Env.Client.Create(r.T.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: r.Namespace}})
+// TakeNamespace serves a namespace that an earlier run of the same test may have left. Call it before declaring anything.
+func (r *Rig) TakeNamespace(name string) {
+	r.namespaces = append(r.namespaces, name)
+	err := r.Env.Client.Create(r.T.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}})
 	if !apierrors.IsAlreadyExists(err) {
 		r.Must(err)
 		return

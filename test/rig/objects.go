@@ -171,6 +171,17 @@ func (r *Rig) Roll(name string) *v1alpha1.NodeRoll {
 	return lookUp[*v1alpha1.NodeRoll](r, "NodeRoll", name)
 }
 
+// Rolls returns every roll, those that the operator created included. They must not be changed.
+func (r *Rig) Rolls() []*v1alpha1.NodeRoll {
+	var rolls []*v1alpha1.NodeRoll
+	for _, object := range r.named() {
+		if roll, ok := object.(*v1alpha1.NodeRoll); ok {
+			rolls = append(rolls, roll)
+		}
+	}
+	return rolls
+}
+
 // CloudPool returns the simulator's pool behind an object, which must exist.
 func (r *Rig) CloudPool(name string) acksim.Pool {
 	r.T.Helper()

@@ -133,7 +133,7 @@ func New(t testing.TB, env *testenv.Env, options Options) *Rig {
 	if r.Namespace = options.Namespace; r.Namespace == "" {
 		r.Namespace = r.AddNamespace()
 	} else {
-		r.takeNamespace()
+		r.TakeNamespace(r.Namespace)
 	}
 	r.SetCredentials(acksim.DefaultKeyID, acksim.DefaultKeySecret)
 	return r
@@ -168,6 +168,11 @@ func (r *Rig) Restart() {
 	}
 	r.operator = controller.New(options)
 	r.Resync()
+}
+
+// SweptAt is when the operator last read a cluster in full; zero if it has not since it started.
+func (r *Rig) SweptAt(cluster string) time.Time {
+	return r.operator.SweptAt(client.ObjectKey{Namespace: r.Namespace, Name: cluster})
 }
 
 // Logs is all that the operator has logged.

@@ -98,6 +98,12 @@ func (r *Rig) RunFor(d time.Duration) {
 	r.runUntil(r.Clock.Now().Add(d), func() bool { return false })
 }
 
+// RunUpTo is RunFor that stops early once done, and reports whether it did.
+func (r *Rig) RunUpTo(d time.Duration, done func() bool) bool {
+	r.T.Helper()
+	return r.runUntil(r.Clock.Now().Add(d), done)
+}
+
 // Until runs the operator until check returns nil, and fails the test with its last error after Patience.
 func (r *Rig) Until(check func() error) {
 	r.T.Helper()

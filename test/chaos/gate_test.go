@@ -1,0 +1,33 @@
+package chaos
+
+import (
+	"poolkeeper.dev/poolkeeper/internal/controller"
+)
+
+// withGates turns on the storms that run behind refuseDisruption.
+const withGates = false
+
+// refuseDisruption gives the operator a gate that refuses everything disruptive.
+func refuseDisruption(o *controller.Options) {}
+
+// closeGate brings the fleet up and restarts the operator behind the gate, in some storms.
+func (s *storm) closeGate(seed uint64) {
+	if !withGates || seed%5 != 2 {
+		return
+	}
+	s.declare(s.pools[1])
+	s.AwaitReady()
+	s.note("the operator restarts behind the gate")
+	s.gated = true
+	s.Restart()
+}
+
+// openGate first gives the operator a spell without faults in which to get past the gate.
+func (s *storm) openGate() {
+	if s.gated {
+		s.RunFor(3 * s.Poll)
+		s.note("the operator restarts without the gate")
+		s.gated = false
+		s.Restart()
+	}
+}

@@ -1,0 +1,176 @@
+package chaos
+
+import (
+	"time"
+
+	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/test/chaos/rules"
+)
+
+// A plot is a few moves in a row on one pool, which chance alone would seldom line up.
+func (s *storm) plot(pool *poolWish) {
+	if s.admitStrangers(); !pool.declared || pool.released {
+		return
+	}
+	if pool.least < 2 {
+		s.resize(pool, 2+s.dice.IntN(2))
+	}
+	s.awaitSize(pool)
+	s.admitStrangers()
+	switch draw := s.dice.IntN(10); {
+	case pool.prepaid:
+		s.plotSubscription(pool)
+	case draw < 4, s.live != nil && draw < 8:
+		s.plotRoll(pool)
+	case draw < 7:
+		s.plotGrowth(pool)
+	case draw < 9:
+		s.plotFreeze(pool)
+	default:
+		s.plotOwnPool(pool)
+	}
+}
+
+func (s *storm) resize(pool *poolWish, size int) {
+	pool.setBounds(bounds{size, size + pool.most - pool.least})
+	s.apply(pool)
+}
+
+// awaitSize gives the pool a while to come to a size in force.
+func (s *storm) awaitSize(wish *poolWish) {
+	s.RunUpTo(5*time.Minute, func() bool {
+		if wish.paused || wish.observed || s.cluster.paused || s.Has(v1alpha1.ConditionStalled, wish.name) == nil {
+			return true
+		}
+		pool, exists := s.Sim.Pool(s.Pool(wish.key()).Status.NodePoolID)
+		_, lowest, highest := extremes(s.inForce(wish))
+		size := rules.ShapeOf(pool).Size
+		return exists && pool.State == "active" && size >= lowest && size <= highest
+	})
+}
+
+// plotRoll changes the rules under a roll that has begun.
+func (s *storm) plotRoll(pool *poolWish) {
+	if s.dice.IntN(4) == 0 {
+		s.setLimit(pick(s.dice, 4, 8, 16))
+	}
+	roll := s.startRoll(pool, false)
+	s.RunUpTo(4*time.Minute, func() bool { return s.openBatch(pool).begun })
+	switch s.dice.IntN(6) {
+	case 0:
+		s.setLimit(pick(s.dice, -16, -4, 0))
+	case 1:
+		s.setLimit(0)
+		roll.percentage = 100
+		s.applyRoll(roll)
+	case 2:
+		s.hold(pool)
+	case 3:
+		// Another pool's roll has to get past this one.
+		s.RunUpTo(4*time.Minute, func() bool { return s.openBatch(pool).roll == "" })
+		if other := s.pools[1]; other != pool && !other.released && (other.declared || s.Pool(other.key()) == nil) {
+			if !other.declared {
+				s.declare(other)
+			}
+			s.startRoll(other, false)
+		}
+		s.toggleRollPause(roll, s.dice.IntN(2) == 0)
+	default:
+		s.pauseAwhile(pool)
+	}
+	s.RunFor(s.Poll)
+}
+
+// plotGrowth asks for more than the limit allows while a temporary size hides that, and then ends the temporary size.
+func (s *storm) plotGrowth(pool *poolWish) {
+	s.setLimit(pick(s.dice, 4, 8, 12))
+	route := s.dice.IntN(5)
+	if route == 0 {
+		s.startRoll(pool, true)
+		return
+	}
+	if route == 1 && !pool.observed {
+		s.toggleMode(pool)
+		s.RunFor(s.Poll / 2)
+	}
+	if pool.autoscaled || s.dice.IntN(2) == 0 {
+		s.editCalendar(pool, func(c *calendar) { c.shutdown = s.drawStretch(true) })
+	} else {
+		s.setOverride(pool, 1)
+	}
+	s.awaitSize(pool)
+	pool.observed = false
+	s.resize(pool, pool.least+4)
+	s.RunFor(s.Poll / 2)
+	switch route {
+	case 2:
+		s.release(pool)
+	case 3:
+		s.holdUpDeletion(pool)
+	default:
+		s.crossEdge()
+	}
+	s.RunFor(s.Poll)
+}
+
+// holdUpDeletion deletes a pool of a protected cluster, and lifts the protection once its temporary size has ended.
+func (s *storm) holdUpDeletion(pool *poolWish) {
+	if s.cluster.observed {
+		return
+	}
+	s.cluster.protected = true
+	s.applyCluster()
+	s.undeclare(pool)
+	s.RunFor(s.Poll / 2)
+	s.crossEdge()
+	s.RunFor(s.Poll)
+	s.cluster.protected = false
+	s.applyCluster()
+}
+
+// plotFreeze makes disruptive edits while they are held.
+func (s *storm) plotFreeze(pool *poolWish) {
+	s.drawHold(&s.cluster.calendar, true)
+	s.applyCluster()
+	for range 2 {
+		switch s.dice.IntN(5) {
+		case 0, 1:
+			s.disruptCluster()
+		case 2, 3:
+			s.disruptPool(pool)
+		default:
+			s.startRoll(pool, s.dice.IntN(3) > 0)
+		}
+	}
+	s.RunFor(2 * s.Poll)
+}
+
+// plotOwnPool moves the operator onto a pool, and asks for that pool to be empty.
+func (s *storm) plotOwnPool(wish *poolWish) {
+	pool, _ := s.cloudPool(wish.name)
+	if len(pool.Nodes) == 0 {
+		return
+	}
+	s.note("the operator restarts on %s", wish.name)
+	s.ownNode, wish.hasHosted = pool.Nodes[0].Name, true
+	s.Restart()
+	if s.dice.IntN(3) == 0 {
+		s.editCalendar(wish, func(c *calendar) { c.shutdown = s.drawStretch(true) })
+	} else {
+		s.setOverride(wish, 0)
+	}
+	s.RunFor(s.Poll)
+}
+
+// plotSubscription gives a subscription pool a size that its spec does not have.
+func (s *storm) plotSubscription(wish *poolWish) {
+	if s.dice.IntN(2) == 0 {
+		s.setOverride(wish, pick(s.dice, 0, wish.most+1))
+		s.awaitSize(wish)
+		s.RunFor(s.Poll / 2)
+		s.crossEdge()
+	} else {
+		s.resizeInConsole(wish, wish.most+1)
+	}
+	s.RunFor(2 * s.Poll)
+}
