@@ -3,6 +3,7 @@ package chaos
 import (
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -49,8 +50,10 @@ func (s *storm) wishOf(pool acksim.Pool) *poolWish {
 func (s *storm) auditStatus(ref controller.Ref) {
 	s.auditRolls()
 	if s.live != nil {
-		if names := slices.Concat(s.Saying("NoWorkloadAccess"), s.Saying(v1alpha1.ReasonHeadroomFailed)); len(names) > 0 {
-			s.object("status", fmt.Errorf("%v ask for a person, though the workload cluster has at most missed one request", names))
+		for _, key := range slices.Concat(s.Saying("NoWorkloadAccess"), s.Saying(v1alpha1.ReasonHeadroomFailed)) {
+			if name := path.Base(key); s.Has(v1alpha1.ConditionStalled, name) == nil {
+				s.object("status", fmt.Errorf("a passing fault has stalled an object: %w", s.Has(v1alpha1.ConditionReady, name)))
+			}
 		}
 	}
 	if s.Has(v1alpha1.ConditionReady, ref.Name) != nil {

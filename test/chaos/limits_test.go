@@ -19,7 +19,7 @@ type room struct {
 // setLimit leaves some vCPUs, or the memory that goes with them, on top of what the cluster holds.
 func (s *storm) setLimit(spare int) {
 	s.reviewRoom()
-	held := s.ledger.Total(s.clusterPools(), "", rules.Shape{})
+	held := rules.NewLedger().Total(s.clusterPools(), "", rules.Shape{})
 	s.cluster.limit = rules.Resources{VCPU: max(1, held.VCPU+spare)}
 	if s.dice.IntN(4) == 0 {
 		s.cluster.limit = rules.Resources{MemoryGiB: max(1, held.MemoryGiB+4*spare)}
