@@ -51,6 +51,10 @@ func (s *storm) attend() {
 		s.removeLimit()
 	}
 	for _, wish := range s.pools {
+		if wish.hasHosted && len(s.calendarOf(wish).shutdown) > 0 && slices.Contains(s.Saying(v1alpha1.ReasonInvalidSchedule), wish.key()) {
+			wish.calendar.shutdown = stretches{}
+			s.apply(wish)
+		}
 		if wish.prepaid && wish.declared && slices.Contains(s.Saying("InstancesStillBilled"), wish.key()) {
 			if pool, _ := s.cloudPool(wish.name); len(pool.Nodes) > wish.most {
 				s.resize(wish, len(pool.Nodes))

@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"runtime"
 	"testing"
 
 	"poolkeeper.dev/poolkeeper/internal/acksim"
@@ -21,7 +22,13 @@ var (
 
 var env *testenv.Env
 
-func TestMain(m *testing.M) { os.Exit(testenv.Main(m, &env, rig.EnvOptions)) }
+func TestMain(m *testing.M) {
+	// Storms wait on other processes, so it takes more of them than cores to keep the cores busy. The flag still decides.
+	if err := flag.Set("test.parallel", fmt.Sprint(runtime.GOMAXPROCS(0)+3)); err != nil {
+		panic(err)
+	}
+	os.Exit(testenv.Main(m, &env, rig.EnvOptions))
+}
 
 func seedCluster(r *rig.Rig, body string) string {
 	r.T.Helper()

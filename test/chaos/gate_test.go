@@ -12,7 +12,7 @@ func refuseDisruption(o *controller.Options) {}
 
 // closeGate brings the fleet up and restarts the operator behind the gate, in some storms.
 func (s *storm) closeGate(seed uint64) {
-	if !withGates || seed%5 != 2 {
+	if !withGates || seed%4 != 3 {
 		return
 	}
 	s.declare(s.pools[1])

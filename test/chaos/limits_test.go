@@ -69,13 +69,11 @@ func (s *storm) reviewRoomOf(pools []acksim.Pool) {
 			continue
 		}
 		kept, shape := s.rooms[pool.ID], rules.ShapeOf(pool)
-		switch declared := (rules.Shape{Size: wish.most, Node: shape.Node}); {
-		case s.temporary(wish):
-			kept.away = true
-			if s.ledger.Fits(pools, pool.ID, shape, declared) {
-				kept.size = max(kept.size, wish.most)
-			}
-		case shape.Autoscaled && !wish.autoscaled:
+		if s.ledger.Fits(pools, pool.ID, shape, rules.Shape{Size: wish.most, Node: shape.Node}) {
+			kept.size = max(kept.size, wish.most)
+		}
+		switch {
+		case s.temporary(wish), shape.Autoscaled && !wish.autoscaled:
 			kept.away = true
 		case shape.Size == wish.most && pool.State == "active":
 			kept = room{}

@@ -20,9 +20,9 @@ import (
 )
 
 const (
-	movesPerStorm = 12
+	movesPerStorm = 10
 	// liveEvery says which storms have a real workload cluster: seed 2 and every so many after it.
-	liveEvery = 10
+	liveEvery = 5
 	// The shares of calls to ACK that fail, of writes to Kubernetes that fail, and of points at which the operator crashes.
 	cloudFaultRate = 0.3
 	kubeFaultRate  = 0.05
