@@ -4,31 +4,75 @@ import (
 	"time"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/acksim"
 	"poolkeeper.dev/poolkeeper/test/chaos/rules"
 )
 
 // A plot is a few moves in a row on one pool, which chance alone would seldom line up.
 func (s *storm) plot(pool *poolWish) {
-	if s.admitStrangers(); !pool.declared || pool.released {
+	if s.admitStrangers(); !s.enlist(pool) {
 		return
-	}
-	if pool.least < 2 {
-		s.resize(pool, 2+s.dice.IntN(2))
 	}
 	s.awaitSize(pool)
 	s.admitStrangers()
-	switch draw := s.dice.IntN(10); {
+	switch draw := s.dice.IntN(12); {
 	case pool.prepaid:
 		s.plotSubscription(pool)
-	case draw < 4, s.live != nil && draw < 8:
+	case draw < 3, s.live != nil && draw < 9:
 		s.plotRoll(pool)
 	case draw < 7:
 		s.plotGrowth(pool)
 	case draw < 9:
 		s.plotFreeze(pool)
-	default:
+	case draw == 9:
 		s.plotOwnPool(pool)
+	case draw == 10:
+		s.plotQueue(pool)
+	default:
+		s.plotUpgrade(pool)
 	}
+}
+
+// enlist declares a pool with some nodes, and reports whether it could.
+func (s *storm) enlist(pool *poolWish) bool {
+	if s.Pool(pool.key()) == nil {
+		s.declare(pool)
+	}
+	if !pool.declared || pool.released {
+		return false
+	}
+	if pool.least < 2 {
+		s.resize(pool, 2+s.dice.IntN(2))
+	}
+	return true
+}
+
+func (s *storm) besides(pool *poolWish) *poolWish {
+	if pool == s.pools[0] {
+		return s.pools[1]
+	}
+	return s.pools[0]
+}
+
+// plotQueue pauses a roll that has its turn and no open batch. Another pool's roll has to get past it.
+func (s *storm) plotQueue(pool *poolWish) {
+	roll := s.startRoll(pool, false)
+	s.RunUpTo(4*time.Minute, func() bool { return s.Roll(roll.key()).Status.StartedAt != nil })
+	s.toggleRollPause(roll, s.dice.IntN(2) == 0)
+	if other := s.besides(pool); s.enlist(other) {
+		s.startRoll(other, false)
+	}
+}
+
+// plotUpgrade has two pools follow the control plane, and loses the reply to the first.
+func (s *storm) plotUpgrade(pool *poolWish) {
+	if other := s.besides(pool); s.enlist(other) {
+		s.awaitSize(other)
+	}
+	s.Sim.Inject(acksim.Fault{Action: rules.UpgradePool, Kind: acksim.FaultLostReply, Count: 1})
+	s.cluster.version = "1.34"
+	s.applyCluster()
+	s.RunFor(2 * s.Poll)
 }
 
 func (s *storm) resize(pool *poolWish, size int) {
@@ -56,7 +100,7 @@ func (s *storm) plotRoll(pool *poolWish) {
 	}
 	roll := s.startRoll(pool, false)
 	s.RunUpTo(4*time.Minute, func() bool { return s.openBatch(pool).begun })
-	switch s.dice.IntN(6) {
+	switch s.dice.IntN(5) {
 	case 0:
 		s.setLimit(pick(s.dice, -16, -4, 0))
 	case 1:
@@ -65,16 +109,6 @@ func (s *storm) plotRoll(pool *poolWish) {
 		s.applyRoll(roll)
 	case 2:
 		s.hold(pool)
-	case 3:
-		// Another pool's roll has to get past this one.
-		s.RunUpTo(4*time.Minute, func() bool { return s.openBatch(pool).roll == "" })
-		if other := s.pools[1]; other != pool && !other.released && (other.declared || s.Pool(other.key()) == nil) {
-			if !other.declared {
-				s.declare(other)
-			}
-			s.startRoll(other, false)
-		}
-		s.toggleRollPause(roll, s.dice.IntN(2) == 0)
 	default:
 		s.pauseAwhile(pool)
 	}

@@ -21,8 +21,6 @@ import (
 
 const (
 	movesPerStorm = 10
-	// liveEvery says which storms have a real workload cluster: seed 2 and every so many after it.
-	liveEvery = 5
 	// The shares of calls to ACK that fail, of writes to Kubernetes that fail, and of points at which the operator crashes.
 	cloudFaultRate = 0.3
 	kubeFaultRate  = 0.05
@@ -130,6 +128,9 @@ func TestAStormHarmsNothingAndEndsAtRest(t *testing.T) {
 	}
 }
 
+// hasPods says which storms have a real workload cluster, which doubles their cost: one in eight, and two of the first eight.
+func hasPods(seed uint64) bool { return seed%8 == 2 || seed == 6 }
+
 func newStorm(t *testing.T, seed uint64) *storm {
 	s := &storm{
 		dice: rand.New(rand.NewPCG(seed, 1)), weather: rand.New(rand.NewPCG(seed, 2)),
@@ -151,7 +152,7 @@ func newStorm(t *testing.T, seed uint64) *storm {
 		}
 	}
 	// Jitter depends on the namespace and the time, so a seed fixes both.
-	withPods := seed%liveEvery == 2
+	withPods := hasPods(seed)
 	s.Rig = rig.New(t, env, rig.Options{Sim: options, Start: s.start, Namespace: fmt.Sprint("storm-", seed), Workloads: withPods, Tune: s.tune})
 	s.cluster.guests, s.listLag = s.Namespace+"-guest", options.ListLag
 	s.TakeNamespace(s.cluster.guests)
