@@ -88,7 +88,7 @@ func (s *storm) forgetClosedBatches() {
 	}
 }
 
-// excuseOpenBatches lets them miss their deadlines, when the clock has jumped or a budget is in their way.
+// excuseOpenBatches lets them miss their deadlines, when the clock has jumped or a gate has been in their way.
 func (s *storm) excuseOpenBatches() {
 	for _, pool := range s.pools {
 		for _, b := range s.openBatches(pool) {

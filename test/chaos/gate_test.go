@@ -12,7 +12,7 @@ func refuseDisruption(o *controller.Options) {}
 
 // closeGate brings the fleet up and restarts the operator behind the gate, in some storms.
 func (s *storm) closeGate(seed uint64) {
-	if !withGates || seed%4 != 3 {
+	if !withGates || seed%5 != 1 {
 		return
 	}
 	s.declare(s.pools[1])
@@ -28,6 +28,7 @@ func (s *storm) openGate() {
 		s.RunFor(3 * s.Poll)
 		s.note("the operator restarts without the gate")
 		s.gated = false
+		s.excuseOpenBatches()
 		s.Restart()
 	}
 }

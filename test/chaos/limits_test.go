@@ -92,6 +92,9 @@ func (s *storm) judgeLimits(w rules.Write, wish *poolWish) error {
 	batch := s.openBatch(wish)
 	granted := batch.asked
 	if kept := s.rooms[w.PoolID]; kept.away {
+		if batch.begun {
+			kept.size += batch.surge
+		}
 		granted = max(granted, kept.size)
 	}
 	if err := s.ledger.Judge(w, granted); err != nil {

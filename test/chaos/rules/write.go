@@ -107,7 +107,11 @@ func (w Write) Restarts() string {
 		}
 	case ModifyPool:
 		body := settingsOf(w.Body)
-		for _, taint := range body.Kubernetes.Taints {
+		taints := body.Kubernetes.Taints
+		if taints == nil {
+			taints = settingsOf(w.Pool().Stored.String()).Kubernetes.Taints
+		}
+		for _, taint := range taints {
 			lacks := func(node acksim.Node) bool { return !slices.Contains(node.Taints, taint) }
 			if body.UpdateNodes && taint.Effect == "NoExecute" && slices.ContainsFunc(nodes, lacks) {
 				return "pods, by a NoExecute taint"
