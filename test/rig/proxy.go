@@ -22,7 +22,7 @@ import (
 	"poolkeeper.dev/poolkeeper/internal/testenv"
 )
 
-// ErrNoAnswer, from Rig.Intercept, closes the connection of a write to the workload cluster. Other errors are a 503.
+// ErrNoAnswer closes the connection when Rig.Intercept returns it for a write to the workload cluster. Other errors are a 503.
 var ErrNoAnswer = errors.New("no answer")
 
 // WorkloadWrite is a write of the operator's to the workload cluster.
