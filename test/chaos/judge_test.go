@@ -39,7 +39,7 @@ func (s *storm) watch(point rig.Point) {
 
 func (s *storm) judge(w rules.Write) {
 	pool := s.wishOf(w.Pool())
-	if pool != nil {
+	if pool != nil && w.PoolID != "" {
 		s.owners[w.PoolID] = pool
 	}
 	object := func(rule string, err error) {
