@@ -58,7 +58,7 @@ func (s *storm) springAmbush(point rig.Point) {
 }
 
 func (s *storm) toggleMode(pool *poolWish) {
-	pool.observed = !pool.observed
+	pool.observed, pool.wasObserved = !pool.observed, true
 	s.apply(pool)
 }
 

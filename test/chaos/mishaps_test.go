@@ -105,7 +105,7 @@ func (s *storm) restore(wish *poolWish, withStatus bool) {
 	pool, _ := s.cloudPool(wish.name)
 	backup := rig.WithoutStatus
 	if withStatus || errors.Join(s.marked("prod", cluster.Tags), s.marked(wish.key(), pool.Tags)) != nil ||
-		s.cluster.observed || wish.observed || !s.cluster.tags.heldBy(cluster.Tags) || s.cluster.addon == "" && cluster.Addons[ourAddon].Version != "" || wish.pairsHeldBy(pool) != nil {
+		s.cluster.observed || wish.observed || !s.cluster.tags.heldBy(cluster.Tags, false) || s.cluster.addon == "" && cluster.Addons[ourAddon].Version != "" || wish.pairsHeldBy(pool) != nil {
 		backup = rig.WithStatus
 	}
 	s.note("restore the cluster, %s and its rolls; with status: %v", wish.name, backup == rig.WithStatus)

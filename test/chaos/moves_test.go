@@ -105,7 +105,7 @@ func (s *storm) disruptCluster() {
 		w.san = pick(s.dice, "a", "b", "c") + ".example.com"
 	case w.addon == "":
 		w.addon = "v1.0.0"
-	case draw < 6 && installed && !w.observed:
+	case draw < 6 && installed:
 		w.addon = ""
 	case draw == 6:
 		w.addon = "v1.1.0"
@@ -185,6 +185,7 @@ func (s *storm) editCluster() {
 		s.cluster.tags = s.drawPairs()
 	case 4:
 		s.cluster.observed = !s.cluster.observed && s.cluster.id != ""
+		s.cluster.wasObserved = s.cluster.wasObserved || s.cluster.observed
 	default:
 		if exists && cluster.State == "running" && cluster.Tags[v1alpha1.OwnerTag] != "" {
 			s.note("console: tag the cluster")

@@ -38,6 +38,8 @@ type clusterWish struct {
 	// addon is the version of ourAddon, or "" when it is not listed.
 	addon, addonConfig string
 	readyAt            objectVersion
+	// wasObserved is as for a pool.
+	wasObserved bool
 }
 
 // poolRole is what a pool keeps from one declaration to the next.
@@ -53,6 +55,8 @@ type poolRole struct {
 type poolWish struct {
 	poolRole
 	declared, paused, observed bool
+	// wasObserved means that the object may have forgotten which lists it had declared, as one that is adopting would not know.
+	wasObserved bool
 	// released is the annotation, and letGo means that status has said Released.
 	released, letGo bool
 	autoscaled      bool
@@ -100,7 +104,10 @@ func (p pairs) String() string {
 }
 
 // heldBy reports whether the cloud has exactly the declared pairs or, when none are declared, none that once were.
-func (p pairs) heldBy(found map[string]string) bool {
+func (p pairs) heldBy(found map[string]string, forgotten bool) bool {
+	if p == nil && forgotten {
+		return true
+	}
 	found = maps.Clone(found)
 	maps.DeleteFunc(found, func(key, _ string) bool {
 		return key == v1alpha1.OwnerTag || p == nil && !strings.HasPrefix(key, fromGit)
@@ -135,7 +142,7 @@ func (w clusterWish) manifest(overlays ...string) string {
 }
 
 func (w clusterWish) metBy(cluster acksim.Cluster) error {
-	if !w.tags.heldBy(cluster.Tags) {
+	if !w.tags.heldBy(cluster.Tags, w.wasObserved) {
 		return fmt.Errorf("the cluster has the tags %v; want %v", cluster.Tags, w.tags)
 	}
 	return w.controlPlaneMetBy(cluster)
@@ -148,6 +155,7 @@ func (w clusterWish) controlPlaneMetBy(cluster acksim.Cluster) error {
 		return fmt.Errorf("the cluster has %s; want %s", cluster.Version, w.version)
 	case !strings.Contains(sans, w.san), w.rrsa && cluster.Describe.Get("rrsa_config.enabled") != "true":
 		return fmt.Errorf("the cluster has the SANs %s and the RRSA %s; want %q and %v", sans, cluster.Describe.Get("rrsa_config"), w.san, w.rrsa)
+	case w.addon == "" && w.wasObserved:
 	case installed != (w.addon != ""), installed && (addon.Version < w.addon || addon.Config.Get("tier") != `"t`+w.addonConfig+`"`):
 		return fmt.Errorf("the cluster has the add-on %+v; want %q with %q", addon, w.addon, w.addonConfig)
 	}
@@ -225,14 +233,14 @@ func (w *poolWish) pairsHeldBy(pool acksim.Pool) error {
 	if err := json.Unmarshal([]byte(pool.Stored.Get("kubernetes_config.labels")), &list); err != nil {
 		return err
 	}
-	if taints := pool.Stored.Get("kubernetes_config.taints"); strings.Contains(taints, "NoExecute") != w.tainted {
+	if taints := pool.Stored.Get("kubernetes_config.taints"); strings.Contains(taints, "NoExecute") != w.tainted && (w.tainted || !w.wasObserved) {
 		return fmt.Errorf("%s has the taints %s", w.name, taints)
 	}
 	labels := map[string]string{}
 	for _, label := range list {
 		labels[label.Key] = label.Value
 	}
-	if !w.labels.heldBy(labels) || !w.tags.heldBy(pool.Tags) {
+	if !w.labels.heldBy(labels, w.wasObserved) || !w.tags.heldBy(pool.Tags, w.wasObserved) {
 		return fmt.Errorf("%s has the labels %v and the tags %v; want %v and %v", w.name, labels, pool.Tags, w.labels, w.tags)
 	}
 	return nil
