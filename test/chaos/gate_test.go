@@ -2,17 +2,23 @@ package chaos
 
 import (
 	"poolkeeper.dev/poolkeeper/internal/controller"
+	"poolkeeper.dev/poolkeeper/internal/hold"
+	"poolkeeper.dev/poolkeeper/internal/plan"
 )
 
-// withGates turns on the storms that run behind refuseDisruption.
-const withGates = false
-
 // refuseDisruption gives the operator a gate that refuses everything disruptive.
-func refuseDisruption(o *controller.Options) {}
+func refuseDisruption(o *controller.Options) {
+	o.Gates = []plan.Gate{{
+		Meets: plan.RestartsNodes | plan.EvictsPods | plan.RemovesNodes | plan.RestartsControlPlane | plan.Destroys,
+		Check: func(plan.Situation, plan.Action) *hold.Hold {
+			return hold.Wait("Refused", "The test's gate refuses this")
+		},
+	}}
+}
 
 // closeGate brings the fleet up and restarts the operator behind the gate, in some storms.
 func (s *storm) closeGate(seed uint64) {
-	if !withGates || seed%5 != 1 {
+	if seed%5 != 1 {
 		return
 	}
 	s.declare(s.pools[1])
