@@ -99,8 +99,7 @@ func neighbourOf(pool *v1alpha1.NodePool, status v1alpha1.NodePoolStatus) sizing
 // queueRoll names the roll of another pool that goes right before this pool's.
 func (t *Turns) queueRoll(in plan.PoolInput) string {
 	var ahead *v1alpha1.NodeRoll
-	if len(in.OtherRolls) > 0 {
-		own, _ := roll.Current(plan.RollQueue(in))
+	if own, active := roll.Current(plan.RollQueue(in)); active {
 		ahead = roll.Ahead(own, in.OtherRolls)
 	}
 	self := plan.PoolSubject(in.Pool).Key()

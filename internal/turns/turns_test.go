@@ -8,12 +8,14 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
 	"poolkeeper.dev/poolkeeper/internal/capacity"
 	"poolkeeper.dev/poolkeeper/internal/hold"
 	"poolkeeper.dev/poolkeeper/internal/plan"
+	"poolkeeper.dev/poolkeeper/internal/roll"
 )
 
 // input is a pool of one old node with four vCPUs, which follows its cluster's version if upgrade is set.
@@ -104,5 +106,18 @@ func TestWhenATurnToUpgradeEnds(t *testing.T) {
 		if ended := turns.Plan(input("b", 1, true)).Next != nil; ended != c.ends {
 			t.Errorf("%s: the next pool may go: %v", name, ended)
 		}
+	}
+}
+
+func TestAPoolWhoseRollEndedInThisPassWaitsForNoOther(t *testing.T) {
+	turns, in := New(), input("a", 1, false)
+	other := &v1alpha1.NodeRoll{ObjectMeta: metav1.ObjectMeta{Name: "other"}}
+	in.OtherRolls, in.Rolls = []roll.Entry{{Roll: other}}, []*v1alpha1.NodeRoll{{ObjectMeta: metav1.ObjectMeta{Name: "own"}}}
+	for _, waiting := range []int{1, 0} {
+		turns.Plan(in)
+		if got := turns.Behind(types.NamespacedName{Name: "other"}); len(got) != waiting {
+			t.Errorf("with %d rolls of its own, the pools %v wait", len(in.Rolls), got)
+		}
+		in.Rolls = nil
 	}
 }
