@@ -33,11 +33,6 @@ func (clusters) Cluster(object *v1alpha1.ManagedCluster) types.NamespacedName {
 	return client.ObjectKeyFromObject(object)
 }
 
-func (k clusters) Forget(key types.NamespacedName) {
-	k.operator.gatherer.ForgetCluster(key)
-	k.operator.turns.ForgetCluster(key)
-}
-
 func (k clusters) Read(ctx context.Context, object *v1alpha1.ManagedCluster, tried map[string]time.Time) (decision[*v1alpha1.ManagedCluster], error) {
 	found, planned, err := k.operator.gatherer.Cluster(ctx, object, false, func(found *gather.Cluster) plan.ClusterPlan {
 		found.Tried, found.Gates = tried, k.operator.Gates
@@ -58,12 +53,8 @@ type clusterReading struct {
 func (r clusterReading) decision(planned plan.ClusterPlan) decision[*v1alpha1.ManagedCluster] {
 	untilSweep := r.operator.untilSweep(r.found)
 	planned.RequeueAfter = min(cmp.Or(planned.RequeueAfter, untilSweep), untilSweep)
-	return decision[*v1alpha1.ManagedCluster]{planned.Plan, &v1alpha1.ManagedCluster{Status: planned.Status}, r}
+	return decision[*v1alpha1.ManagedCluster]{planned.Plan, &v1alpha1.ManagedCluster{Status: planned.Status}, &r.found.Input, nil, r}
 }
-
-func (r clusterReading) Input() *plan.Input { return &r.found.Input }
-
-func (clusterReading) Cluster() *v1alpha1.ManagedCluster { return nil }
 
 func (r clusterReading) Decide(object *v1alpha1.ManagedCluster) decision[*v1alpha1.ManagedCluster] {
 	r.found.Cluster = object

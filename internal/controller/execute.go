@@ -85,7 +85,7 @@ func (p *pass[O]) call(ctx context.Context, d decision[O]) (time.Duration, error
 	outcome := plan.Outcome{Action: *d.Next, Receipt: receipt, Err: wire.AsError(err)}
 	p.reportWrite(ctx, outcome, d.Drift)
 
-	in := d.Input()
+	in := d.input
 	in.Now, in.Outcome, in.Tried = p.Clock.Now(), &outcome, map[string]time.Time{}
 	p.note(p.ref, func(m *memo) {
 		if len(p.Subject(p.object).Stored.Setbacks) > 0 {
@@ -105,8 +105,8 @@ func (p *pass[O]) prove(ctx context.Context, d decision[O]) error {
 			err = p.unchanged(ctx, rollKind, move.Roll, sameVersion)
 		}
 	}
-	if cluster := d.Cluster(); err == nil && cluster != nil {
-		err = p.unchanged(ctx, ClusterKind, cluster, func(a, b metav1.Object) bool { // its own passes may go on writing its status
+	if err == nil && d.cluster != nil {
+		err = p.unchanged(ctx, ClusterKind, d.cluster, func(a, b metav1.Object) bool { // its own passes may go on writing its status
 			return a.GetUID() == b.GetUID() && a.GetGeneration() == b.GetGeneration() && oncall.Paused(a) == oncall.Paused(b)
 		})
 	}

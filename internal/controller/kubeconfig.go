@@ -3,7 +3,6 @@ package controller
 import (
 	"context"
 	"fmt"
-	"maps"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -62,22 +61,18 @@ func fillSecret(secret *corev1.Secret, cluster *v1alpha1.ManagedCluster, format,
 	if err != nil {
 		return err
 	}
-	labels := map[string]string{plan.KubeconfigLabel: format}
+	metav1.SetMetaDataLabel(&secret.ObjectMeta, plan.KubeconfigLabel, format)
 	if format == plan.FormatArgoCD {
-		labels["argocd.argoproj.io/secret-type"] = "cluster"
+		metav1.SetMetaDataLabel(&secret.ObjectMeta, "argocd.argoproj.io/secret-type", "cluster")
 		if secret.Data, err = kubeconfig.ArgoCD(cluster.Name, config); err != nil {
 			return err
 		}
 	} else {
 		secret.Type, secret.Data = "cluster.x-k8s.io/secret", map[string][]byte{plan.CredentialKeys[format]: []byte(text)}
 		if len(validation.IsValidLabelValue(cluster.Name)) == 0 {
-			labels["cluster.x-k8s.io/cluster-name"] = cluster.Name
+			metav1.SetMetaDataLabel(&secret.ObjectMeta, "cluster.x-k8s.io/cluster-name", cluster.Name)
 		}
 	}
-	if secret.Labels == nil {
-		secret.Labels = map[string]string{}
-	}
-	maps.Copy(secret.Labels, labels)
 	secret.OwnerReferences = []metav1.OwnerReference{{
 		APIVersion: v1alpha1.GroupVersion.String(), Kind: string(ClusterKind), Name: cluster.Name, UID: cluster.UID, Controller: new(true),
 	}}

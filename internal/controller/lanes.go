@@ -1,7 +1,7 @@
 package controller
 
 import (
-	"container/list"
+	"slices"
 	"sync"
 	"time"
 
@@ -32,11 +32,10 @@ type laneName struct {
 
 type lane struct {
 	busy   int
-	queue  list.List
-	parked map[Ref]bool
-	// called are on their way from the head of the queue. Anyone else joins its end, or objects
-	// that follow a task would take every place while the called wait for a worker.
-	called map[Ref]bool
+	parked []Ref
+	// woken holds objects that were given a free slot and have not run yet. Any other object queues behind
+	// the parked ones, or those that poll a task would take every slot first.
+	woken map[Ref]bool
 }
 
 func (o *Operator) laneOf(kind Kind, priority ack.Priority, cluster types.NamespacedName) laneName {
@@ -46,7 +45,7 @@ func (o *Operator) laneOf(kind Kind, priority ack.Priority, cluster types.Namesp
 	return laneName{kind: kind, priority: priority, namespace: cluster.Namespace}
 }
 
-// enter takes a place in a lane, or parks the object until wake says that one is free.
+// enter takes a slot in a lane, or parks the object until wake says that one is free.
 func (l *lanes) enter(name laneName, ref Ref, wake func(Ref)) (leave func(), entered bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -54,18 +53,17 @@ func (l *lanes) enter(name laneName, ref Ref, wake func(Ref)) (leave func(), ent
 		l.open = map[laneName]*lane{}
 	}
 	if l.open[name] == nil {
-		l.open[name] = &lane{parked: map[Ref]bool{}, called: map[Ref]bool{}}
+		l.open[name] = &lane{woken: map[Ref]bool{}}
 	}
 	ln := l.open[name]
-	called := ln.called[ref]
-	delete(ln.called, ref)
-	if ln.busy >= laneWidth || !called && ln.queue.Len() > 0 {
-		if called {
-			ln.queue.PushFront(ref)
-		} else if !ln.parked[ref] {
-			ln.queue.PushBack(ref)
+	woken := ln.woken[ref]
+	delete(ln.woken, ref)
+	if ln.busy >= laneWidth || !woken && len(ln.parked) > 0 {
+		if woken {
+			ln.parked = slices.Insert(ln.parked, 0, ref)
+		} else if !slices.Contains(ln.parked, ref) {
+			ln.parked = append(ln.parked, ref)
 		}
-		ln.parked[ref] = true
 		return nil, false
 	}
 	ln.busy++
@@ -76,22 +74,21 @@ func (l *lanes) enter(name laneName, ref Ref, wake func(Ref)) (leave func(), ent
 	}, true
 }
 
-// leave frees a place and returns who should come next. The last to leave calls everyone,
-// since an object that was called may have gone or moved to another lane.
+// leave frees a slot and returns who should come next. The last to leave wakes everyone,
+// since an object that was woken may have gone or moved to another lane.
 func (l *lanes) leave(name laneName) []Ref {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	ln := l.open[name]
 	ln.busy--
-	var next []Ref
-	for ln.queue.Len() > 0 && (ln.busy == 0 || len(next) < laneWidth-ln.busy) {
-		ref := ln.queue.Remove(ln.queue.Front()).(Ref) //nolint:forcetypeassert // the queue holds nothing else
-		delete(ln.parked, ref)
-		ln.called[ref] = true
-		next = append(next, ref)
-	}
 	if ln.busy == 0 {
 		delete(l.open, name)
+		return ln.parked
+	}
+	next := ln.parked[:min(len(ln.parked), laneWidth-ln.busy)]
+	ln.parked = ln.parked[len(next):]
+	for _, ref := range next {
+		ln.woken[ref] = true
 	}
 	return next
 }

@@ -49,7 +49,7 @@ func TestAFreePlaceGoesToWhoeverWaitedLongest(t *testing.T) {
 	}
 }
 
-func TestALaneStrandsNobodyWhenSomeOfTheCalledNeverCome(t *testing.T) {
+func TestALaneStrandsNobodyWhenSomeOfTheWokenNeverCome(t *testing.T) {
 	for seed := range uint64(200) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		var c traffic
@@ -74,7 +74,7 @@ func TestALaneStrandsNobodyWhenSomeOfTheCalledNeverCome(t *testing.T) {
 		}
 		for ref, done := range done {
 			if !done {
-				t.Fatalf("seed %d: %s was never called", seed, ref.Name)
+				t.Fatalf("seed %d: %s was never woken", seed, ref.Name)
 			}
 		}
 		if len(c.lanes.open) > 0 {

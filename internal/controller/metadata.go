@@ -41,14 +41,7 @@ func saveMetadata[O client.Object](ctx context.Context, kube client.Client, obje
 	if !changed {
 		return object, nil
 	}
-	annotations := map[string]string{}
-	maps.Copy(annotations, object.GetAnnotations())
-	for key, value := range backup {
-		if annotations[key] = value; value == "" {
-			delete(annotations, key)
-		}
-	}
-	next.SetAnnotations(annotations)
+	next.SetAnnotations(plan.Overlay(object.GetAnnotations(), backup))
 	next.SetManagedFields(managers)
 	if err := kube.Patch(ctx, next, mergePatch(base, true)); err != nil {
 		return object, saveError{fmt.Errorf("patching metadata: %w", err)}

@@ -84,22 +84,15 @@ func (o *Operator) noticeCluster(ctx context.Context, old, cluster *v1alpha1.Man
 	if cameOrWent {
 		o.Wake(ref)
 	}
-	if cameOrWent || o.wakeIfEdited(ref, plan.ClusterSubject(old), plan.ClusterSubject(cluster)) || progressOf(old) != progressOf(cluster) {
+	if cameOrWent || o.wakeIfEdited(ref, plan.ClusterSubject(old), plan.ClusterSubject(cluster)) || progressed(old.Status, cluster.Status) {
 		o.wakePools(ctx, ref.NamespacedName, func(*v1alpha1.NodePool) bool { return true })
 	}
 }
 
-// progress is the part of a cluster's status that its pools wait on.
-type progress struct {
-	id                string
-	observed          int64
-	ownership         v1alpha1.Ownership
-	creating, working bool
-}
-
-func progressOf(cluster *v1alpha1.ManagedCluster) progress {
-	s := cluster.Status
-	return progress{s.ClusterID, s.ObservedGeneration, s.Ownership, s.CreateIntent != nil, s.Task != nil}
+// progressed reports whether a cluster's status has changed in a part that its pools wait on.
+func progressed(old, now v1alpha1.ManagedClusterStatus) bool {
+	return old.ClusterID != now.ClusterID || old.ObservedGeneration != now.ObservedGeneration || old.Ownership != now.Ownership ||
+		(old.CreateIntent == nil) != (now.CreateIntent == nil) || (old.Task == nil) != (now.Task == nil)
 }
 
 func (o *Operator) noticePool(ctx context.Context, old, pool *v1alpha1.NodePool, deleted bool) {

@@ -20,6 +20,7 @@ import (
 // Names of the cache's indexes.
 const (
 	byCluster  = "cluster"
+	byPool     = "pool"
 	byResource = "resource"
 	bySecret   = "secret"
 )
@@ -40,7 +41,7 @@ func index[O client.Object](empty O, name string, extract func(O) []string) Inde
 // Indexes lists the look-ups that Options.Client must support.
 func Indexes() []Index {
 	return []Index{
-		rollIndex(),
+		index(&v1alpha1.NodeRoll{}, byPool, func(r *v1alpha1.NodeRoll) []string { return []string{r.PoolKey().String()} }),
 		index(&v1alpha1.NodePool{}, byCluster, func(p *v1alpha1.NodePool) []string { return []string{p.ClusterKey().String()} }),
 		index(&v1alpha1.NodePool{}, byResource, func(p *v1alpha1.NodePool) []string { return plan.PoolSubject(p).References() }),
 		index(&v1alpha1.NodePool{}, bySecret, func(p *v1alpha1.NodePool) []string {

@@ -113,8 +113,11 @@ func (o *Operator) Reconcile(ctx context.Context, ref Ref) (time.Duration, error
 }
 
 // SweptAt is when a cluster was last read in full; zero if it has not been.
-func (o *Operator) SweptAt(cluster types.NamespacedName) time.Time {
-	return o.gatherer.SweptAt(cluster)
+func (o *Operator) SweptAt(cluster types.NamespacedName) (at time.Time) {
+	if cloud := o.gatherer.Snapshot(cluster); cloud != nil {
+		at, _ = cloud.Schedule()
+	}
+	return at
 }
 
 func (o *Operator) recall(ref Ref) memo {
@@ -134,6 +137,13 @@ func (o *Operator) note(ref Ref, change func(*memo)) {
 }
 
 func (o *Operator) forget(ref Ref) {
+	if ref.Kind == ClusterKind {
+		o.gatherer.ForgetCluster(ref.NamespacedName)
+		o.turns.ForgetCluster(ref.NamespacedName)
+	} else {
+		o.gatherer.ForgetPool(ref.NamespacedName)
+		o.turns.ForgetPool(ref.NamespacedName)
+	}
 	o.Metrics.Forget(string(ref.Kind), ref.NamespacedName)
 	o.objects.written.Delete(ref)
 	o.mu.Lock()

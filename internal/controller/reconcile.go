@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/ack"
@@ -32,17 +33,11 @@ type kind[O client.Object] interface {
 	Cluster(O) types.NamespacedName
 	// Read gathers what the plan needs, and returns the plan. Tried is when each call was last attempted.
 	Read(ctx context.Context, object O, tried map[string]time.Time) (decision[O], error)
-	// Forget runs once the object is gone.
-	Forget(types.NamespacedName)
 }
 
 // reading is what a pass has read, with the means to plan from it again and to act on it.
 type reading[O client.Object] interface {
-	// Input may be amended before Decide is called.
-	Input() *plan.Input
 	Decide(O) decision[O]
-	// Cluster is the other object that a pool's plan rests on; else nil.
-	Cluster() *v1alpha1.ManagedCluster
 	// Write and Perform carry out an action. They call check at the last moment before anything that may have had to wait.
 	Write(ctx context.Context, request wire.Request, check func() error) (wire.Receipt, error)
 	Perform(ctx context.Context, effect plan.Effect, check func() error) error
@@ -52,6 +47,9 @@ type reading[O client.Object] interface {
 type decision[O client.Object] struct {
 	plan.Plan
 	next O
+	// input may be amended before Decide is called. cluster is set only for a pool.
+	input   *plan.Input
+	cluster *v1alpha1.ManagedCluster
 	reading[O]
 }
 
@@ -68,7 +66,6 @@ func reconcile[O client.Object](ctx context.Context, o *Operator, k kind[O], ref
 	after, err := p.run(ctx)
 	switch _, unsaved := errors.AsType[saveError](err); {
 	case apierrors.IsNotFound(err):
-		k.Forget(ref.NamespacedName)
 		o.forget(ref)
 		return 0, nil
 	case apierrors.IsConflict(err) || errors.Is(err, errChanged):
@@ -112,7 +109,9 @@ func (p *pass[O]) run(ctx context.Context) (time.Duration, error) {
 	if err != nil {
 		return 0, err
 	}
-	logUnreachable(ctx, d.Input().Unreachable)
+	if u := d.input.Unreachable; u != nil && u.Cause != nil {
+		log.FromContext(ctx).Info("Could not read from ACK", "cause", u.Cause.Error(), "requestID", u.Cause.RequestID)
+	}
 	return p.execute(ctx, d)
 }
 

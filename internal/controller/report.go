@@ -46,12 +46,12 @@ func (p *pass[O]) reportWrite(ctx context.Context, outcome plan.Outcome, drift b
 		return
 	}
 	ctx = log.IntoContext(ctx, log.FromContext(ctx, "action", action, "requestID", outcome.Receipt.RequestID, "task", outcome.Receipt.TaskID))
+	event := newEvent(false, action, "Asked ACK to "+summary+withRequest(outcome.Receipt.RequestID))
 	if drift {
 		p.Metrics.DriftCorrected(string(p.ref.Kind), p.ref.NamespacedName)
-		p.tell(ctx, newEvent(false, "DriftCorrected", "The cloud was changed outside the spec. Asked ACK to "+summary+withRequest(outcome.Receipt.RequestID)))
-		return
+		event.Reason, event.Message = "DriftCorrected", "The cloud was changed outside the spec. "+event.Message
 	}
-	p.tell(ctx, newEvent(false, action, "Asked ACK to "+summary+withRequest(outcome.Receipt.RequestID)))
+	p.tell(ctx, event)
 }
 
 func withRequest(id string) string {
@@ -71,15 +71,9 @@ func (p *pass[O]) reportTransitions(ctx context.Context, before, after *v1alpha1
 	if is == nil || was != nil && was.Status == is.Status && was.Reason == is.Reason {
 		return
 	}
-	trouble := meta.IsStatusConditionTrue(after.Conditions, v1alpha1.ConditionStalled) || is.Reason == v1alpha1.ReasonOutOfDate ||
+	warning := meta.IsStatusConditionTrue(after.Conditions, v1alpha1.ConditionStalled) || is.Reason == v1alpha1.ReasonOutOfDate ||
 		was != nil && was.Status == metav1.ConditionTrue && is.Reason == v1alpha1.ReasonWaitingForNodes
-	if trouble || is.Status == metav1.ConditionTrue || is.Reason == v1alpha1.ReasonPaused {
-		p.tell(ctx, newEvent(trouble, is.Reason, is.Message))
-	}
-}
-
-func logUnreachable(ctx context.Context, u *plan.Unreachable) {
-	if u != nil && u.Cause != nil {
-		log.FromContext(ctx).Info("Could not read from ACK", "cause", u.Cause.Error(), "requestID", u.Cause.RequestID)
+	if warning || is.Status == metav1.ConditionTrue || is.Reason == v1alpha1.ReasonPaused {
+		p.tell(ctx, newEvent(warning, is.Reason, is.Message))
 	}
 }

@@ -21,12 +21,6 @@ import (
 // +kubebuilder:rbac:groups=ack.poolkeeper.dev,resources=noderolls,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=ack.poolkeeper.dev,resources=noderolls/status,verbs=patch
 
-const byPool = "pool"
-
-func rollIndex() Index {
-	return index(&v1alpha1.NodeRoll{}, byPool, func(r *v1alpha1.NodeRoll) []string { return []string{r.PoolKey().String()} })
-}
-
 func (o objects) Rolls(ctx context.Context, pool types.NamespacedName) ([]*v1alpha1.NodeRoll, error) {
 	var list v1alpha1.NodeRollList
 	if err := o.cache.List(ctx, &list, client.MatchingFields{byPool: pool.String()}); err != nil {

@@ -3,6 +3,7 @@ package controller
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -94,7 +95,7 @@ func (p *pass[O]) finish(ctx context.Context, decision plan.Plan) error {
 // save stores the progress of the rolls, the next status and the backup of its records. Before the pass's call it fails
 // if the object has changed. After the call it does not, since an edit that came in meanwhile must not make us lose the task.
 func (p *pass[O]) save(ctx context.Context, d decision[O]) error {
-	before, locked := p.StatusOnly(p.object), d.Input().Outcome == nil
+	before, locked := p.StatusOnly(p.object), d.input.Outcome == nil
 	status := p.Subject(d.next).Stored
 	if cause := p.recall(p.ref).unsaved.cause; cause != "" {
 		// The report stays until a whole save has worked, or Ready would flap at each try.
@@ -119,7 +120,57 @@ func (p *pass[O]) save(ctx context.Context, d decision[O]) error {
 		return err
 	}
 	p.tell(ctx, d.Events...)
-	p.reportTransitions(ctx, p.Subject(before).Stored, status, d.Input().Task)
+	p.reportTransitions(ctx, p.Subject(before).Stored, status, d.input.Task)
 	// The backup is of the planned records and not of the reply, since the CRDs of the first release drop them.
 	return p.patchMetadata(ctx, true, status.Records)
+}
+
+// Saves may fail this many times, and for this long or one poll interval, before a person is told.
+const (
+	unsavedTries = 3
+	unsavedFor   = 30 * time.Second
+)
+
+// saveError is a write to Kubernetes that failed.
+type saveError struct{ error }
+
+func (e saveError) Unwrap() error { return e.error }
+
+// unsaved is an object's run of failed saves.
+type unsaved struct {
+	since time.Time
+	tries int
+	// cause is the latest failure, once they have lasted long enough to report; else empty.
+	cause string
+}
+
+// saveFailed reports a save that keeps failing: in an Event and, if that much of status can be written, in Ready.
+func (p *pass[O]) saveFailed(ctx context.Context, failure error) {
+	now, run := p.Clock.Now(), p.recall(p.ref).unsaved
+	if run.tries++; run.tries == 1 {
+		run.since = now
+	}
+	if run.tries >= unsavedTries && now.Sub(run.since) >= min(unsavedFor, p.Poll) {
+		if run.cause == "" {
+			p.tell(ctx, newEvent(true, v1alpha1.ReasonSaveFailed, "The operator cannot save to Kubernetes. It fails at "+failure.Error()))
+		}
+		run.cause = failure.Error()
+		next := clone(p.StatusOnly(p.object))
+		plan.ReportUnsaved(p.Subject(p.object), p.Subject(next).Stored, run.cause, now)
+		if err := p.patchStatus(ctx, next, true); err != nil {
+			log.FromContext(ctx).Error(err, "Could not report the failed save in status")
+		}
+	}
+	p.note(p.ref, func(m *memo) { m.unsaved = run })
+}
+
+// saveWorked ends a run of failed saves. If it was reported, a further pass takes the report back.
+func (p *pass[O]) saveWorked() {
+	run := p.recall(p.ref).unsaved
+	if run.tries > 0 {
+		p.note(p.ref, func(m *memo) { m.unsaved = unsaved{} })
+	}
+	if run.cause != "" {
+		p.Wake(p.ref)
+	}
 }

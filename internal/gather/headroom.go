@@ -43,7 +43,7 @@ func (g *Gatherer) readHeadroom(ctx context.Context, p *Pool) {
 		return
 	}
 	var err error
-	p.Placeholders, err = g.connect(ctx, cluster.cloud)
+	p.Workload, err = g.connect(ctx, cluster.cloud)
 	current := memo.generation == p.Pool.Generation && p.Now.Sub(memo.readAt) < g.Poll/2 && !p.subject.ReconcileRequested()
 	if err == nil && !current {
 		memo.view, err = g.viewHeadroom(ctx, p, wanted)
@@ -63,9 +63,9 @@ func (g *Gatherer) viewHeadroom(ctx context.Context, p *Pool, wanted bool) (view
 	if wanted {
 		poolID = p.Found.Info.NodePoolID
 	}
-	view.Found, err = p.Placeholders.Placeholders(ctx, plan.HeadroomOwner(g.OwnerID, p.Pool), poolID)
+	view.Found, err = p.Workload.Placeholders(ctx, plan.HeadroomOwner(g.OwnerID, p.Pool), poolID)
 	if err == nil && wanted && ptr.Deref(p.Pool.Spec.Headroom.Percentage, 0) > 0 {
-		view.Pods, err = p.Placeholders.PodRequests(ctx, poolID)
+		view.Pods, err = p.Workload.PodRequests(ctx, poolID)
 	}
 	view.Read = err == nil
 	return view, err

@@ -25,10 +25,8 @@ type Pool struct {
 	plan.PoolInput
 	// Cloud is the cluster's snapshot; nil when there is no cluster to read.
 	Cloud *inventory.Cluster
-	// Workload is set if a roll or a size cut has read the cluster's own API.
-	Workload Nodes
-	// Placeholders is set if the pool's headroom has.
-	Placeholders *workload.Client
+	// Workload is the cluster's own API. It is set once Nodes or placeholder pods have been read from it.
+	Workload *workload.Client
 
 	subject plan.Subject
 	// client is the cluster's as this pass found it, even before the cluster exists.

@@ -2,26 +2,24 @@ package gather
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/go-logr/logr"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/ack"
+	"poolkeeper.dev/poolkeeper/internal/ack/wire"
 	"poolkeeper.dev/poolkeeper/internal/hold"
+	"poolkeeper.dev/poolkeeper/internal/inventory"
 	"poolkeeper.dev/poolkeeper/internal/plan"
 	"poolkeeper.dev/poolkeeper/internal/records"
 	"poolkeeper.dev/poolkeeper/internal/roll"
 	"poolkeeper.dev/poolkeeper/internal/workload"
 )
-
-// Nodes are a pool's Nodes in the workload cluster and the means to drain them.
-type Nodes struct {
-	Client *workload.Client
-	// ByID is keyed by instance id.
-	ByID map[string]workload.Node
-}
 
 // RulesOf is what the drains of a roll respect.
 func RulesOf(r *v1alpha1.NodeRoll) workload.Rules {
@@ -74,19 +72,16 @@ func (g *Gatherer) readNodes(ctx context.Context, p *Pool) error {
 	if err != nil {
 		return err
 	}
-	p.Workload, p.Kube = Nodes{Client: cluster, ByID: map[string]workload.Node{}}, map[string]plan.KubeNode{}
+	p.Workload, p.Kube = cluster, map[string]roll.KubeNode{}
 	for _, node := range nodes {
-		p.Workload.ByID[node.InstanceID] = node
-		p.Kube[node.InstanceID] = plan.KubeNode{
-			Name: node.Name, Zone: node.Zone, Ready: node.Ready, Unschedulable: node.Unschedulable, Cordoned: node.CordonedBy != "",
-		}
+		p.Kube[node.InstanceID] = node
 	}
 	return nil
 }
 
 // readBatch reads the pods after the Nodes, so that a node seen cordoned and empty stays empty.
-func readBatch(ctx context.Context, p *Pool) error {
-	if err := p.Workload.Client.MayDrain(ctx); err != nil {
+func readBatch(ctx context.Context, p *Pool) (err error) {
+	if err := p.Workload.MayDrain(ctx); err != nil {
 		return err
 	}
 	current, _ := roll.Current(plan.RollQueue(p.PoolInput))
@@ -95,17 +90,11 @@ func readBatch(ctx context.Context, p *Pool) error {
 		return nil
 	}
 	for _, id := range batch.Nodes {
-		node, joined := p.Workload.ByID[id]
-		if !joined {
-			continue
+		if node, joined := p.Kube[id]; joined {
+			if p.Kube[id], err = p.Workload.Inspect(ctx, node, RulesOf(current.Roll)); err != nil {
+				return err
+			}
 		}
-		occupants, err := p.Workload.Client.Occupants(ctx, node, RulesOf(current.Roll))
-		if err != nil {
-			return err
-		}
-		kube := p.Kube[id]
-		kube.Inspected, kube.Pods, kube.Blockers = true, occupants.Pods, occupants.Blockers
-		p.Kube[id] = kube
 	}
 	return nil
 }
@@ -120,20 +109,48 @@ func noAccess(err error) *hold.Hold {
 
 // RollBlockers looks up, for a preview, the pods that would hold up a roll if its nodes were drained now.
 func (g *Gatherer) RollBlockers(ctx context.Context, p *Pool, forecast plan.RollForecast) ([]v1alpha1.RollBlocker, error) {
-	if p.Workload.Client == nil {
+	if p.Kube == nil {
 		if err := g.readNodes(ctx, p); err != nil {
 			return nil, err
 		}
 	}
 	var blockers []v1alpha1.RollBlocker
 	for _, target := range forecast.Nodes {
-		if node, joined := p.Workload.ByID[target.ID]; joined {
-			occupants, err := p.Workload.Client.Occupants(ctx, node, RulesOf(forecast.Roll))
+		if node, joined := p.Kube[target.ID]; joined {
+			node, err := p.Workload.Inspect(ctx, node, RulesOf(forecast.Roll))
 			if err != nil {
 				return nil, err
 			}
-			blockers = slices.Concat(blockers, occupants.Blockers)
+			blockers = slices.Concat(blockers, node.Blockers)
 		}
 	}
 	return blockers, nil
+}
+
+// Connect returns the client of a cluster's own API server, by its public endpoint if it has one.
+func Connect(ctx context.Context, workloads *workload.Clients, client *ack.Client, cluster wire.Cluster) (*workload.Client, error) {
+	return workloads.For(ctx, workload.Key{Identity: client.Fingerprint(), ClusterID: cluster.ClusterID}, func(ctx context.Context) (string, error) {
+		public, _ := cluster.Endpoints()
+		issued, err := client.Kubeconfig(ctx, cluster.ClusterID, public == "", workload.Validity)
+		return issued.Config, err
+	})
+}
+
+func (g *Gatherer) connect(ctx context.Context, cloud *inventory.Cluster) (*workload.Client, error) {
+	if g.Workloads == nil {
+		return nil, &workload.AccessError{Cause: "access to the cluster's own API is turned off"}
+	}
+	return Connect(ctx, g.Workloads, cloud.Client(), *cloud.Detail())
+}
+
+// workloadFailure stalls only for a failure in the workload cluster that will not end by itself.
+func workloadFailure(err error) *hold.Hold {
+	access, noAccess := errors.AsType[*workload.AccessError](err)
+	switch refusal, fromACK := errors.AsType[*wire.Error](err); {
+	case fromACK && !refusal.Retriable():
+		return hold.Stall("", "ACK issues no kubeconfig. %s", plan.Explain(refusal).Message)
+	case noAccess && !access.Transient, apierrors.IsInvalid(err), apierrors.IsBadRequest(err):
+		return hold.Stall("", "%v", err)
+	}
+	return hold.Poll("", "%v", err)
 }

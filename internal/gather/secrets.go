@@ -50,6 +50,7 @@ func (g *Gatherer) client(ctx context.Context, cluster *v1alpha1.ManagedCluster)
 
 // readSecrets resolves an object's references to values in its own namespace.
 func (g *Gatherer) readSecrets(ctx context.Context, in *plan.Input, namespace string, refs []v1alpha1.SecretKeyReference) error {
+	in.Secrets = map[v1alpha1.SecretKeyReference]fields.SecretValue{}
 	for _, ref := range refs {
 		key := types.NamespacedName{Namespace: namespace, Name: ref.Name}
 		secret, err := g.Objects.Secret(ctx, key)
@@ -58,18 +59,13 @@ func (g *Gatherer) readSecrets(ctx context.Context, in *plan.Input, namespace st
 		}
 		if secret == nil {
 			in.MissingSecrets = append(in.MissingSecrets, plan.MissingSecret{Secret: key})
-			continue
-		}
-		if _, ok := secret.Data[ref.Key]; !ok {
+		} else if value, ok := secret.Data[ref.Key]; !ok {
 			in.MissingSecrets = append(in.MissingSecrets, plan.MissingSecret{Secret: key, Key: ref.Key})
-			continue
-		}
-		if in.Secrets == nil {
-			in.Secrets = map[v1alpha1.SecretKeyReference]fields.SecretValue{}
-		}
-		in.Secrets[ref] = fields.SecretValue{
-			Value:   string(secret.Data[ref.Key]),
-			Version: string(secret.UID) + "/" + secret.ResourceVersion + "/" + ref.Key,
+		} else {
+			in.Secrets[ref] = fields.SecretValue{
+				Value:   string(value),
+				Version: string(secret.UID) + "/" + secret.ResourceVersion + "/" + ref.Key,
+			}
 		}
 	}
 	return nil

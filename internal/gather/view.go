@@ -2,7 +2,6 @@ package gather
 
 import (
 	"slices"
-	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -60,14 +59,6 @@ func (g *Gatherer) Snapshot(cluster types.NamespacedName) *inventory.Cluster {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	return g.views[cluster].cloud
-}
-
-// SweptAt is when a cluster was last read in full; zero if it has not been.
-func (g *Gatherer) SweptAt(cluster types.NamespacedName) (at time.Time) {
-	if cloud := g.Snapshot(cluster); cloud != nil {
-		at, _ = cloud.Schedule()
-	}
-	return at
 }
 
 // ForgetCluster drops what is held for an object that is gone.

@@ -16,10 +16,16 @@ import (
 	"poolkeeper.dev/poolkeeper/internal/hold"
 )
 
-// Action is one effect: a Call to ACK or, if it has one, an Effect in Kubernetes.
+// Action is one effect: a call to ACK or, if Effect is set, a write to Kubernetes.
 type Action struct {
-	Call
-	Effect Effect
+	Request wire.Request
+	Effect  Effect
+	// Changes identify what a call should bring about. They are read back after its task.
+	Changes []fields.Change
+	// Warning is recorded as an Event when ACK accepts the call.
+	Warning *Event
+	// Intent is set on a create, and must be stored before the call.
+	Intent *v1alpha1.CreateIntent
 	// Summary says what it does, as in "set scalingGroup.desiredSize".
 	Summary string
 	// Disturbs decides which gates it meets.
@@ -39,17 +45,6 @@ type Action struct {
 	admitted bool
 	// then is what a stage has to say of an Effect only if it is admitted.
 	then *Result
-}
-
-// Call is one write to ACK.
-type Call struct {
-	Request wire.Request
-	// Changes identify what it should bring about. They are read back after its task.
-	Changes []fields.Change
-	// Warning is told when ACK accepts it.
-	Warning *Event
-	// Intent is set on a create, and must be stored before the call.
-	Intent *v1alpha1.CreateIntent
 }
 
 // Effect is an action that is no call to ACK. The types that follow are all there are.
@@ -111,11 +106,11 @@ func is[E Effect](a Action) bool {
 
 // callOf makes an action of a request that brings the changes about.
 func callOf(request wire.Request, summary string, changes ...fields.Change) Action {
-	return Action{Call: Call{Request: request, Changes: changes}, Summary: summary}
+	return Action{Request: request, Changes: changes, Summary: summary}
 }
 
 // Key identifies a call across passes.
-func (c Call) Key() string { return callKey(c.Request.Action, sentValues(c.Changes)) }
+func (a Action) Key() string { return callKey(a.Request.Action, sentValues(a.Changes)) }
 
 func callKey(action string, sent []v1alpha1.SentValue) string {
 	parts := []string{action}
@@ -128,13 +123,11 @@ func callKey(action string, sent []v1alpha1.SentValue) string {
 // deed stands in for a field in a call that sets none, such as a deletion, so that it too backs off and is read back.
 func deed(name, digest string) fields.Change { return fields.Change{Path: name, Digest: digest} }
 
-func sentValues(changes []fields.Change) []v1alpha1.SentValue {
-	var sent []v1alpha1.SentValue
-	for _, c := range changes {
-		sent = append(sent, v1alpha1.SentValue{Path: c.Path, Digest: c.Digest, Before: c.FoundDigest, Unreadable: c.Unreadable})
-	}
-	return sent
+func sentValue(c fields.Change) v1alpha1.SentValue {
+	return v1alpha1.SentValue{Path: c.Path, Digest: c.Digest, Before: c.FoundDigest, Unreadable: c.Unreadable}
 }
+
+func sentValues(changes []fields.Change) []v1alpha1.SentValue { return each(changes, sentValue) }
 
 // carries reports whether a call held the value that the change wants.
 func carries(sent []v1alpha1.SentValue, change fields.Change) bool {
@@ -142,11 +135,7 @@ func carries(sent []v1alpha1.SentValue, change fields.Change) bool {
 }
 
 func paths(changes []fields.Change) []string {
-	names := make([]string, len(changes))
-	for i, change := range changes {
-		names[i] = change.Path
-	}
-	return names
+	return each(changes, func(c fields.Change) string { return c.Path })
 }
 
 func hasEffect(changes []fields.Change, effect fields.Effect) bool {

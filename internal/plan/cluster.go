@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -162,12 +163,7 @@ func claimCluster(f clusterFacts) (facts, Result) {
 
 // BusyAddons names the add-ons that ACK is working on.
 func BusyAddons(extras fields.ClusterExtras) []string {
-	var busy []string
-	for name, addon := range extras.Addons {
-		if slices.Contains([]string{"installing", stateUpdating, stateUpgrading, stateDeleting}, addon.State) {
-			busy = append(busy, name)
-		}
-	}
-	slices.Sort(busy)
-	return busy
+	return where(slices.Sorted(maps.Keys(extras.Addons)), func(name string) bool {
+		return slices.Contains([]string{"installing", stateUpdating, stateUpgrading, stateDeleting}, extras.Addons[name].State)
+	})
 }

@@ -1,8 +1,6 @@
 package plan
 
 import (
-	"slices"
-
 	"k8s.io/utils/ptr"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
@@ -11,7 +9,7 @@ import (
 )
 
 func planClusterDeletion(f clusterFacts) (r Result) {
-	switch stranded := poolNames(where(f.Pools, func(pool wire.NodePool) bool { return !pool.Info.IsDefault })); {
+	switch stranded := where(f.Pools, func(pool wire.NodePool) bool { return !pool.Info.IsDefault }); {
 	case f.status.State == stateDeleting:
 		r.poll(v1alpha1.ReasonDeleting, underWay, "delete the cluster")
 	case ptr.Deref(f.Found.Detail.DeletionProtection, false):
@@ -22,7 +20,7 @@ func planClusterDeletion(f clusterFacts) (r Result) {
 	case len(f.Declared) > 0: // outlastPools says so
 	case len(stranded) > 0:
 		r.stall(v1alpha1.ReasonPoolsRemain, "Deleting the cluster would take pools that were orphaned or never declared: %s. "+
-			"Delete them first. %s", list(stranded), f.wayOut())
+			"Delete them first. %s", list(sorted(stranded, poolName)), f.wayOut())
 		r.requeue(maxPoll) // the list may just lag behind a pool we deleted
 	default:
 		call := callOf(fields.DeleteCluster(f.Cluster.Spec.ClusterSettings, f.resourceID), "delete the cluster", deed("deletion", f.resourceID))
@@ -32,12 +30,8 @@ func planClusterDeletion(f clusterFacts) (r Result) {
 	return r
 }
 
-func poolNames(pools []wire.NodePool) (names []string) {
-	for _, pool := range pools {
-		names = append(names, ptr.Deref(pool.Info.Name, "")+" ("+pool.Info.NodePoolID+")")
-	}
-	slices.Sort(names)
-	return names
+func poolName(pool wire.NodePool) string {
+	return ptr.Deref(pool.Info.Name, "") + " (" + pool.Info.NodePoolID + ")"
 }
 
 // outlastPools holds a cluster's deletion while pools depend on its credentials.
@@ -45,21 +39,14 @@ func outlastPools(f clusterFacts) (r Result) {
 	if !f.Deleting() || f.CRDs.Leaving || len(f.Declared) == 0 {
 		return r
 	}
-	var leaving, staying []string
-	for _, pool := range f.Declared {
-		if name := pool.Namespace + "/" + pool.Name; pool.DeletionTimestamp != nil {
-			leaving = append(leaving, name)
-		} else {
-			staying = append(staying, name)
-		}
-	}
-	slices.Sort(leaving)
-	slices.Sort(staying)
-	if len(staying) > 0 {
+	name := func(pool *v1alpha1.NodePool) string { return pool.Namespace + "/" + pool.Name }
+	if staying := where(f.Declared, stays); len(staying) > 0 {
 		r.stall(v1alpha1.ReasonPoolsRemain, "These NodePool objects still refer to the cluster: %s. Delete them to go on, "+
-			"after setting spec.deletionPolicy to Orphan on those that are to keep their nodes", list(staying))
+			"after setting spec.deletionPolicy to Orphan on those that are to keep their nodes", list(sorted(staying, name)))
 	} else {
-		r.wait(v1alpha1.ReasonWaitingForPools, "Waiting for these NodePool objects to go: %s", list(leaving))
+		r.wait(v1alpha1.ReasonWaitingForPools, "Waiting for these NodePool objects to go: %s", list(sorted(f.Declared, name)))
 	}
 	return r
 }
+
+func stays(pool *v1alpha1.NodePool) bool { return pool.DeletionTimestamp == nil }

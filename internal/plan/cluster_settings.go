@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/ack/wire"
 	"poolkeeper.dev/poolkeeper/internal/fields"
 	"poolkeeper.dev/poolkeeper/internal/kubeversion"
 )
@@ -19,10 +20,7 @@ func planClusterCreation(f clusterFacts) (r Result, managed []string) {
 	if floor := f.Cluster.Spec.KubernetesVersion; floor != "" {
 		var ok bool
 		if version, ok = kubeversion.ForCreate(floor, f.Versions); !ok {
-			var offered []string
-			for _, v := range f.Versions {
-				offered = append(offered, v.Version)
-			}
+			offered := each(f.Versions, func(v wire.VersionMetadata) string { return v.Version })
 			slices.SortFunc(offered, kubeversion.Compare)
 			r.stall(v1alpha1.ReasonVersionUnavailable, "No version that ACK can create satisfies kubernetesVersion %s. It offers %s",
 				floor, cmp.Or(list(offered), "none"))

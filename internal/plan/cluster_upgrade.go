@@ -64,7 +64,7 @@ func changesMinor(upgrade Action) bool {
 // pools of unknown version look as if they had kept up.
 func withUpgradeNoted(applied map[string]string, next *Action) map[string]string {
 	if next != nil && next.Request.Action == wire.ActionUpgradeCluster && changesMinor(*next) {
-		return withValues(applied, map[string]string{pathVersion: next.Changes[0].Wanted})
+		return Overlay(applied, map[string]string{pathVersion: next.Changes[0].Wanted})
 	}
 	return applied
 }

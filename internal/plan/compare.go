@@ -81,7 +81,7 @@ func compare(f facts, diff fields.Diff, unread []*hold.Hold, shown ...*fields.Ch
 	if !f.Managing() {
 		return c
 	}
-	c.Holds, c.managed, c.applied = holds, diff.Managed, withValues(c.applied, diff.Notes)
+	c.Holds, c.managed, c.applied = holds, diff.Managed, Overlay(c.applied, diff.Notes)
 	if f.status.Task != nil || f.status.State == stateUpdating {
 		// A call that is under way may yet fill a list that has been dropped since, and that looks empty now.
 		c.managed = slices.Compact(slices.Sorted(slices.Values(slices.Concat(diff.Managed, f.Stored.ManagedPaths))))

@@ -8,6 +8,7 @@ import (
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
 	"poolkeeper.dev/poolkeeper/internal/fields"
 	"poolkeeper.dev/poolkeeper/internal/hold"
+	"poolkeeper.dev/poolkeeper/internal/roll"
 	"poolkeeper.dev/poolkeeper/internal/sizing"
 )
 
@@ -31,9 +32,9 @@ func rolled(settings string) change {
 	return func(s *scene) {
 		once := &v1alpha1.NodeRoll{}
 		overlay(once, "{metadata: {name: once}, spec: "+settings+"}")
-		s.pool.Rolls, s.pool.Kube = []*v1alpha1.NodeRoll{once}, map[string]KubeNode{}
+		s.pool.Rolls, s.pool.Kube = []*v1alpha1.NodeRoll{once}, map[string]roll.KubeNode{}
 		for _, node := range s.pool.Nodes {
-			s.pool.Kube[node.InstanceID] = KubeNode{Name: node.NodeName, Ready: true}
+			s.pool.Kube[node.InstanceID] = roll.KubeNode{Name: node.NodeName, Ready: true}
 		}
 		saved(s)
 	}

@@ -76,7 +76,7 @@ func own(f facts, r Resource) (_ facts, why string) {
 		f.status.Ownership = v1alpha1.OwnershipRecordedID
 	}
 	if intent := f.status.CreateIntent; intent != nil {
-		f.records.Applied, f.status.CreateIntent = withValues(f.records.Applied, unreadable(intent.Sent)), nil
+		f.records.Applied, f.status.CreateIntent = Overlay(f.records.Applied, unreadable(intent.Sent)), nil
 	}
 	return f, ""
 }

@@ -44,7 +44,7 @@ type Input struct {
 	// CRDs is read only when something is being deleted.
 	CRDs CRDState
 
-	// Tried is when each call was last attempted, by Call.Key. Keeping it out of status lets a
+	// Tried is when each call was last attempted, by Action.Key. Keeping it out of status lets a
 	// repeated refusal go by without a status write.
 	Tried map[string]time.Time
 	// Outcome is set when planning again right after a call, to work out the status that follows it.

@@ -44,7 +44,7 @@ type PoolState struct {
 	UpgradeAhead, RollAhead string
 
 	// Kube is the workload cluster's view by instance id. It is nil if that was not needed, or if NoAccess.
-	Kube     map[string]KubeNode
+	Kube     map[string]roll.KubeNode
 	NoAccess *hold.Hold
 	// KubeletVersion is the lowest on the pool's Nodes, if it was read.
 	KubeletVersion string
@@ -69,7 +69,7 @@ func Pool(in PoolInput) PoolPlan {
 	}
 	template := planTemplate(f, size)
 	rolls := planRolls(f, size, template)
-	calendar := planCalendar(f, size, rolls.batchOpen())
+	calendar, usual := planCalendar(f, size, rolls.batchOpen())
 	version := poolVersion(f)
 	compared := comparePool(f, size, template, rolls, version)
 
@@ -87,21 +87,21 @@ func Pool(in PoolInput) PoolPlan {
 		cloud = merge(planEdits(f, size, template, compared), tasks.Result, planSize(f, size, rolls, compared.possible), planUpgrade(f, version))
 		cloud.Actions = orRemake(f, compared, cloud.Actions)
 	}
-	ownRolls := planOwnRolls(f, rolls, tasks.roll)
-	cordons := planCordons(f, rolls)
+	ownRolls, history := planOwnRolls(f, rolls, tasks.roll)
+	cordons, mayBeCordoned := planCordons(f, rolls)
 	headroom := planHeadroom(f, size, rolls.surge, cloud.Finished)
 
 	gates, nodes := f.situation(size), countNodes(f, size)
 	cloud = admit(gates, cloud)
 	chosen := choose(f.facts, cloud.Actions, nodes.ready() && !broken(f.status.State) && !rolls.batchOpen())
 	awaitedSince, service := awaitNodes(f, nodes, chosen)
-	all := merge(observed, Result{Holds: size.Limits.Holds, Sums: size.Limits.Sums}, template.Result, calendar.Result, compared.Result, cloud, chosen.Result, service)
-	all = merge(all, awaitUnseenTask(f.facts, all), admit(gates, merge(rolls.Result, ownRolls.Result, cordons.Result, headroom.Result)))
+	all := merge(observed, Result{Holds: size.Limits.Holds, Sums: size.Limits.Sums}, template.Result, calendar, compared.Result, cloud, chosen.Result, service)
+	all = merge(all, awaitUnseenTask(f.facts, all), admit(gates, merge(rolls.Result, ownRolls, cordons, headroom.Result)))
 
 	return reportPool(f, size, poolFindings{
 		findings: findings{Result: all, compared: compared, chosen: chosen, released: released},
-		nodes:    nodes, awaitedSince: awaitedSince, calendar: calendar, tasks: tasks, version: version,
-		moves: rolls.moves, history: ownRolls.history, mayBeCordoned: cordons.mayBeCordoned, headroom: headroom,
+		nodes:    nodes, awaitedSince: awaitedSince, usual: usual, tasks: tasks, version: version,
+		moves: rolls.moves, history: history, mayBeCordoned: mayBeCordoned, headroom: headroom,
 	})
 }
 
@@ -110,12 +110,13 @@ func planWithoutPool(f poolFacts, observed Result, size sizing.Result) PoolPlan 
 	gates := f.situation(size)
 	found := poolFindings{findings: findings{Result: observed, compared: noComparison(f.facts), chosen: noChoice(f.facts)}}
 	if f.phase == creatable {
-		found.calendar, found.creation = planCalendar(f, size, false), planPoolCreation(f, size)
+		calendar, usual := planCalendar(f, size, false)
+		found.usual, found.creation = usual, planPoolCreation(f, size)
 		cloud := admit(gates, found.creation.Result)
 		if len(cloud.Actions) > 0 {
 			found.chosen = choose(f.facts, cloud.Actions, false)
 		}
-		found.Result, found.compared.managed = merge(observed, found.calendar.Result, cloud, found.chosen.Result), found.creation.managed
+		found.Result, found.compared.managed = merge(observed, calendar, cloud, found.chosen.Result), found.creation.managed
 	}
 	found.moves = suspendRolls(f, found.Result, found.chosen.creating())
 	found.headroom = planHeadroom(f, size, nil, found.Finished)

@@ -54,27 +54,21 @@ func takesEditsAlong(e roll.Entry) bool {
 	return e.Unfinished() && e.Wants() && len(e.Roll.Spec.NodeNames) == 0
 }
 
-// ownRolls creates and deletes the rolls that the operator makes, and has the pool wait for all of its rolls.
-type ownRolls struct {
-	Result
-	// history is the template's, with the latest edit marked as answered once that is so.
-	history roll.History
-}
-
-// planOwnRolls creates the roll that an edit calls for, or else the one that a scheduled task does.
-func planOwnRolls(f poolFacts, r rolls, forTask *v1alpha1.NodeRoll) ownRolls {
-	o := ownRolls{history: r.history}
+// planOwnRolls creates the roll that an edit or else a scheduled task calls for, deletes old ones, and has the pool wait
+// for all of its rolls. It also returns the history, with the latest edit marked once it has its roll or needs none.
+func planOwnRolls(f poolFacts, r rolls, forTask *v1alpha1.NodeRoll) (o Result, _ roll.History) {
 	if !f.Managing() || f.Deleting() {
-		return o
+		return o, r.history
 	}
 	var made *v1alpha1.NodeRoll
-	made, o.history.Answered, o.Result = answerEdit(f, r)
+	history := r.history
+	made, history.Answered, o = answerEdit(f, r)
 	if made = cmp.Or(made, forTask); made != nil {
 		then := Result{Holds: []*hold.Hold{hold.Wait(v1alpha1.ReasonRolling, "Creating the roll %s", made.Name)}, RequeueAfter: minPoll}
 		o.Actions = []Action{{Effect: CreateRoll{made}, Summary: "create the roll " + made.Name, then: &then}}
 	}
 	for _, old := range expiredRolls(f) {
-		o.Actions = append(o.Actions, Action{Effect: DeleteRoll{old}, Summary: "delete the finished roll " + old.Name})
+		o.Actions = append(o.Actions, Action{Effect: DeleteRoll{old.Roll}, Summary: "delete the finished roll " + old.Roll.Name})
 	}
 	for _, move := range r.moves {
 		switch name := move.Roll.Name; {
@@ -92,7 +86,7 @@ func planOwnRolls(f poolFacts, r rolls, forTask *v1alpha1.NodeRoll) ownRolls {
 			o.wait(v1alpha1.ReasonRolling, "The roll %s is %s", name, strings.ToLower(string(move.Phase)))
 		}
 	}
-	return o
+	return o, history
 }
 
 // answerEdit returns the roll that the latest edit calls for, until that roll is seen to exist, and the last revision that needs none.
@@ -125,16 +119,13 @@ func leftUndone(f poolFacts, r rolls, move RollMove) bool {
 		(!f.NodesRead || len(targetsOf(f, r.history, move.Roll, move.Progress)) > 0)
 }
 
-func expiredRolls(f poolFacts) (expired []*v1alpha1.NodeRoll) {
+func expiredRolls(f poolFacts) []roll.Entry {
 	finished := where(f.queue, func(e roll.Entry) bool {
 		return e.Progress.Outcome != nil && e.Progress.Batch == nil && e.Roll.DeletionTimestamp.IsZero() &&
 			e.Roll.Labels[v1alpha1.RollTriggerLabel] != "" && metav1.IsControlledBy(e.Roll, f.Pool)
 	})
 	slices.SortStableFunc(finished, func(a, b roll.Entry) int { return b.Progress.Outcome.At.Compare(a.Progress.Outcome.At) })
-	for _, entry := range finished[min(len(finished), keptRolls):] {
-		expired = append(expired, entry.Roll)
-	}
-	return expired
+	return finished[min(len(finished), keptRolls):]
 }
 
 // RollForecast is what a roll has yet to do.

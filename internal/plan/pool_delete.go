@@ -19,7 +19,6 @@ func clusterIsDestroyed(f poolFacts) bool {
 
 // goesWithCluster reports whether nothing will keep that cluster either, so that no pod has anywhere to go.
 func goesWithCluster(f poolFacts) bool {
-	stays := func(pool *v1alpha1.NodePool) bool { return pool.DeletionTimestamp == nil }
 	return clusterIsDestroyed(f) && !f.ClusterTakenOver && !slices.ContainsFunc(f.Siblings, stays) &&
 		!slices.ContainsFunc(f.Listed, func(pool wire.NodePool) bool {
 			object := objectOf(f.Siblings, pool)

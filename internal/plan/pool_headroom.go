@@ -70,7 +70,7 @@ func planHeadroom(f poolFacts, size sizing.Result, surge *fields.Size, finished 
 
 // wantedBlocks works out the placeholders for a pool of that size.
 func wantedBlocks(f poolFacts, size fields.Size) (blocks []capacity.Blocks, r Result) {
-	spec, types := f.Pool.Spec.Headroom, wantedInstances(f).Types
+	spec, types := f.Pool.Spec.Headroom, f.sizing().WantedInstances().Types
 	percentage := ptr.Deref(spec.Percentage, 0)
 	if !size.Auto() {
 		r.stall(v1alpha1.ReasonInvalidSpec, "spec.headroom needs an autoscaled pool, as nothing else adds nodes for it. Set autoScaling.enable to true, or remove it")
@@ -84,7 +84,8 @@ func wantedBlocks(f poolFacts, size fields.Size) (blocks []capacity.Blocks, r Re
 				blocks = append(blocks, b)
 			}
 		}
-		blocks = append(blocks, capacity.PercentageBlocks(percentage, f.Headroom.Pods, blocksOf(f.Headroom.Found))...)
+		current := each(f.Headroom.Found, func(set capacity.Placeholders) capacity.Blocks { return set.Blocks })
+		blocks = append(blocks, capacity.PercentageBlocks(percentage, f.Headroom.Pods, current)...)
 	}
 	for _, b := range blocks {
 		r.Sums = append(r.Sums, fmt.Sprintf("headroom %s: %s", b.Slot, b))
@@ -96,13 +97,6 @@ func wantedBlocks(f poolFacts, size fields.Size) (blocks []capacity.Blocks, r Re
 		r.Holds = nil
 	}
 	return blocks, r
-}
-
-func blocksOf(sets []capacity.Placeholders) (blocks []capacity.Blocks) {
-	for _, set := range sets {
-		blocks = append(blocks, set.Blocks)
-	}
-	return blocks
 }
 
 // placeholders tolerate the pool's own taints and no others, so that cordons and failures move them like any pod.
@@ -169,12 +163,7 @@ func moveHeadroom(f poolFacts, wanted []capacity.Placeholders) headroom {
 }
 
 func describeSets(sets []capacity.Placeholders) string {
-	var parts []string
-	for _, set := range sets {
-		parts = append(parts, set.Blocks.String())
-	}
-	slices.Sort(parts)
-	return cmp.Or(strings.Join(parts, " + "), "none")
+	return cmp.Or(strings.Join(sorted(sets, capacity.Placeholders.String), " + "), "none")
 }
 
 // removeHeadroom makes a deletion wait for the placeholders to go, but not for long.

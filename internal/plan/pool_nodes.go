@@ -91,18 +91,6 @@ func describeErrors(failures []v1alpha1.NodeError) string {
 	return "ACK reports: " + strings.Join(causes, "; ")
 }
 
-// KubeNode is what the workload cluster says about one instance.
-type KubeNode struct {
-	Name, Zone           string
-	Ready, Unschedulable bool
-	// Cordoned means by a roll.
-	Cordoned bool
-	// Inspected means that Pods and Blockers were read, which is done only for the nodes of a batch.
-	Inspected bool
-	Pods      []string
-	Blockers  []v1alpha1.RollBlocker
-}
-
 // rollNodes joins the node records with the history and with the workload cluster's view, where there is one.
 func rollNodes(f poolFacts, history roll.History, strategy v1alpha1.RollStrategy) []roll.Node {
 	group := f.Found.ScalingGroup
@@ -119,8 +107,8 @@ func rollNodes(f poolFacts, history roll.History, strategy v1alpha1.RollStrategy
 		node.Outdated = node.Outdated || node.OtherImage || otherType
 
 		if kube, joined := f.Kube[node.ID]; joined {
-			node.Name, node.Cordoned, node.Pods, node.Blockers = kube.Name, kube.Cordoned, kube.Pods, kube.Blockers
-			node.SetAside = kube.Ready && kube.Unschedulable && !kube.Cordoned
+			node.Name, node.Cordoned, node.Pods, node.Blockers = kube.Name, kube.CordonedBy != "", kube.Pods, kube.Blockers
+			node.SetAside = kube.Ready && kube.Unschedulable && !node.Cordoned
 			node.Ready = kube.Ready && !node.SetAside
 			node.Drained = kube.Inspected && kube.Unschedulable && len(kube.Pods) == 0
 		} else if f.Kube != nil {

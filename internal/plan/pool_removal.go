@@ -13,6 +13,7 @@ import (
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
 	"poolkeeper.dev/poolkeeper/internal/hold"
+	"poolkeeper.dev/poolkeeper/internal/roll"
 	"poolkeeper.dev/poolkeeper/internal/sizing"
 )
 
@@ -87,7 +88,8 @@ func victims(f poolFacts, rolls rolls) []wire.Node {
 		}
 	}
 	kind := func(a, b wire.Node) int {
-		return cmp.Or(falseFirst(a.Ready(), b.Ready()), falseFirst(staysBilled(a), staysBilled(b)), falseFirst(!doomed[a.InstanceID], !doomed[b.InstanceID]))
+		return cmp.Or(roll.TrueFirst(!a.Ready(), !b.Ready()), roll.TrueFirst(!staysBilled(a), !staysBilled(b)),
+			roll.TrueFirst(doomed[a.InstanceID], doomed[b.InstanceID]))
 	}
 	nodes := where(f.Nodes, func(n wire.Node) bool { return !removing(n) })
 	slices.SortFunc(nodes, func(a, b wire.Node) int {
@@ -127,20 +129,5 @@ func stillBilled(nodes []wire.Node) *Event {
 func count(nodes []wire.Node) int32 { return int32(len(nodes)) } //nolint:gosec // a pool has at most thousands
 
 func instanceIDs(nodes []wire.Node) []string {
-	ids := make([]string, len(nodes))
-	for i, node := range nodes {
-		ids[i] = node.InstanceID
-	}
-	slices.Sort(ids)
-	return ids
-}
-
-func falseFirst(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case b:
-		return -1
-	}
-	return 1
+	return sorted(nodes, func(n wire.Node) string { return n.InstanceID })
 }

@@ -19,7 +19,7 @@ type poolFindings struct {
 	creation      creation
 	nodes         nodeCount
 	awaitedSince  *metav1.Time
-	calendar      poolCalendar
+	usual         *v1alpha1.NodeCount
 	tasks         scheduledTasks
 	version       version
 	moves         []RollMove
@@ -79,9 +79,9 @@ func poolRecords(f poolFacts, found poolFindings) records.Set {
 	set.Applied = found.compared.applied
 	switch f.phase {
 	case creatable:
-		set.UsualSize, set.Template = found.calendar.usual, found.creation.history
+		set.UsualSize, set.Template = found.usual, found.creation.history
 	case claimed:
-		if set.UsualSize = found.calendar.usual; f.Managing() && !f.Deleting() {
+		if set.UsualSize = found.usual; f.Managing() && !f.Deleting() {
 			set.Template, set.TaskRuns = found.history, found.tasks.runs
 		}
 	}

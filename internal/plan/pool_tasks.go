@@ -17,18 +17,12 @@ import (
 	"poolkeeper.dev/poolkeeper/internal/sizing"
 )
 
-// poolCalendar reports a pool's schedule, and wakes the pool for its next change.
-type poolCalendar struct {
-	Result
-	// usual is the next usual-size record.
-	usual *v1alpha1.NodeCount
-}
-
-func planCalendar(f poolFacts, size sizing.Result, batchOpen bool) poolCalendar {
+// planCalendar reports on a pool's schedule and wakes the pool for its next change. It also returns the next usual-size record.
+func planCalendar(f poolFacts, size sizing.Result, batchOpen bool) (Result, *v1alpha1.NodeCount) {
 	calendar := size.Calendar
-	c := poolCalendar{Result{Holds: calendar.Holds}, calendar.Usual}
+	c, usual := Result{Holds: calendar.Holds}, calendar.Usual
 	if calendar.Returned && f.status.Task == nil && !batchOpen {
-		c.usual = nil
+		usual = nil
 	}
 	if calendar.Guessed {
 		c.warn("UsualSizeUnknown", "The pool is at a temporary size, and the record of its usual one went with an earlier object. It will return to %s. "+
@@ -41,7 +35,7 @@ func planCalendar(f poolFacts, size sizing.Result, batchOpen bool) poolCalendar 
 		c.requeue(calendar.Status.Next.At.Sub(f.Now))
 	}
 	c.requeue(size.Schedule.Calendar.NextHoldChange(f.Now).Sub(f.Now))
-	return c
+	return c, usual
 }
 
 // scheduledTasks is the next step of a pool's scheduled tasks.
@@ -59,7 +53,7 @@ func planTasks(f poolFacts, size sizing.Result, rolls rolls) (t scheduledTasks) 
 	runs, due := calendar.Due(f.records.TaskRuns, f.Now)
 	due = where(due, func(run schedule.Run) bool { return !pinsImage(f, run.Task) })
 	// A run that has begun goes first, so that it is seen through.
-	slices.SortStableFunc(due, func(a, b schedule.Run) int { return falseFirst(!runs.Begun(a), !runs.Begun(b)) })
+	slices.SortStableFunc(due, func(a, b schedule.Run) int { return roll.TrueFirst(runs.Begun(a), runs.Begun(b)) })
 	for _, run := range due {
 		if t.requeue(f.Poll); f.Fresh && run.Action == v1alpha1.TaskUpdateImage {
 			t.Needs |= NeedsImages

@@ -15,15 +15,14 @@ const ReasonRecordDropped = "RecordDropped"
 
 // usableRecords picks the records that describe the resource that was found, or the object's own if none was.
 func usableRecords(subject Subject, read records.Reading, foundID *string) records.Set {
-	set := read.Set
 	switch {
 	case foundID == nil && !read.Own:
-		set = records.Set{}
+		return records.Set{}
 	case foundID == nil || *foundID == "" || !read.Own || read.ResourceID == *foundID:
 	case read.ResourceID != "" || subject.Stored.CreateIntent == nil && subject.StatusID != *foundID:
-		set = records.Set{} // they were kept for a resource that is gone, or for one that was never created
+		return records.Set{} // they were kept for a resource that is gone, or for one that was never created
 	}
-	return set
+	return read.Set
 }
 
 // keptRecords gives the records for status. Those of a restore or a copy stay where they are until the object
@@ -42,10 +41,10 @@ func keptRecords(f facts, set records.Set, creating bool) (_ *v1alpha1.Records, 
 	return set.Encode(f.Object, f.resourceID), r
 }
 
-// withValues returns a copy of the applied record with the values laid over it. An empty one removes its key.
-func withValues(applied, values map[string]string) map[string]string {
+// Overlay returns a copy of a map with the values set in it. An empty value removes its key.
+func Overlay(base, values map[string]string) map[string]string {
 	next := map[string]string{}
-	maps.Copy(next, applied)
+	maps.Copy(next, base)
 	for key, value := range values {
 		if next[key] = value; value == "" {
 			delete(next, key)
@@ -73,7 +72,7 @@ func RecordsAfter(object metav1.Object, calls []Action, now time.Time) *v1alpha1
 	}
 	for _, call := range calls {
 		if doing(call.Request.Action) == v1alpha1.ReasonUpdating {
-			read.Applied = withValues(read.Applied, unreadable(sentValues(call.Changes)))
+			read.Applied = Overlay(read.Applied, unreadable(sentValues(call.Changes)))
 		}
 	}
 	return read.Encode(object, read.ResourceID)

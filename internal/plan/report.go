@@ -12,6 +12,7 @@ import (
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/hold"
 	"poolkeeper.dev/poolkeeper/internal/records"
+	"poolkeeper.dev/poolkeeper/internal/roll"
 )
 
 const (
@@ -51,7 +52,7 @@ func report(f facts, found findings) (Plan, v1alpha1.ResourceStatus) {
 	slices.SortStableFunc(p.Changes, byPath)
 	// A conflict goes first, since that gives the conditions their reason, and admission reads it there.
 	slices.SortStableFunc(p.Holds, func(a, b *hold.Hold) int {
-		return falseFirst(a.Reason != v1alpha1.ReasonConflict, b.Reason != v1alpha1.ReasonConflict)
+		return roll.TrueFirst(a.Reason == v1alpha1.ReasonConflict, b.Reason == v1alpha1.ReasonConflict)
 	})
 	if f.statusStands() {
 		return p, status

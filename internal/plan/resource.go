@@ -74,12 +74,10 @@ func (s Subject) Search(ownerID string, listed []Resource) (match, clash *Resour
 		}
 		return nil
 	}
-	if match = first(func(r Resource) bool { return r.Owner == mark }); match != nil {
-		return match, nil
-	}
-	if match = first(func(r Resource) bool {
+	toBeTagged := func(r Resource) bool {
 		return s.fulfilsIntent(r) || s.SpecID == "" && r.Name == s.Name && s.takesOver(r)
-	}); match != nil {
+	}
+	if match = cmp.Or(first(func(r Resource) bool { return r.Owner == mark }), first(toBeTagged)); match != nil {
 		return match, nil
 	}
 	return nil, cmp.Or(first(func(r Resource) bool { return r.Name == s.Name }), first(s.takesOver))

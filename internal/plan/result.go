@@ -128,6 +128,18 @@ func where[T any](items []T, keep func(T) bool) (kept []T) {
 	return kept
 }
 
+func each[T, U any](items []T, convert func(T) U) (converted []U) {
+	for _, item := range items {
+		converted = append(converted, convert(item))
+	}
+	return converted
+}
+
+// sorted names each item, in alphabetical order.
+func sorted[T any](items []T, name func(T) string) []string {
+	return slices.Sorted(slices.Values(each(items, name)))
+}
+
 // list joins names for a message, and counts those past the first ten.
 func list(names []string) string {
 	const most = 10

@@ -3,7 +3,6 @@ package plan
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -85,7 +84,7 @@ func (s Subject) StalledBy(reason string) bool {
 
 // References lists the id, and the owner tag to take over, by which the object lays claim to a resource.
 func (s Subject) References() []string {
-	return slices.DeleteFunc([]string{s.ID(), oncall.TakeOver(s.Object)}, func(reference string) bool { return reference == "" })
+	return where([]string{s.ID(), oncall.TakeOver(s.Object)}, func(reference string) bool { return reference != "" })
 }
 
 // ShutOut reports whether the object is stalled and has not read its resource, as when it has no credentials.

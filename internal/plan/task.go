@@ -55,7 +55,7 @@ func closeTask(f facts) (facts, Result) {
 	case f.Task.Failed():
 		return failTask(f)
 	case f.Task.Succeeded() || f.busy == nil:
-		f.records.Applied = withValues(f.records.Applied, unreadable(task.Sent))
+		f.records.Applied = Overlay(f.records.Applied, unreadable(task.Sent))
 		f.ended, f.status.Task = task, nil
 	}
 	return f, Result{}
@@ -95,7 +95,7 @@ func readBack(f facts, calls []Action) (*v1alpha1.Task, setbacks) {
 	}
 	for _, call := range calls {
 		// A value that moved elsewhere was edited again or reformatted, and deserves another call.
-		unmoved := where(call.Changes, func(c fields.Change) bool { return slices.Contains(task.Sent, sentValues([]fields.Change{c})[0]) })
+		unmoved := where(call.Changes, func(c fields.Change) bool { return slices.Contains(task.Sent, sentValue(c)) })
 		if call.Request.Action != task.Action || len(unmoved) == 0 {
 			continue
 		}

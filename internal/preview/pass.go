@@ -13,6 +13,8 @@ import (
 	"poolkeeper.dev/poolkeeper/internal/fields"
 	"poolkeeper.dev/poolkeeper/internal/gather"
 	"poolkeeper.dev/poolkeeper/internal/plan"
+	"poolkeeper.dev/poolkeeper/internal/roll"
+	"poolkeeper.dev/poolkeeper/internal/schedule"
 	"poolkeeper.dev/poolkeeper/internal/turns"
 )
 
@@ -125,7 +127,7 @@ func (p *pass) decideCluster(in plan.ClusterInput, pools []Object) decision {
 	decided := foreseeCluster(withoutLeavers(in, pools))
 	d := decision{
 		Plan: decided.Plan, subject: plan.ClusterSubject(in.Cluster), id: decided.Status.ClusterID,
-		unreachable: in.Unreachable, successor: in.Successor, untagged: in.Found != nil && fields.ClusterOwner(in.Found.Detail) == "",
+		in: in.Input, untagged: in.Found != nil && fields.ClusterOwner(in.Found.Detail) == "",
 	}
 	if d.action() == Create {
 		d.Changes = fields.DeclaredCluster(in.Cluster.Spec.ClusterSettings)
@@ -154,7 +156,7 @@ func (p *pass) planPool(ctx context.Context, object *v1alpha1.NodePool, versions
 
 	d := decision{
 		Plan: decided.Plan, subject: plan.PoolSubject(object), id: decided.Status.NodePoolID,
-		unreachable: pool.Unreachable, successor: pool.Successor, untagged: pool.Found != nil && fields.PoolOwner(*pool.Found) == "",
+		in: pool.Input, untagged: pool.Found != nil && fields.PoolOwner(*pool.Found) == "",
 	}
 	if d.action() == Create {
 		d.Changes = fields.DeclaredPool(object.Spec.PoolSettings, pool.Secrets)
@@ -193,4 +195,38 @@ func (p *pass) excuseHiddenSecrets(in *plan.Input, warnings []Note) []Note {
 		return hidden
 	})
 	return warnings
+}
+
+func (p *pass) addRolls(ctx context.Context, object *Object, pool *gather.Pool) {
+	for _, forecast := range plan.ForecastRolls(pool.PoolInput) {
+		described := Roll{Strategy: roll.SettingsOf(forecast.Roll.Spec.RollSettings).Strategy, Nodes: len(forecast.Nodes), Batches: forecast.Batches}
+		if !forecast.New {
+			described.Name = forecast.Roll.Name
+		}
+		var err error
+		if described.Blockers, err = p.gatherer.RollBlockers(ctx, pool, forecast); err != nil {
+			object.Warnings = withNote(object.Warnings, v1alpha1.ReasonNotRead, "Disruption budgets were not checked: "+err.Error())
+		}
+		object.Rolls = append(object.Rolls, described)
+		object.Nodes.Replaced = max(object.Nodes.Replaced, int32(described.Nodes))
+		if object.Action == None {
+			object.Action = Update
+		}
+	}
+}
+
+// calendarOf says what is in force, and the first thing of each sort that comes within a week.
+func calendarOf(sizing schedule.Sizing, now time.Time) []string {
+	var lines []string
+	for _, entry := range sizing.Standing(now) {
+		lines = append(lines, "now: "+entry.String())
+	}
+	shown := map[string]bool{}
+	for _, entry := range sizing.Agenda(now, now.AddDate(0, 0, 7)) {
+		if what := entry.String(); !shown[what] {
+			shown[what] = true
+			lines = append(lines, entry.At.Format(schedule.TimeLayout)+": "+what)
+		}
+	}
+	return lines
 }

@@ -77,6 +77,17 @@ type Call struct {
 	Nodes   Nodes  `json:"nodes,omitzero"`
 }
 
+// Roll is what a roll has yet to replace. Its calls depend on how the nodes come up, so they are not listed.
+type Roll struct {
+	// Name is empty for the roll that the edit will start.
+	Name     string                `json:"name,omitempty"`
+	Strategy v1alpha1.RollStrategy `json:"strategy"`
+	Nodes    int                   `json:"nodes"`
+	Batches  int                   `json:"batches"`
+	// Blockers are the pods that would hold up a drain as things stand.
+	Blockers []v1alpha1.RollBlocker `json:"blockers,omitempty"`
+}
+
 // Nodes is a blast radius.
 type Nodes struct {
 	Added     int32 `json:"added"`
@@ -109,11 +120,9 @@ func (r *Report) add(object Object) {
 // decision is a plan of either kind, with what it was made from.
 type decision struct {
 	plan.Plan
-	subject     plan.Subject
-	id          string
-	unreachable *plan.Unreachable
-	// successor names the object that is taking over the resource of this one, which is being deleted.
-	successor string
+	in      plan.Input
+	subject plan.Subject
+	id      string
 	// untagged means that the resource exists and has no owner tag.
 	untagged bool
 }
@@ -131,7 +140,7 @@ func describe(r ref, d decision) Object {
 		o.Changes = append(o.Changes, v1alpha1.PendingChange{Path: c.Path, Found: c.Found, Wanted: c.Wanted, Effect: string(c.Effect)})
 	}
 	for _, call := range d.Calls() {
-		nodes := Nodes{Added: call.Impact.Added, Removed: call.Impact.Removed, Restarted: call.Impact.Restarted, Replaced: call.Impact.Replaced}
+		nodes := Nodes(call.Impact)
 		o.Calls = append(o.Calls, Call{Action: call.Request.Action, Summary: call.Summary, Nodes: nodes})
 		o.Nodes.Added += nodes.Added
 		o.Nodes.Removed += nodes.Removed
@@ -156,14 +165,14 @@ func describe(r ref, d decision) Object {
 			o.Waits = withNote(o.Waits, h.Reason, h.Message)
 		}
 	}
-	if d.successor != "" {
+	if d.in.Successor != "" {
 		// The operator lets go only if it sees the other object first, and Argo CD prunes before it applies.
 		o.Action, o.Warnings, o.Blockers = None, nil, []Note{{plan.ReasonTakenOver, fmt.Sprintf("%s takes over this %s, but removing this object "+
-			"before that one is applied would delete it. Set spec.deletionPolicy to Orphan here first, in a change of its own, and wait until that is applied", d.successor, d.subject.Noun)}}
+			"before that one is applied would delete it. Set spec.deletionPolicy to Orphan here first, in a change of its own, and wait until that is applied", d.in.Successor, d.subject.Noun)}}
 	}
-	if d.unreachable != nil && len(o.Blockers) == 0 {
+	if d.in.Unreachable != nil && len(o.Blockers) == 0 {
 		// The operator would try again, but a plan that could not read must not pass for an empty one.
-		o.Action, o.Waits, o.Blockers = None, nil, []Note{{d.unreachable.Reason, d.unreachable.Message}}
+		o.Action, o.Waits, o.Blockers = None, nil, []Note{{d.in.Unreachable.Reason, d.in.Unreachable.Message}}
 	}
 	return o
 }

@@ -36,6 +36,19 @@ type Node struct {
 	OtherImage bool
 }
 
+// KubeNode is what the workload cluster says about one instance.
+type KubeNode struct {
+	Name, InstanceID, Zone, KubeletVersion string
+	Ready, Unschedulable                   bool
+	// CordonedBy names the roll that made the node unschedulable, if one did.
+	CordonedBy string
+	// Inspected means that Pods and Blockers were read, which is done only for nodes that are to be drained.
+	Inspected bool
+	// Pods names, as namespace/name, those that have yet to leave. Blockers are the ones that may not be evicted now.
+	Pods     []string
+	Blockers []v1alpha1.RollBlocker
+}
+
 func (n Node) is(name string) bool { return name == n.Name || name == n.ID }
 
 // Cutoff stands for the nodes that existed at some moment. It compares ACK's times only with each other, so
@@ -84,7 +97,7 @@ func Targets(roll *v1alpha1.NodeRoll, progress Progress, nodes []Node) []Node {
 		return n.NeedsRoll || original
 	})
 	slices.SortFunc(targets, func(a, b Node) int {
-		return cmp.Or(trueFirst(!a.Ready, !b.Ready), a.Created.Compare(b.Created), cmp.Compare(a.ID, b.ID))
+		return cmp.Or(TrueFirst(!a.Ready, !b.Ready), a.Created.Compare(b.Created), cmp.Compare(a.ID, b.ID))
 	})
 	return targets
 }
@@ -93,7 +106,8 @@ func (d *decider) targets() []Node { return Targets(d.Roll, *d.progress, d.Nodes
 
 func byID(a, b Node) int { return cmp.Compare(a.ID, b.ID) }
 
-func trueFirst(a, b bool) int {
+// TrueFirst compares two booleans for sorting.
+func TrueFirst(a, b bool) int {
 	switch {
 	case a == b:
 		return 0

@@ -27,9 +27,9 @@ func Queue(entries []Entry) []Entry {
 	queue := slices.Clone(entries)
 	slices.SortFunc(queue, func(a, b Entry) int {
 		return cmp.Or(
-			trueFirst(a.Progress.Batch != nil, b.Progress.Batch != nil),
-			trueFirst(a.Own && a.Progress.Batch != nil, b.Own && b.Progress.Batch != nil),
-			trueFirst(a.Progress.Started(), b.Progress.Started()),
+			TrueFirst(a.Progress.Batch != nil, b.Progress.Batch != nil),
+			TrueFirst(a.Own && a.Progress.Batch != nil, b.Own && b.Progress.Batch != nil),
+			TrueFirst(a.Progress.Started(), b.Progress.Started()),
 			a.Roll.CreationTimestamp.Compare(b.Roll.CreationTimestamp.Time),
 			cmp.Compare(a.Roll.Namespace, b.Roll.Namespace),
 			cmp.Compare(a.Roll.Name, b.Roll.Name),

@@ -131,8 +131,10 @@ func Decide(in Input) Decision {
 		d.out.Uncordon = names(d.cordoned())
 		d.closeBatch()
 	}
-	if d.batch != nil {
-		d.continueBatch()
+	if d.batch != nil && d.Strategy == v1alpha1.RollReimage {
+		d.continueReimage()
+	} else if d.batch != nil {
+		d.continueSurge()
 	}
 	if d.batch == nil && d.progress.Outcome == nil && !d.deleted() {
 		d.betweenBatches()
@@ -245,14 +247,6 @@ func (d *decider) openBatch() {
 		d.openReimage(chosen)
 	} else {
 		d.openSurge()
-	}
-}
-
-func (d *decider) continueBatch() {
-	if d.Strategy == v1alpha1.RollReimage {
-		d.continueReimage()
-	} else {
-		d.continueSurge()
 	}
 }
 

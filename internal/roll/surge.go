@@ -194,7 +194,7 @@ func (d *decider) affordable() []Node {
 
 	candidates := among(d.Nodes, b.Nodes)
 	slices.SortFunc(candidates, func(x, y Node) int {
-		return cmp.Or(trueFirst(!x.Ready, !y.Ready), trueFirst(x.Cordoned, y.Cordoned), cmp.Compare(x.ID, y.ID))
+		return cmp.Or(TrueFirst(!x.Ready, !y.Ready), TrueFirst(x.Cordoned, y.Cordoned), cmp.Compare(x.ID, y.ID))
 	})
 	var going []Node
 	for _, node := range candidates {
@@ -256,7 +256,7 @@ func (d *decider) windDown() {
 	}
 	spare := slices.Concat(added, where(among(d.Nodes, b.Nodes), func(n Node) bool { return !n.Ready }))
 	slices.SortFunc(spare, func(x, y Node) int {
-		return cmp.Or(trueFirst(!x.Ready, !y.Ready), y.Created.Compare(x.Created), cmp.Compare(y.ID, x.ID))
+		return cmp.Or(TrueFirst(!x.Ready, !y.Ready), y.Created.Compare(x.Created), cmp.Compare(y.ID, x.ID))
 	})
 	d.remove(spare[:min(len(spare), b.Surge)], true)
 	d.describeSurge()

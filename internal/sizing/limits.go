@@ -51,7 +51,8 @@ func applyLimits(in Input, r Result) (fields.Size, Limits) {
 	return limitGrowth(in, r)
 }
 
-func wantedInstances(in Input) fields.InstanceChoice {
+// WantedInstances is what the pool launches once the spec is in force.
+func (in Input) WantedInstances() fields.InstanceChoice {
 	return fields.WantedInstances(in.Pool.Spec.PoolSettings, in.Ignored, in.Found)
 }
 
@@ -71,7 +72,7 @@ func claimOf(in Input, b budget, own capacity.Footprint, kept int64) (*v1alpha1.
 
 // limitNewPool needs room for the declared size too, if the pool is created at a lower, temporary one.
 func limitNewPool(in Input, size fields.Size) (l Limits) {
-	b, node := newBudget(in), in.Sizes.LargestOf(wantedInstances(in))
+	b, node := newBudget(in), in.Sizes.LargestOf(in.WantedInstances())
 	usual := int64(declaredSize(in).Ceiling(0))
 	nodes := max(int64(size.Ceiling(0)), usual)
 	if h := b.check("Creating the pool", nodes, reserve(in, nodes), node, capacity.Everything); h != nil && nodes > 0 {
@@ -160,7 +161,7 @@ func fits(in Input, b budget, nodes, surge int64) bool {
 
 // largestNode is the largest that the pool has or may launch, and why that is not the declared one, if it is not.
 func largestNode(in Input, b budget, nodes int64) (capacity.Share, *hold.Hold) {
-	found, wanted := fields.FoundInstances(*in.Found), wantedInstances(in)
+	found, wanted := fields.FoundInstances(*in.Found), in.WantedInstances()
 	now := in.Sizes.LargestOf(found)
 	now.Amount = now.Max(in.Sizes.Largest(nodeTypes(in)))
 	if reflect.DeepEqual(found, wanted) {

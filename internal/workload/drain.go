@@ -18,6 +18,7 @@ import (
 	"k8s.io/kubectl/pkg/drain"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/roll"
 )
 
 // markers are the labels and annotations with which a pod asks autoscalers to leave it alone.
@@ -30,14 +31,6 @@ var markers = [][2]string{
 // Rules say what a drain respects.
 type Rules struct {
 	Budgets, Markers bool
-}
-
-// Occupants are the pods that have to leave a node before it is drained. DaemonSet and mirror pods stay.
-type Occupants struct {
-	// Pods names them as namespace/name, the terminating ones included.
-	Pods []string
-	// Blockers are those that the rules do not let go at this moment.
-	Blockers []v1alpha1.RollBlocker
 }
 
 // drainRights is what a drain asks of the cluster.
@@ -79,17 +72,17 @@ func (c *Client) may(ctx context.Context, rights []authorizationv1.ResourceAttri
 	return nil
 }
 
-// Occupants looks at a node and changes nothing.
-func (c *Client) Occupants(ctx context.Context, node Node, rules Rules) (Occupants, error) {
+// Inspect returns the node with its Pods, terminating ones included, and Blockers. DaemonSet and mirror pods do not count.
+func (c *Client) Inspect(ctx context.Context, node roll.KubeNode, rules Rules) (roll.KubeNode, error) {
 	pods, err := c.podsToMove(ctx, node)
 	if err != nil {
-		return Occupants{}, err
+		return node, err
 	}
-	var occupants Occupants
+	node.Inspected, node.Pods, node.Blockers = true, nil, nil
 	budgets := map[string][]policyv1.PodDisruptionBudget{}
 	for _, pod := range pods {
 		blocker := v1alpha1.RollBlocker{Node: node.Name, Pod: pod.Namespace + "/" + pod.Name}
-		occupants.Pods = append(occupants.Pods, blocker.Pod)
+		node.Pods = append(node.Pods, blocker.Pod)
 		if rules.Markers {
 			blocker.Marker = markerOf(pod)
 		}
@@ -97,22 +90,22 @@ func (c *Client) Occupants(ctx context.Context, node Node, rules Rules) (Occupan
 			if _, listed := budgets[pod.Namespace]; !listed {
 				list, err := c.API.PolicyV1().PodDisruptionBudgets(pod.Namespace).List(ctx, metav1.ListOptions{})
 				if err != nil {
-					return Occupants{}, c.Explain(err)
+					return node, c.Explain(err)
 				}
 				budgets[pod.Namespace] = list.Items
 			}
 			blocker.Budget = budgetsInTheWay(pod, budgets[pod.Namespace])
 		}
 		if blocker.Marker != "" || blocker.Budget != "" {
-			occupants.Blockers = append(occupants.Blockers, blocker)
+			node.Blockers = append(node.Blockers, blocker)
 		}
 	}
-	return occupants, nil
+	return node, nil
 }
 
 // Evict asks once for each pod to leave the node, and waits for none. A budget's refusal is no error. A node
 // with a marked pod cannot go, so its other pods are left in peace as well.
-func (c *Client) Evict(ctx context.Context, node Node, rules Rules) error {
+func (c *Client) Evict(ctx context.Context, node roll.KubeNode, rules Rules) error {
 	pods, err := c.podsToMove(ctx, node)
 	if err != nil || rules.Markers && slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return markerOf(pod) != "" }) {
 		return err
@@ -149,7 +142,7 @@ func refusedForBudget(err error) bool {
 		apierrors.IsInternalError(err) && strings.Contains(err.Error(), "more than one PodDisruptionBudget")
 }
 
-func (c *Client) drainer(ctx context.Context, node Node) *drain.Helper {
+func (c *Client) drainer(ctx context.Context, node roll.KubeNode) *drain.Helper {
 	helper := &drain.Helper{
 		Ctx: ctx, Client: c.API, Out: io.Discard, ErrOut: io.Discard,
 		Force: true, IgnoreAllDaemonSets: true, DeleteEmptyDirData: true, GracePeriodSeconds: -1,
@@ -161,7 +154,7 @@ func (c *Client) drainer(ctx context.Context, node Node) *drain.Helper {
 	return helper
 }
 
-func (c *Client) podsToMove(ctx context.Context, node Node) ([]corev1.Pod, error) {
+func (c *Client) podsToMove(ctx context.Context, node roll.KubeNode) ([]corev1.Pod, error) {
 	list, errs := c.drainer(ctx, node).GetPodsForDeletion(node.Name)
 	switch {
 	case len(errs) == 0:

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/roll"
 )
 
 // PoolLabel is the label with which ACK's kubelets say what pool they belong to.
@@ -21,16 +22,8 @@ const PoolLabel = "alibabacloud.com/nodepool-id"
 // startupTaints keep pods off a node that already reports Ready.
 var startupTaints = []string{corev1.TaintNodeNotReady, "node.cloudprovider.kubernetes.io/uninitialized"}
 
-// Node is what the cluster knows about one instance.
-type Node struct {
-	Name, InstanceID, Zone, KubeletVersion string
-	Ready, Unschedulable                   bool
-	// CordonedBy names the roll that made the node unschedulable, if one did.
-	CordonedBy string
-}
-
 // Nodes lists the nodes of a pool.
-func (c *Client) Nodes(ctx context.Context, nodePoolID string) ([]Node, error) {
+func (c *Client) Nodes(ctx context.Context, nodePoolID string) ([]roll.KubeNode, error) {
 	selector, err := labels.ValidatedSelectorFromSet(labels.Set{PoolLabel: nodePoolID})
 	if err != nil {
 		return nil, err
@@ -39,16 +32,16 @@ func (c *Client) Nodes(ctx context.Context, nodePoolID string) ([]Node, error) {
 	if err != nil {
 		return nil, c.Explain(err)
 	}
-	nodes := make([]Node, len(list.Items))
+	nodes := make([]roll.KubeNode, len(list.Items))
 	for i := range list.Items {
 		nodes[i] = nodeOf(&list.Items[i])
 	}
 	return nodes, nil
 }
 
-func nodeOf(node *corev1.Node) Node {
+func nodeOf(node *corev1.Node) roll.KubeNode {
 	providerID := node.Spec.ProviderID // <region>.<instance id>
-	return Node{
+	return roll.KubeNode{
 		Name:           node.Name,
 		InstanceID:     providerID[strings.LastIndex(providerID, ".")+1:],
 		Zone:           node.Labels[corev1.LabelTopologyZone],
@@ -63,25 +56,25 @@ func nodeOf(node *corev1.Node) Node {
 
 // Cordon makes a node unschedulable and records, in the same write, which roll did so. A node that someone
 // else has cordoned gets no record, so no roll ever uncordons it.
-func (c *Client) Cordon(ctx context.Context, node Node, roll string) error {
+func (c *Client) Cordon(ctx context.Context, node roll.KubeNode, by string) error {
 	if node.Unschedulable {
 		return nil
 	}
-	return c.setCordon(ctx, node.Name, &roll)
+	return c.setCordon(ctx, node.Name, &by)
 }
 
 // Uncordon undoes Cordon.
-func (c *Client) Uncordon(ctx context.Context, node Node) error {
+func (c *Client) Uncordon(ctx context.Context, node roll.KubeNode) error {
 	if node.CordonedBy == "" {
 		return nil
 	}
 	return c.setCordon(ctx, node.Name, nil)
 }
 
-func (c *Client) setCordon(ctx context.Context, name string, roll *string) error {
+func (c *Client) setCordon(ctx context.Context, name string, by *string) error {
 	patch, err := json.Marshal(map[string]any{
-		"metadata": map[string]any{"annotations": map[string]*string{v1alpha1.CordonedByAnnotation: roll}},
-		"spec":     map[string]bool{"unschedulable": roll != nil},
+		"metadata": map[string]any{"annotations": map[string]*string{v1alpha1.CordonedByAnnotation: by}},
+		"spec":     map[string]bool{"unschedulable": by != nil},
 	})
 	if err != nil {
 		return err

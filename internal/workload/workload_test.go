@@ -22,6 +22,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/roll"
 	"poolkeeper.dev/poolkeeper/internal/testenv"
 	"poolkeeper.dev/poolkeeper/internal/workload"
 )
@@ -81,7 +82,7 @@ func newSite(t *testing.T) site {
 	return s
 }
 
-func (s site) node() workload.Node {
+func (s site) node() roll.KubeNode {
 	nodes, err := s.Nodes(s.t.Context(), s.name)
 	if err != nil || len(nodes) != 1 {
 		s.t.Fatalf("nodes %v, error %v", nodes, err)
@@ -120,14 +121,14 @@ func (s site) drain(rules workload.Rules, stay ...string) []v1alpha1.RollBlocker
 	if !slices.Equal(stayed, stay) {
 		s.t.Fatalf("pods %v stayed, want %v", stayed, stay)
 	}
-	occupants, err := s.Occupants(s.t.Context(), s.node(), rules)
+	occupants, err := s.Inspect(s.t.Context(), s.node(), rules)
 	must(s.t, err)
 	return occupants.Blockers
 }
 
 func TestARollUndoesOnlyItsOwnCordon(t *testing.T) {
 	s := newSite(t)
-	free := workload.Node{Name: s.name, InstanceID: "i-abc", Zone: "zone-a", KubeletVersion: "v1.34.1", Ready: true}
+	free := roll.KubeNode{Name: s.name, InstanceID: "i-abc", Zone: "zone-a", KubeletVersion: "v1.34.1", Ready: true}
 	must(t, s.Cordon(t.Context(), s.node(), "roll"))
 	if node := s.node(); !node.Unschedulable || node.CordonedBy != "roll" {
 		t.Fatalf("after the cordon: %+v", node)
@@ -196,7 +197,7 @@ func TestOnlyDaemonSetAndMirrorPodsMayRemainOnADrainedNode(t *testing.T) {
 	s.pod(metav1.ObjectMeta{Name: "slow"})
 	s.drain(workload.Rules{Budgets: true, Markers: true}, "agent", "mirror")
 
-	occupants, err := s.Occupants(t.Context(), s.node(), workload.Rules{})
+	occupants, err := s.Inspect(t.Context(), s.node(), workload.Rules{})
 	if err != nil || !slices.Equal(occupants.Pods, []string{s.name + "/slow"}) {
 		t.Errorf("occupants %v, error %v; want the terminating pod", occupants, err)
 	}
