@@ -18,9 +18,9 @@ import (
 // keptRolls is how many of the finished rolls that the operator created stay, per pool.
 const keptRolls = 3
 
-// OwnRoll is a NodeRoll that the operator creates for a pool, with the pool's roll settings. The same occasion
+// ownRoll is a NodeRoll that the operator creates for a pool, with the pool's roll settings. The same occasion
 // gives the same name, so that creating it twice is harmless.
-func OwnRoll(pool *v1alpha1.NodePool, trigger, occasion, comment string) *v1alpha1.NodeRoll {
+func ownRoll(pool *v1alpha1.NodePool, trigger, occasion, comment string) *v1alpha1.NodeRoll {
 	prefix := strings.TrimRight(pool.Name[:min(len(pool.Name), 50)], ".-")
 	return &v1alpha1.NodeRoll{
 		ObjectMeta: metav1.ObjectMeta{
@@ -40,7 +40,7 @@ func OwnRoll(pool *v1alpha1.NodePool, trigger, occasion, comment string) *v1alph
 }
 
 func rollForEdit(f poolFacts, history roll.History) *v1alpha1.NodeRoll {
-	made := OwnRoll(f.Pool, v1alpha1.TriggerTemplateChange, fmt.Sprint(history.Revision), "The pool's template was edited")
+	made := ownRoll(f.Pool, v1alpha1.TriggerTemplateChange, fmt.Sprint(history.Revision), "The pool's template was edited")
 	made.Spec.Scope = v1alpha1.RollScopeOutdated
 	return made
 }

@@ -62,7 +62,7 @@ func observePool(in PoolInput) (poolFacts, Result) {
 	var owned Result
 	switch {
 	case in.Found != nil:
-		if !poolIdle(f.resource.State) {
+		if f.resource.State != stateActive && !broken(f.resource.State) {
 			f.busy = busyIn(f.Noun, f.resource.State)
 		}
 		f.facts, owned = claim(f.facts, f.resource)

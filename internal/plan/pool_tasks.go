@@ -93,7 +93,7 @@ func pinsImage(f poolFacts, task schedule.Task) bool {
 
 // advance gives a run's next step: a call, or a roll to create. A run is done only once its roll is seen to exist, so a stop loses none.
 func advance(f poolFacts, history roll.History, run schedule.Run) (_ *v1alpha1.NodeRoll, done bool, r Result) {
-	made := OwnRoll(f.Pool, v1alpha1.TriggerSchedule, run.Name+run.At.UTC().Format(time.RFC3339), "The scheduled task "+run.Name)
+	made := ownRoll(f.Pool, v1alpha1.TriggerSchedule, run.Name+run.At.UTC().Format(time.RFC3339), "The scheduled task "+run.Name)
 	switch {
 	case slices.ContainsFunc(f.queue, func(e roll.Entry) bool { return e.Roll.Name == made.Name }):
 		return nil, true, r

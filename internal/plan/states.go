@@ -61,8 +61,6 @@ func TraitsOf(cluster wire.Cluster) ClusterTraits {
 	}
 }
 
-func poolIdle(state string) bool { return state == stateActive || broken(state) }
-
 // awaitState accounts for a resource that is out of service. It has no hold if the resource is in service.
 func awaitState(f facts, c choice) (r Result) {
 	switch state := f.status.State; {
