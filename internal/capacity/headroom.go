@@ -65,7 +65,7 @@ func (b Blocks) String() string { return fmt.Sprintf("%d × (%s)", b.Count, b.Ea
 // Placeholders is one Deployment of placeholder pods.
 type Placeholders struct {
 	Blocks
-	// Owner stands for the object that they belong to, and is a valid label value.
+	// Owner identifies the NodePool that they belong to, and is a valid label value.
 	Owner      string
 	NodePoolID string
 	Image      string

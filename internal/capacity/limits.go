@@ -13,7 +13,7 @@ import (
 // mostNamed is how many of the other pools a sum names.
 const mostNamed = 5
 
-// Footprint is what one pool counts for.
+// Footprint is how much of the cluster's limits one pool uses.
 type Footprint struct {
 	// Nodes is the pool's size or maximum, and Surge what a roll adds to that.
 	Nodes, Surge int64
@@ -24,7 +24,7 @@ type Footprint struct {
 // Total includes the surge.
 func (f Footprint) Total() Amount { return f.Node.Times(f.Nodes + f.Surge) }
 
-// Share is what another pool of the cluster counts for.
+// Share is how much of them another pool uses.
 type Share struct {
 	// Name is empty where the reader may not know it.
 	Name string
@@ -33,18 +33,18 @@ type Share struct {
 	Unbounded Resources
 }
 
-// Resources is a choice of the limited resources.
+// Resources is a set of the limited resources.
 type Resources struct{ VCPU, Memory bool }
 
 // Everything is all of them.
 var Everything = Resources{VCPU: true, Memory: true}
 
-// Or joins two choices.
+// Or is the union of two sets.
 func (r Resources) Or(other Resources) Resources {
 	return Resources{r.VCPU || other.VCPU, r.Memory || other.Memory}
 }
 
-// Without takes the other choice away.
+// Without is the set minus the other.
 func (r Resources) Without(other Resources) Resources {
 	return Resources{r.VCPU && !other.VCPU, r.Memory && !other.Memory}
 }
@@ -98,7 +98,7 @@ func (b Budget) Uncounted(growing Resources, own Share) (field string, cause Sha
 	return "", Share{}, false
 }
 
-// Excess shows the sum for each limit that the footprint passes in a growing resource. It is empty if there is none.
+// Excess shows the sum for each limit that the footprint exceeds in a growing resource. It is empty if there is none.
 func (b Budget) Excess(wanted Footprint, growing Resources) string {
 	var sums []string
 	for _, l := range b.limits() {

@@ -23,7 +23,7 @@ const saveTimeout = 20 * time.Second
 // execute is the only place where a plan takes effect. It saves the plan, performs the actions that the gates
 // admitted, each after proving that the plan still stands, and saves what came of the call, if there is one.
 func (p *pass[O]) execute(ctx context.Context, d decision[O]) (time.Duration, error) {
-	// Kubeconfigs rest on no record, and status says how they went, so they go ahead of the save.
+	// Kubeconfigs are written before the save, since status reports how that went and they need no saved record.
 	if slices.ContainsFunc(d.Due(), plan.Action.IsKubeconfig) {
 		if err := p.perform(ctx, d, true); err != nil {
 			return 0, err
@@ -106,7 +106,7 @@ func (p *pass[O]) prove(ctx context.Context, d decision[O]) error {
 		}
 	}
 	if err == nil && d.cluster != nil {
-		err = p.unchanged(ctx, ClusterKind, d.cluster, func(a, b metav1.Object) bool { // its own passes may go on writing its status
+		err = p.unchanged(ctx, ClusterKind, d.cluster, func(a, b metav1.Object) bool { // a write to its status alone is no change
 			return a.GetUID() == b.GetUID() && a.GetGeneration() == b.GetGeneration() && oncall.Paused(a) == oncall.Paused(b)
 		})
 	}

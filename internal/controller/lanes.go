@@ -26,7 +26,7 @@ type lanes struct {
 type laneName struct {
 	kind     Kind
 	priority ack.Priority
-	// The namespace stands in while the account is not known.
+	// The namespace is used while the account is not known.
 	account, namespace string
 }
 

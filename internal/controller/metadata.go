@@ -17,9 +17,9 @@ import (
 	"poolkeeper.dev/poolkeeper/internal/records"
 )
 
-// saveMetadata is the only write to an object of any of our kinds outside its status. It sets or removes the
-// finalizer, backs up the saved records, and keeps what people set by hand from Flux. It returns the object as
-// it is stored, decoded into empty, or the object itself if it needed no change.
+// saveMetadata is the only write to our objects outside status. It sets or removes the finalizer, backs up the records,
+// and keeps Flux from removing the annotations that people set by hand. It returns the stored object, decoded into
+// empty, or the object itself if it needed no change.
 func saveMetadata[O client.Object](ctx context.Context, kube client.Client, object, empty O, held bool, saved *v1alpha1.Records) (O, error) {
 	// The patch is made from these parts alone, since the spec would take most of the time and never differs.
 	base := empty
@@ -49,7 +49,7 @@ func saveMetadata[O client.Object](ctx context.Context, kube client.Client, obje
 	return next, nil
 }
 
-// strayBackups tells of the annotations that hold something other than the backup of their record, and are to be overwritten.
+// strayBackups returns an Event for each backup annotation that differs from its record and is about to be overwritten.
 func (o *Operator) strayBackups(object metav1.Object) []plan.Event {
 	var events []plan.Event
 	for _, key := range slices.Sorted(maps.Keys(records.Backup(object, records.Stored(object)))) {

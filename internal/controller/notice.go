@@ -18,7 +18,7 @@ import (
 	"poolkeeper.dev/poolkeeper/internal/records"
 )
 
-// urgentFor is how long a lone edit stays ahead of its account's backlog.
+// urgentFor is how long an object that someone has just edited stays ahead of its account's backlog.
 const urgentFor = 2 * time.Minute
 
 // Notice wakes whatever a change to a watched object concerns. Before is nil for a new object,
@@ -103,7 +103,7 @@ func (o *Operator) noticePool(ctx context.Context, old, pool *v1alpha1.NodePool,
 		o.wakeIfEdited(ref, plan.PoolSubject(old), plan.PoolSubject(pool))
 	}
 	if id := pool.Status.NodePoolID; old != nil && id != "" {
-		// Objects for the same pool share a snapshot, so what this one has read is no news to the next sweep.
+		// Wake the other objects for this pool: they share a snapshot, so the next sweep would see no change to wake them for.
 		o.wakeMatching(ctx, ref, client.MatchingFields{byResource: id})
 	}
 	// A cluster's deletion waits for its pools to go, and its upgrade for them to catch up.

@@ -68,7 +68,7 @@ type Operator struct {
 	turns    *turns.Turns
 	objects  objects
 	lanes    lanes
-	// loneEdits tells an edit that a person is waiting for from a flood of them.
+	// loneEdits limits how many edits get priority, so that one by a person does and a bulk apply does not.
 	loneEdits *rate.Limiter
 
 	mu    sync.Mutex

@@ -68,7 +68,7 @@ func (r poolReading) Write(ctx context.Context, request wire.Request, check func
 	return r.found.Cloud.Client().WriteIf(ctx, request, check)
 }
 
-// Perform lets no trouble in the workload cluster hold back the pool's own call. The next pass reports it.
+// Perform returns no error from the workload cluster, so that the pool's own call still goes out. The next pass reports it.
 func (r poolReading) Perform(ctx context.Context, effect plan.Effect, check func() error) error {
 	o := r.operator
 	switch e := effect.(type) {
@@ -82,7 +82,7 @@ func (r poolReading) Perform(ctx context.Context, effect plan.Effect, check func
 		r.moveHeadroom(ctx, e)
 	case plan.CreateRoll:
 		if err := o.Client.Create(ctx, e.Roll.DeepCopy()); client.IgnoreAlreadyExists(err) != nil {
-			return saveError{fmt.Errorf("creating the roll %s: %v", e.Roll.Name, err)} //nolint:errorlint // a not-found must not pass for the pool's
+			return saveError{fmt.Errorf("creating the roll %s: %v", e.Roll.Name, err)} //nolint:errorlint // a wrapped NotFound would be taken to mean that the pool is gone
 		}
 	case plan.DeleteRoll:
 		if err := o.Client.Delete(ctx, e.Roll, client.Preconditions{UID: &e.Roll.UID}); client.IgnoreNotFound(err) != nil {

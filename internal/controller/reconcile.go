@@ -38,7 +38,7 @@ type kind[O client.Object] interface {
 // reading is what a pass has read, with the means to plan from it again and to act on it.
 type reading[O client.Object] interface {
 	Decide(O) decision[O]
-	// Write and Perform carry out an action. They call check at the last moment before anything that may have had to wait.
+	// Write and Perform carry out an action. They call check after any wait, just before they write.
 	Write(ctx context.Context, request wire.Request, check func() error) (wire.Receipt, error)
 	Perform(ctx context.Context, effect plan.Effect, check func() error) error
 }
@@ -83,7 +83,7 @@ func (p *pass[O]) run(ctx context.Context) (time.Duration, error) {
 	if p.object.GetDeletionTimestamp() != nil && !controllerutil.ContainsFinalizer(p.object, v1alpha1.Finalizer) {
 		return 0, nil
 	}
-	// What a known object has lost is put back at once. A new one can wait for its turn, which spreads a fleet's writes.
+	// A known object gets its finalizer and backups restored at once. A new one waits for its lane, which spreads a fleet's writes.
 	known := p.Subject(p.object).Stored.ObservedGeneration > 0
 	if known {
 		if err := p.mendMetadata(ctx); err != nil {

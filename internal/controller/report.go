@@ -21,7 +21,7 @@ func newEvent(warning bool, reason, message string) plan.Event {
 	return plan.Event{Reason: reason, Message: message, Warning: warning}
 }
 
-// tell logs events and attaches them to the object.
+// tell logs events and records them on the object.
 func (p *pass[O]) tell(ctx context.Context, events ...plan.Event) {
 	p.announce(ctx, p.object, events...)
 }

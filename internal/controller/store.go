@@ -98,11 +98,11 @@ func (p *pass[O]) save(ctx context.Context, d decision[O]) error {
 	before, locked := p.StatusOnly(p.object), d.input.Outcome == nil
 	status := p.Subject(d.next).Stored
 	if cause := p.recall(p.ref).unsaved.cause; cause != "" {
-		// The report stays until a whole save has worked, or Ready would flap at each try.
+		// SaveFailed stays in status until a whole save has worked, or Ready would flap at each try.
 		plan.ReportUnsaved(p.Subject(p.object), status, cause, p.Clock.Now())
 	}
-	// A roll's progress rests on the pool's records, and the rest of the pool's status drops the task that moved the roll,
-	// or says that a create was sent. Saved in that order, a stop at any point only repeats a pass.
+	// Save the pool's records first, since a roll's progress depends on them. Save the rest of the pool's status last, since
+	// it drops the task that moved the roll or says that a create was sent. A crash in between then only repeats a pass.
 	if locked && (len(d.Rolls) > 0 || status.CreateIntent != nil) {
 		recorded := clone(before)
 		p.Subject(recorded).Stored.Records = status.Records
@@ -121,7 +121,7 @@ func (p *pass[O]) save(ctx context.Context, d decision[O]) error {
 	}
 	p.tell(ctx, d.Events...)
 	p.reportTransitions(ctx, p.Subject(before).Stored, status, d.input.Task)
-	// The backup is of the planned records and not of the reply, since the CRDs of the first release drop them.
+	// Back up the planned records and not those in the API server's reply, since the first release's CRDs prune them.
 	return p.patchMetadata(ctx, true, status.Records)
 }
 
@@ -136,7 +136,7 @@ type saveError struct{ error }
 
 func (e saveError) Unwrap() error { return e.error }
 
-// unsaved is an object's run of failed saves.
+// unsaved counts an object's consecutive failed saves.
 type unsaved struct {
 	since time.Time
 	tries int
@@ -164,7 +164,7 @@ func (p *pass[O]) saveFailed(ctx context.Context, failure error) {
 	p.note(p.ref, func(m *memo) { m.unsaved = run })
 }
 
-// saveWorked ends a run of failed saves. If it was reported, a further pass takes the report back.
+// saveWorked resets the count of failed saves. If status reported them, it asks for a pass that clears the report.
 func (p *pass[O]) saveWorked() {
 	run := p.recall(p.ref).unsaved
 	if run.tries > 0 {

@@ -34,8 +34,8 @@ func (g *Gatherer) successor(ctx context.Context, subject plan.Subject, clusterI
 	})
 }
 
-// claimant names another object of the subject's kind that refers to an id or owner tag and passes the test.
-// An object that cannot get at its cluster has no say, or anyone who may create one could hold up others.
+// claimant names another object of the subject's kind that refers to an id or owner tag and passes the test. One that
+// cannot read its cluster is ignored, or anyone who may create objects could block others.
 func (g *Gatherer) claimant(ctx context.Context, subject plan.Subject, reference string, test func(other, cluster plan.Subject) bool) (string, error) {
 	claimants, err := g.Objects.Claimants(ctx, reference)
 	if err != nil {

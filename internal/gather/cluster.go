@@ -26,8 +26,8 @@ type Cluster struct {
 	changed     []string
 }
 
-// Cluster reads a cluster, sweeping it if that is due, and has it decided. It then reads what the plan needs, until
-// that is nothing new. Fresh sweeps it at once. The error is Kubernetes'; ACK's make the input Unreachable.
+// Cluster reads a cluster and calls decide, again after each further read that the plan needs. It sweeps the cluster if
+// that is due or fresh is set. It returns only Kubernetes errors; ACK's make the input Unreachable.
 func (g *Gatherer) Cluster(ctx context.Context, object *v1alpha1.ManagedCluster, fresh bool, decide func(*Cluster) plan.ClusterPlan) (*Cluster, plan.ClusterPlan, error) {
 	c := &Cluster{subject: plan.ClusterSubject(object)}
 	c.Input, c.Cluster = g.begin(ctx, c.subject), object
@@ -56,7 +56,7 @@ func (g *Gatherer) meetClusterNeeds(ctx context.Context, c *Cluster, decision pl
 	if needs(plan.NeedsExtras) {
 		failure = readExtras(ctx, c, decision.Extras, fresh)
 	}
-	// While an upgrade runs, the next step can wait.
+	// While one upgrade runs, the path to the next need not be read.
 	if needs(plan.NeedsUpgradePath) && failure == nil && c.swept && (fresh || c.subject.Stored.Task == nil || !c.Task.Running()) {
 		c.Pools, failure = c.Cloud.Pools(), readUpgradePath(ctx, c)
 		c.Declared, err = g.declared(ctx, c.Cluster)
@@ -129,13 +129,13 @@ func (g *Gatherer) declared(ctx context.Context, cluster *v1alpha1.ManagedCluste
 	}), nil
 }
 
-// readCluster finds the cluster and sweeps it, unless the last sweep still serves.
+// readCluster finds the cluster and sweeps it, unless the last sweep is recent enough.
 func (g *Gatherer) readCluster(ctx context.Context, c *Cluster, last view, fresh bool) {
 	if id := c.subject.ID(); id != "" {
 		c.Cloud = g.snapshot(c.Client, id, last.cloud)
 	}
 	var err error
-	// After any other failure the pools still need their sweep; with no news, the task counts as running.
+	// Only throttling stops the sweep, which the pools need. After any other failure the task counts as running.
 	if c.Task, err = taskReport(ctx, c.Client, c.subject.Stored.Task); err != nil && wire.AsError(err).Class == wire.Throttled {
 		c.Unreachable = g.judge(c.subject, err)
 		return
@@ -225,7 +225,7 @@ func (g *Gatherer) completeCluster(ctx context.Context, c *Cluster) error {
 	return g.findOwnPools(ctx, c)
 }
 
-// judgeFurther counts these failures apart from the sweep's, or each good sweep would hide them.
+// judgeFurther is judge for the reads that follow a sweep. It counts their failures apart, or each good sweep would reset the count.
 func (g *Gatherer) judgeFurther(c *Cluster, err error) *plan.Unreachable {
 	subject := c.subject
 	subject.Noun = furtherReads

@@ -29,7 +29,7 @@ func stalled(reason, format string, args ...any) *plan.Unreachable {
 	return &plan.Unreachable{Hold: hold.Stall(reason, format, args...)}
 }
 
-// judge turns the result of an object's reads into the cause, if any, for which it cannot be planned, minding how long they have been failing.
+// judge turns a failed read into the reason why the object cannot be planned, and backs off as the failures go on. Nil resets that.
 func (g *Gatherer) judge(subject plan.Subject, err error) *plan.Unreachable {
 	g.mu.Lock()
 	defer g.mu.Unlock()

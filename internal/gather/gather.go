@@ -51,7 +51,7 @@ type Options struct {
 	OperatorNode string
 	// PoolsChanged, if set, is told which of a cluster's pools need a pass after a read of the cluster.
 	PoolsChanged func(ctx context.Context, cluster types.NamespacedName, concerned func(*v1alpha1.NodePool) bool)
-	// Skip is the needs that are never met, as by a preview, which does none of the operator's tidying up.
+	// Skip lists further reads to leave out. A preview skips those that only serve the operator's tidying up.
 	Skip plan.Needs
 }
 

@@ -34,7 +34,7 @@ func (g *Gatherer) readHeadroom(ctx context.Context, p *Pool) {
 	g.mu.Unlock()
 	switch {
 	case p.Cloud != nil:
-		cluster.cloud = p.Cloud // the view may have moved since the pool was read
+		cluster.cloud = p.Cloud // the cluster's own pass may have replaced the snapshot since the pool was read
 	case cluster.gone:
 		p.Headroom.Read = true
 		return

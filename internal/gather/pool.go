@@ -33,8 +33,8 @@ type Pool struct {
 	client *ack.Client
 }
 
-// Pool reads no more than a pool's state calls for, and has it decided. It then reads what the plan needs, until that
-// is nothing new. Fresh reads the pool in full at once. The error is Kubernetes'; ACK's make the input Unreachable.
+// Pool reads a pool and calls decide, again after each further read that the plan needs. It uses the sweep's snapshot
+// where it can, unless fresh is set. It returns only Kubernetes errors; ACK's make the input Unreachable.
 func (g *Gatherer) Pool(ctx context.Context, object *v1alpha1.NodePool, fresh bool, decide func(*Pool) plan.PoolPlan) (*Pool, plan.PoolPlan, error) {
 	subject := plan.PoolSubject(object)
 	p := &Pool{subject: subject}
@@ -201,7 +201,7 @@ func (g *Gatherer) reachCluster(p *Pool) *plan.Unreachable {
 	return nil
 }
 
-// leftBehind stops an object whose ManagedCluster has come to mean another cluster than the one that holds its pool.
+// leftBehind stalls a NodePool whose ManagedCluster now names a different cluster from the one that holds its pool.
 func (g *Gatherer) leftBehind(ctx context.Context, p *Pool) *plan.Unreachable {
 	own := wire.PoolRef{ClusterID: p.Pool.Status.ClusterID, NodePoolID: p.Pool.Status.NodePoolID}
 	if own.ClusterID == "" || own.ClusterID == p.Cloud.ID() || own.NodePoolID == "" {

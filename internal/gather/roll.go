@@ -27,7 +27,7 @@ func RulesOf(r *v1alpha1.NodeRoll) workload.Rules {
 	return workload.Rules{Budgets: settings.RespectPDB, Markers: settings.RespectDoNotDisrupt && settings.Drain == v1alpha1.DrainEvict}
 }
 
-// readOtherRolls adds the roll that has each sibling, if a roll has this pool.
+// readOtherRolls adds each sibling's current roll, if this pool has one too.
 func (g *Gatherer) readOtherRolls(ctx context.Context, p *Pool) error {
 	if _, active := roll.Current(plan.RollQueue(p.PoolInput)); !active {
 		return nil

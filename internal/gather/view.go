@@ -36,7 +36,7 @@ func (g *Gatherer) setView(key types.NamespacedName, next view) bool {
 		last.traits != next.traits || last.shown() != next.shown()
 }
 
-// shown is what pools report of a cluster that cannot be read.
+// shown is the hold that pools report while their cluster cannot be read; zero if the failure is transient.
 func (v view) shown() hold.Hold {
 	if v.unreachable == nil || v.unreachable.Transient() {
 		return hold.Hold{}

@@ -13,7 +13,7 @@ type Kind int
 const (
 	// Woken holds end with an event that wakes the object, or at the time Until.
 	Woken Kind = iota
-	// Polled holds end by themselves too, but only another look shows that.
+	// Polled holds end by themselves too, but nothing wakes the object, so it is requeued.
 	Polled
 	// Stalled holds need a person.
 	Stalled

@@ -31,11 +31,11 @@ type Action struct {
 	// Disturbs decides which gates it meets.
 	Disturbs Disturbance
 	Impact   Impact
-	// Leaves is the size, or the maximum, that an action which adds nodes asks for.
+	// Leaves is the pool's size, or its autoscaling maximum, after an action that adds nodes.
 	Leaves int32
 	// Prepaid means that subscription instances may be among the nodes that it removes.
 	Prepaid bool
-	// Begun means that it carries on a roll's open batch.
+	// Begun means that it belongs to a roll's batch that is already open.
 	Begun bool
 
 	// chain is shared by calls that make sense only in order: one that is held holds the rest.
@@ -43,15 +43,15 @@ type Action struct {
 	// holds are why it must wait. A stage may give one, and admit adds those of the gates.
 	holds    []*hold.Hold
 	admitted bool
-	// then is what a stage has to say of an Effect only if it is admitted.
+	// then is added to the plan only if the gates admit the Effect.
 	then *Result
 }
 
-// Effect is an action that is no call to ACK. The types that follow are all there are.
+// Effect is a write to Kubernetes, or a question to the gates. The types below are the only ones.
 type Effect interface{ effect() }
 
 type (
-	// OpenBatch is a roll's next batch. The gates are asked about it before the roll decides, which is all that opens it.
+	// OpenBatch is never performed. It asks the gates whether a roll may open its next batch.
 	OpenBatch struct{}
 	// Drain cordons the named Nodes for a roll, and then evicts their pods.
 	Drain struct {
@@ -120,7 +120,7 @@ func callKey(action string, sent []v1alpha1.SentValue) string {
 	return strings.Join(parts, " ")
 }
 
-// deed stands in for a field in a call that sets none, such as a deletion, so that it too backs off and is read back.
+// deed is a made-up field change for a call that sets no field, such as a deletion, so that it too backs off and is read back.
 func deed(name, digest string) fields.Change { return fields.Change{Path: name, Digest: digest} }
 
 func sentValue(c fields.Change) v1alpha1.SentValue {
@@ -129,7 +129,7 @@ func sentValue(c fields.Change) v1alpha1.SentValue {
 
 func sentValues(changes []fields.Change) []v1alpha1.SentValue { return each(changes, sentValue) }
 
-// carries reports whether a call held the value that the change wants.
+// carries reports whether a call sent the value that the change asks for.
 func carries(sent []v1alpha1.SentValue, change fields.Change) bool {
 	return slices.ContainsFunc(sent, func(v v1alpha1.SentValue) bool { return v.Path == change.Path && v.Digest == change.Digest })
 }

@@ -8,7 +8,7 @@ import (
 	"poolkeeper.dev/poolkeeper/internal/hold"
 )
 
-// choice is the call to make now, if any, and the account of calls that goes into status.
+// choice is the call to make now, if any, with the next status.task and status.setbacks.
 type choice struct {
 	Result
 	next     *Action
@@ -16,7 +16,7 @@ type choice struct {
 	setbacks setbacks
 }
 
-// noChoice leaves the account as it is, for a plan that has no resource to compare.
+// noChoice keeps the task and the setbacks as they are, for a plan that has no resource to compare.
 func noChoice(f facts) choice { return choice{task: f.status.Task, setbacks: f.status.Setbacks} }
 
 // choose picks the first admitted call that is not backing off, and says why the others wait.
@@ -48,7 +48,8 @@ func choose(f facts, calls []Action, healthy bool) choice {
 	return c
 }
 
-// firstDue steps over a call with a lasting failure. It waits out a transient one, which keeps the order.
+// firstDue picks the first call that may be made now. It skips one that ACK refused, but waits for one with a transient
+// failure, to keep the order.
 func firstDue(f facts, calls []Action, failed setbacks) (next *Action, r Result) {
 	var heldChains []string
 	waitedOut := false

@@ -22,12 +22,12 @@ type ClusterInput struct {
 	ClusterState
 }
 
-// ClusterState is the part of it that a pool's input lacks.
+// ClusterState is the part of the input that only a cluster has.
 type ClusterState struct {
 	Cluster *v1alpha1.ManagedCluster
 	// Declared are the NodePool objects that refer to it and are allowed to.
 	Declared []*v1alpha1.NodePool
-	// PoolsIn is the id of another cluster that holds pools of this object's, if it is about to adopt one.
+	// PoolsIn is set before an adoption if this object's pools are in another cluster, and is that cluster's id.
 	PoolsIn string
 
 	// Found is the cluster in the cloud; nil when it is proven gone or was never found.
@@ -37,7 +37,7 @@ type ClusterState struct {
 	// Unread explains declared settings that ACK would not show.
 	Unread []*hold.Hold
 
-	// Versions are those that can be created or, when the cluster is behind, each one on the way to its floor.
+	// Versions are those that can be created or, during an upgrade, each one on the way to spec.kubernetesVersion.
 	Versions []wire.VersionMetadata
 	// KubeletVersions is the lowest per pool id on the workload cluster's Nodes, if they were read.
 	KubeletVersions map[string]string
@@ -61,7 +61,7 @@ type clusterFacts struct {
 	facts
 	*ClusterState
 	calendar *schedule.Calendar
-	// mayPublish means that the object has a cluster in service to hand out access to, even if nothing else can be planned.
+	// mayPublish means that the cluster is this object's and in service, so its kubeconfig may be renewed even if other reads failed.
 	mayPublish bool
 }
 
@@ -83,7 +83,7 @@ func Cluster(in ClusterInput) ClusterPlan {
 	case f.Deleting():
 		cloud = planClusterDeletion(f)
 	case f.Managing() && f.status.State != stateInitial:
-		cloud = merge(planSettings(f, compared.applied, compared.possible), planClusterUpgrade(f)) // the longest goes last
+		cloud = merge(planSettings(f, compared.applied, compared.possible), planClusterUpgrade(f)) // an upgrade takes longest, so it goes last
 	}
 
 	gates := Situation{facts: f.facts, calendar: f.calendar}
@@ -203,7 +203,7 @@ func compareCluster(f clusterFacts) comparison {
 	return compare(f.facts, fields.DiffCluster(wantedCluster(f), *f.Found), f.Unread, versionGap(f))
 }
 
-// planSettings makes the calls for some of a cluster's changes, given its applied record.
+// planSettings turns changes to a cluster's settings into calls.
 func planSettings(f clusterFacts, applied map[string]string, changes []fields.Change) Result {
 	want := wantedCluster(f)
 	want.Applied = applied

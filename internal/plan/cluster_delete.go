@@ -13,11 +13,11 @@ func planClusterDeletion(f clusterFacts) (r Result) {
 	case f.status.State == stateDeleting:
 		r.poll(v1alpha1.ReasonDeleting, underWay, "delete the cluster")
 	case ptr.Deref(f.Found.Detail.DeletionProtection, false):
-		// Only a person's explicit false lifts it.
+		// The protection is lifted only if the spec sets it to false.
 		if r = planSettings(f, f.records.Applied, where(fields.DiffCluster(wantedCluster(f), *f.Found).Changes, liftsProtection)); len(r.Actions) == 0 {
 			r.stall(v1alpha1.ReasonDeletionProtected, "The cluster has deletion protection. Set spec.deletionProtection to false to delete it. %s", f.wayOut())
 		}
-	case len(f.Declared) > 0: // outlastPools says so
+	case len(f.Declared) > 0: // outlastPools reports this wait
 	case len(stranded) > 0:
 		r.stall(v1alpha1.ReasonPoolsRemain, "Deleting the cluster would take pools that were orphaned or never declared: %s. "+
 			"Delete them first. %s", list(sorted(stranded, poolName)), f.wayOut())

@@ -14,7 +14,7 @@ import (
 	"poolkeeper.dev/poolkeeper/internal/records"
 )
 
-// versionGap is the control plane's difference from its floor, if it is below it.
+// versionGap is the pending change of version if the control plane is below spec.kubernetesVersion, and otherwise nil.
 func versionGap(f clusterFacts) *fields.Change {
 	floor, current := f.versionFloor(f.Cluster.Spec.KubernetesVersion), f.Found.Detail.CurrentVersion
 	if floor == "" || current == "" || kubeversion.AtLeast(current, floor) {
@@ -23,7 +23,7 @@ func versionGap(f clusterFacts) *fields.Change {
 	return new(versionChange(current, floor, fields.EffectRestartsControlPlane))
 }
 
-// planClusterUpgrade walks the control plane to its floor along the versions that ACK offers.
+// planClusterUpgrade lists the upgrades, among those that ACK offers, that take the control plane to spec.kubernetesVersion.
 func planClusterUpgrade(f clusterFacts) (r Result) {
 	if versionGap(f) == nil || broken(f.status.State) {
 		return r
@@ -60,8 +60,8 @@ func changesMinor(upgrade Action) bool {
 	return kubeversion.Minor(upgrade.Changes[0].Wanted) != kubeversion.Minor(upgrade.Changes[0].Found)
 }
 
-// withUpgradeNoted records a step to a new minor before its call, since a lost reply must not make
-// pools of unknown version look as if they had kept up.
+// withUpgradeNoted records an upgrade to a new minor before it is sent, so that pools of unknown version count as behind
+// even if the reply is lost.
 func withUpgradeNoted(applied map[string]string, next *Action) map[string]string {
 	if next != nil && next.Request.Action == wire.ActionUpgradeCluster && changesMinor(*next) {
 		return Overlay(applied, map[string]string{pathVersion: next.Changes[0].Wanted})
@@ -69,7 +69,7 @@ func withUpgradeNoted(applied map[string]string, next *Action) map[string]string
 	return applied
 }
 
-// Upgradable lists the versions that ACK offers as the next step from one.
+// Upgradable lists the versions that ACK can upgrade the given one to.
 func Upgradable(versions []wire.VersionMetadata, from string) []string {
 	for _, version := range versions {
 		if kubeversion.Compare(version.Version, from) == 0 {
@@ -125,14 +125,14 @@ func poolBehind(f clusterFacts, pool wire.NodePool) (string, bool) {
 	have := kubeletVersion(pool, f.KubeletVersions[pool.Info.NodePoolID], upgradedTo)
 	minor := kubeversion.Minor(f.Found.Detail.CurrentVersion)
 	if have == "" {
-		// It gets the benefit of the doubt, unless we moved the control plane ourselves.
+		// A pool of unknown version counts as up to date, unless we upgraded the control plane ourselves.
 		return "", pool.Status.TotalNodes > 0 && kubeversion.Minor(f.records.Applied[pathVersion]) == minor
 	}
 	return have, pool.Status.TotalNodes > 0 && !kubeversion.AtLeast(have, minor)
 }
 
-// poolsInTheWay lets a pool's upgrade end, and keeps the control plane from getting two minors ahead of any node.
-// It returns the stall for pools that will not catch up by themselves, and the hold on the call.
+// poolsInTheWay holds a control plane's upgrade while a pool is upgrading or would fall two minors behind. It returns a
+// stall for pools that will not catch up by themselves, and the hold on the call.
 func poolsInTheWay(f clusterFacts, newMinor bool) (stall, wait []*hold.Hold) {
 	minor := kubeversion.Minor(f.Found.Detail.CurrentVersion)
 	var following, left []string

@@ -12,7 +12,7 @@ import (
 	"poolkeeper.dev/poolkeeper/internal/hold"
 )
 
-// comparison is how the cloud stands to the spec.
+// comparison is the result of comparing the cloud with the spec.
 type comparison struct {
 	Result
 	// synced is the Synced condition.
@@ -24,7 +24,7 @@ type comparison struct {
 	applied map[string]string
 }
 
-// noComparison is that of a plan that did not compare a resource with the spec.
+// noComparison is the comparison for a plan that had no resource to compare.
 func noComparison(f facts) comparison {
 	c := comparison{managed: f.status.ManagedPaths, applied: f.records.Applied}
 	c.synced = metav1.Condition{Status: metav1.ConditionUnknown, Reason: v1alpha1.ReasonNotRead, Message: "The cloud was not compared with the spec"}
@@ -35,7 +35,7 @@ func noComparison(f facts) comparison {
 }
 
 func diffInputs(f facts) fields.Inputs {
-	// The version is the planner's own to compare, so the diff would not know its path.
+	// The planner compares the version itself, and the diff would report that path as unknown.
 	ignore := where(f.Policy.IgnoreFields, func(entry string) bool { return !fields.Ignored([]string{entry}, pathVersion) })
 	inputs := fields.Inputs{Secrets: f.Secrets, Ignore: ignore, Applied: f.records.Applied}
 	if f.Managing() {
@@ -59,7 +59,8 @@ func invalid(f facts, problems []fields.Problem) (holds []*hold.Hold) {
 	return holds
 }
 
-// compare reviews a diff. Shown are further differences that other stages act on, and unread the settings that ACK would not show.
+// compare turns a diff into the Synced condition and the changes to make. Shown are differences that other stages act
+// on, and unread explains the settings that could not be read.
 func compare(f facts, diff fields.Diff, unread []*hold.Hold, shown ...*fields.Change) comparison {
 	c := comparison{applied: f.records.Applied}
 	c.Changes = slices.Clone(diff.Changes)
@@ -83,7 +84,7 @@ func compare(f facts, diff fields.Diff, unread []*hold.Hold, shown ...*fields.Ch
 	}
 	c.Holds, c.managed, c.applied = holds, diff.Managed, Overlay(c.applied, diff.Notes)
 	if f.status.Task != nil || f.status.State == stateUpdating {
-		// A call that is under way may yet fill a list that has been dropped since, and that looks empty now.
+		// A call under way may still fill a list that the spec has dropped since, so that list stays managed even if it looks empty.
 		c.managed = slices.Compact(slices.Sorted(slices.Values(slices.Concat(diff.Managed, f.Stored.ManagedPaths))))
 	}
 	c.possible = where(diff.Changes, func(c fields.Change) bool { return c.Call != fields.CreateOnly })

@@ -64,7 +64,7 @@ func admit(s Situation, wanted Result) Result {
 		holds := askGates(s, action)
 		wanted.Actions[i].holds, wanted.Actions[i].admitted = holds, len(holds) == 0
 		switch {
-		case action.IsCall(): // choose reports on calls, which also wait for each other
+		case action.IsCall(): // choose reports the holds of calls
 		case len(holds) > 0:
 			wanted = merge(wanted, Result{Holds: holds})
 		case action.then != nil:
@@ -74,7 +74,7 @@ func admit(s Situation, wanted Result) Result {
 	return wanted
 }
 
-// askGates returns an action's holds. It stops at one that is not Polled, since polling for later ones would be in vain.
+// askGates returns an action's holds. It stops at the first that is not Polled, since polling cannot help while that one lasts.
 func askGates(s Situation, a Action) (holds []*hold.Hold) {
 	for _, gate := range slices.Concat(gates, s.Gates) {
 		if gate.Meets&cmp.Or(a.Disturbs, Nothing) == 0 {
@@ -101,7 +101,7 @@ func pauseGate(s Situation, a Action) *hold.Hold {
 	return hold.Wait(v1alpha1.ReasonPaused, "Paused before %s. Remove the annotation %s here and on the cluster to go on", what+a.Summary, v1alpha1.PausedAnnotation)
 }
 
-// busyGate sends ACK no call while it works on the resource, and lets a control plane go before its pools.
+// busyGate holds calls while ACK works on the resource, and holds a pool's calls and batches until its control plane is ready.
 func busyGate(s Situation, a Action) *hold.Hold {
 	switch {
 	case a.IsCall() && s.busy != nil:
@@ -171,7 +171,7 @@ func billingGate(s Situation, a Action) *hold.Hold {
 		"subscription instances billed outside any pool. To keep them, declare a size of %[1]d. To give them up, do that and then lower it", s.pool.Found.Status.TotalNodes)
 }
 
-// turnGate has a cluster upgrade one pool at a time, and run one roll at a time.
+// turnGate lets only one of a cluster's pools upgrade, and only one roll run, at a time.
 func turnGate(s Situation, a Action) *hold.Hold {
 	switch {
 	case is[OpenBatch](a) && s.pool.RollAhead != "":

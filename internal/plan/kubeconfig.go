@@ -91,7 +91,7 @@ func planKubeconfigs(f clusterFacts, compared comparison) (r Result) {
 		}
 	}
 	if f.phase != claimed {
-		r.Holds = nil // status has worse to tell
+		r.Holds = nil // status already reports the failed read
 	}
 	return r
 }
@@ -101,7 +101,7 @@ func planKubeconfig(f clusterFacts, order KubeconfigOrder, name, format string) 
 	secret := cmp.Or(found.Secret, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: f.Cluster.Namespace, Name: name}})
 	switch renewAt, expiresAt := order.times(secret.Annotations); {
 	case found.Secret == nil && f.Deleting():
-		// A deletion that is held up keeps its Secrets alive, but must not race the garbage collector.
+		// While its deletion waits, a cluster renews its Secrets, but does not recreate one that the garbage collector removed.
 	case found.Secret != nil && (!publishedBy(secret, f.Cluster) || secret.Labels[KubeconfigLabel] != format):
 		r.stall(v1alpha1.ReasonKubeconfigFailed, "The Secret %s exists and is not this object's %s Secret. Delete it, or choose another name under spec.kubeconfig", name, format)
 	case f.Now.Before(renewAt) && len(secret.Data[CredentialKeys[format]]) > 0 && metav1.IsControlledBy(secret, f.Cluster):

@@ -11,7 +11,7 @@ import (
 	"poolkeeper.dev/poolkeeper/internal/records"
 )
 
-// tick is the finest time that status stores, and so the finest that a plan tells apart.
+// tick is the precision of times in status. Plans round to it.
 const tick = time.Microsecond
 
 // ReasonTakenOver is that of the Warning for a deletion that leaves the resource to another object.
@@ -19,15 +19,15 @@ const ReasonTakenOver = "TakenOver"
 
 const pausedByAnnotation = "the pool or its cluster has the annotation " + v1alpha1.PausedAnnotation
 
-// phase is how an object stands to its resource.
+// phase says whether the object's cloud resource was read, exists, and belongs to it.
 type phase int
 
 const (
-	// unread means that the cloud could not be read, or that a deletion does not concern it.
+	// unread means that the cloud could not be read, or that the object's deletion needs no call.
 	unread phase = iota
 	// unclaimed means that the resource is another's, or that there is no cluster yet to look for it in.
 	unclaimed
-	// missing and creatable both mean that there is no resource.
+	// missing and creatable both mean that there is no resource. Only a creatable one may be created now.
 	missing
 	creatable
 	// claimed means that the resource was found, and is the object's or only observed.
@@ -59,7 +59,7 @@ func (f facts) paused() bool { return f.pausedBy != "" }
 
 func (f facts) setbacks() setbacks { return f.status.Setbacks }
 
-// statusStands reports whether the stored conditions stay, because a read failed for a moment and nothing new is known.
+// statusStands reports whether to keep the stored conditions, which is so after a transient failure to read.
 func (f facts) statusStands() bool {
 	return f.Unreachable != nil && f.Unreachable.Transient() && f.statusCurrent() && !LeavesQuietly(f.Subject, f.Input)
 }
@@ -72,8 +72,8 @@ func (f facts) needFresh() Needs {
 	return NeedsFresh
 }
 
-// observe reads the object's records and annotations. FoundID is that of the resource that was read for it, if any.
-// The phase is unread if the plan ends there, and otherwise unclaimed.
+// observe reads the object's records and annotations. FoundID is the id of the resource that was found, if any. The
+// phase that it returns is unread if there is nothing more to plan, and otherwise unclaimed.
 func observe(in Input, subject Subject, foundID *string) (facts, Result) {
 	in.Now = in.Now.Truncate(tick)
 	f := facts{Input: in, Subject: subject, resourceID: subject.StatusID, status: *subject.Stored}
@@ -104,7 +104,7 @@ func observe(in Input, subject Subject, foundID *string) (facts, Result) {
 	return f, merge(annotated, answered)
 }
 
-// readAnnotations applies what people set by hand, and takes the safe reading of an annotation that says neither yes nor no.
+// readAnnotations reads the pause and release annotations. A value that is neither true nor false pauses the object.
 func readAnnotations(s Subject) (pausedBy string, r Result) {
 	if oncall.Paused(s.Object) {
 		pausedBy = pausedByAnnotation
@@ -124,12 +124,12 @@ func readAnnotations(s Subject) (pausedBy string, r Result) {
 	return pausedBy, r
 }
 
-// LeavesQuietly reports whether the object is being deleted, and that must involve no call to ACK.
+// LeavesQuietly reports whether the object is being deleted and its resource must be left untouched.
 func LeavesQuietly(s Subject, in Input) bool {
 	return s.Deleting() && (!s.DeletionNeedsCloud() || in.Successor != "" || in.CRDs.Leaving || !in.CRDs.Intact)
 }
 
-// letGo ends such a deletion.
+// letGo finishes a deletion that leaves the resource untouched.
 func letGo(f facts) (r Result) {
 	switch {
 	case !f.DeletionNeedsCloud() || f.CRDs.Leaving:
@@ -143,7 +143,7 @@ func letGo(f facts) (r Result) {
 	return r
 }
 
-// awaitCloud accounts for a resource that could not be read.
+// awaitCloud gives the holds of an object whose resource could not be read.
 func awaitCloud(f facts) (r Result) {
 	switch u := f.Unreachable; {
 	case !u.Stalls():

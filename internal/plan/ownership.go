@@ -61,10 +61,10 @@ func own(f facts, r Resource) (_ facts, why string) {
 	case r.Owner == "" && (f.adopts(r) || f.status.Ownership != ""):
 	case f.fulfilsIntent(r):
 		if r.TagsToCome {
-			return f, "" // the intent stays as the only evidence until its tags show
+			return f, "" // keep the intent, which is the only proof of ownership until ACK shows the tags
 		}
 	default:
-		// A copy that came with the status of its original has to look for a resource of its own.
+		// An object that was copied along with its status forgets the original's resource and looks for its own.
 		copied := f.statusRestored() && strings.HasPrefix(r.Owner, f.OwnerID+"/")
 		if !f.adopts(r) && (r.Owner == "" || copied) {
 			f = withoutResource(f)
@@ -143,7 +143,7 @@ func observeAbsence(f facts, recreate bool) (_ facts, r Result) {
 		f = withoutResource(f)
 		r.stall(v1alpha1.ReasonNamespaceNotAllowed, "A pool outside its cluster's namespace cannot adopt. Remove spec.nodePoolID")
 	case f.SpecID != "" && f.SpecID != f.ID():
-		f = withoutResource(f) // its own is proven gone, which frees the object for the one that the spec names
+		f = withoutResource(f) // its own resource is gone, so it may adopt the one that the spec names
 		r.wait(v1alpha1.ReasonUpdating, "Looking for the %s %s", f.Noun, f.SpecID)
 		r.requeue(minPoll)
 	case f.ID() != "" && (f.SpecID != "" || !recreate && intent == nil || !f.Managing()):
@@ -180,7 +180,7 @@ func planRelease(f facts, untag func(fields.Inputs) []fields.Write) (r Result, d
 		return r, false
 	}
 	if f.status.Ownership != "" {
-		r.requeue(minPoll) // this plan still counted the resource as the object's, and may have stalled for that
+		r.requeue(minPoll) // plan again, since this plan still treated the resource as owned and may have stalled on that
 	}
 	r.Finished = f.Deleting()
 	return r, true

@@ -29,11 +29,11 @@ type Input struct {
 	Unreachable *Unreachable
 	// Fresh means that the cloud's side was read in full just now. Only then may a call be made.
 	Fresh bool
-	// Task is ACK's news of status.task.
+	// Task is what ACK says about status.task.
 	Task TaskReport
 	// Clash is a resource that has the name we would create and is not ours.
 	Clash *Resource
-	// Rival names another object with a better claim to the same resource, should it carry no tag.
+	// Rival names another object that declares the same untagged resource and has the better claim.
 	Rival string
 	// Successor names another object that is taking over the resource that this one's deletion would destroy.
 	Successor string
@@ -60,7 +60,7 @@ type Unreachable struct {
 	Cause *wire.Error
 }
 
-// Transient reports whether it is too recent to show in status.
+// Transient reports whether the failure should end by itself and is too recent to show in status.
 func (u Unreachable) Transient() bool { return !u.Stalls() && u.Reason != v1alpha1.ReasonOutOfDate }
 
 // MissingSecret is a reference that could not be resolved.
@@ -70,7 +70,7 @@ type MissingSecret struct {
 	Key string
 }
 
-// TaskReport is what ACK said about a task. The zero value means no news.
+// TaskReport is what ACK said about a task. The zero value means that ACK gave no answer, and counts as running.
 type TaskReport struct {
 	wire.Task
 	// Untracked means that there is no task to ask about, so only the resource can show the result.
@@ -101,7 +101,7 @@ type Plan struct {
 	// Next is the call to make now, if any. Drift means that it undoes a change made outside the spec.
 	Next  *Action
 	Drift bool
-	// Rolls are a pool's. Their progress is to be saved before any action.
+	// Rolls are the decisions for a pool's rolls. Their progress must be saved before any action.
 	Rolls []RollMove
 }
 

@@ -14,7 +14,7 @@ type PoolInput struct {
 	PoolState
 }
 
-// PoolState is the part of it that a cluster's input lacks.
+// PoolState is the part of the input that only a pool has.
 type PoolState struct {
 	sizing.Capacity
 	Pool *v1alpha1.NodePool
@@ -37,10 +37,10 @@ type PoolState struct {
 	// OperatorNode names the node that the operator runs on, if it knows.
 	OperatorNode string
 
-	// Rolls are the NodeRolls that name the pool, and OtherRolls those that have its siblings.
+	// Rolls are the NodeRolls that name the pool, and OtherRolls the current roll of each sibling.
 	Rolls      []*v1alpha1.NodeRoll
 	OtherRolls []roll.Entry
-	// UpgradeAhead names a sibling whose upgrade goes first, and RollAhead a roll of one.
+	// UpgradeAhead names a sibling whose upgrade goes first, and RollAhead a sibling's roll that does.
 	UpgradeAhead, RollAhead string
 
 	// Kube is the workload cluster's view by instance id. It is nil if that was not needed, or if NoAccess.

@@ -18,8 +18,8 @@ import (
 // keptRolls is how many of the finished rolls that the operator created stay, per pool.
 const keptRolls = 3
 
-// ownRoll is a NodeRoll that the operator creates for a pool, with the pool's roll settings. The same occasion
-// gives the same name, so that creating it twice is harmless.
+// ownRoll builds a NodeRoll that the operator creates itself. The same trigger and occasion give the same name, so that
+// creating it twice is harmless.
 func ownRoll(pool *v1alpha1.NodePool, trigger, occasion, comment string) *v1alpha1.NodeRoll {
 	prefix := strings.TrimRight(pool.Name[:min(len(pool.Name), 50)], ".-")
 	return &v1alpha1.NodeRoll{
@@ -89,7 +89,7 @@ func planOwnRolls(f poolFacts, r rolls, forTask *v1alpha1.NodeRoll) (o Result, _
 	return o, history
 }
 
-// answerEdit returns the roll that the latest edit calls for, until that roll is seen to exist, and the last revision that needs none.
+// answerEdit returns the roll to create for the latest edit, if any, and the last revision that has its roll or needs none.
 func answerEdit(f poolFacts, rolls rolls) (_ *v1alpha1.NodeRoll, answered int, r Result) {
 	history := rolls.history
 	if history.Answered == history.Revision || f.Pool.Spec.UpdatePolicy.Roll != v1alpha1.RollOnChange {
@@ -109,7 +109,7 @@ func answerEdit(f poolFacts, rolls rolls) (_ *v1alpha1.NodeRoll, answered int, r
 	return nil, history.Answered, r
 }
 
-// leftUndone reports whether the move is of a failed roll that was to bring the pool's latest edit to its nodes.
+// leftUndone reports whether the roll for the pool's latest edit failed and left nodes outdated.
 func leftUndone(f poolFacts, r rolls, move RollMove) bool {
 	later := slices.ContainsFunc(r.moves, func(other RollMove) bool {
 		return other.Roll != move.Roll && (other.Progress.Empty() || other.Progress.StartedAt.After(move.Progress.StartedAt))

@@ -14,7 +14,7 @@ import (
 // remakeAfter is how long an empty, failed pool is left before it is tried again with the same spec.
 const remakeAfter = time.Hour
 
-// creation is the call that creates a pool, if nothing is in its way, and what status is to say of that pool.
+// creation is the call that creates a pool, unless something holds it, with the new pool's status.
 type creation struct {
 	Result
 	claim   *v1alpha1.CapacityClaim
@@ -52,8 +52,7 @@ func planPoolCreation(f poolFacts, size sizing.Result) creation {
 	return c
 }
 
-// orRemake puts a deletion in place of the calls if the pool is one that we created, that failed, that holds
-// nothing, and that only a new one can cure.
+// orRemake replaces the calls with a deletion if a pool that we created has failed, is empty, and cannot be mended by an edit.
 func orRemake(f poolFacts, compared comparison, calls []Action) []Action {
 	if !broken(f.status.State) || f.SpecID != "" || f.Found.Info.IsDefault || f.present() > 0 || !f.NodesRead || len(f.Nodes) > 0 {
 		return calls

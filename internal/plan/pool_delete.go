@@ -17,7 +17,7 @@ func clusterIsDestroyed(f poolFacts) bool {
 	return f.Deleting() && cluster.Deleting() && cluster.Destroys() && cluster.Stored.Ownership != "" && !clusterProtected(f)
 }
 
-// goesWithCluster reports whether nothing will keep that cluster either, so that no pod has anywhere to go.
+// goesWithCluster reports whether the cluster and all of its pools really are being deleted, so that draining is pointless.
 func goesWithCluster(f poolFacts) bool {
 	return clusterIsDestroyed(f) && !f.ClusterTakenOver && !slices.ContainsFunc(f.Siblings, stays) &&
 		!slices.ContainsFunc(f.Listed, func(pool wire.NodePool) bool {
@@ -41,14 +41,14 @@ func planPoolDeletion(f poolFacts, size sizing.Result, rolls rolls) (r Result) {
 	case deletionProtected(f):
 		r.stall(v1alpha1.ReasonDeletionProtected, "The cluster has deletion protection, so its pools are deleted only when asked explicitly. "+
 			"Set spec.deletionPolicy to Delete to remove the pool and its nodes, or to Orphan to keep them")
-		if size.Imposed { // or shutdown hours would never end
+		if size.Imposed { // a temporary size must still be undone, or the pool would stay shut down
 			return merge(r, resize(f, size, rolls, size.InForce.Changes(*f.Found)))
 		}
 	case f.Found.Info.IsDefault && clusterIsDestroyed(f):
 		r.Finished = true
 	case f.Found.Info.IsDefault || broken(state) || broken(f.ControlPlane.State):
-		// ACK may refuse to delete a default pool, which must not cost it its nodes, and it refuses
-		// to modify a failed one. The forced deletion drains too.
+		// These pools are not emptied first: ACK may refuse to delete a default pool, which would then have lost its nodes, and
+		// it refuses to modify a failed one. The forced deletion drains too.
 		final.chain, final.Disturbs, final.Impact.Removed, final.Warning = "", Destroys|RemovesNodes, f.present(), stillBilled(f.Nodes)
 		if r.Actions = []Action{final}; deleteFailed(state) {
 			r.Actions = append(r.Actions, stopRefilling(f)...)

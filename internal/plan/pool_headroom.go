@@ -36,12 +36,12 @@ type HeadroomView struct {
 	Failure *hold.Hold
 }
 
-// HeadroomOwner stands for an object on its placeholders.
+// HeadroomOwner is the label value that ties placeholder pods to their NodePool.
 func HeadroomOwner(ownerID string, pool *v1alpha1.NodePool) string {
 	return shortHash(Mark(ownerID, pool))
 }
 
-// headroom is the next step for a pool's placeholder pods. It never holds back a call.
+// headroom is the plan for a pool's placeholder pods. It never holds back a call.
 type headroom struct {
 	Result
 	status *v1alpha1.HeadroomStatus
@@ -49,7 +49,7 @@ type headroom struct {
 	lingers bool
 }
 
-// planHeadroom is told whether the object's deletion would be finished but for the placeholders.
+// planHeadroom plans the placeholder pods. Finished means that they are all that the object's deletion still waits for.
 func planHeadroom(f poolFacts, size sizing.Result, surge *fields.Size, finished bool) headroom {
 	h := headroom{status: f.Pool.Status.Headroom}
 	switch spec := f.Pool.Spec.Headroom; {
@@ -154,7 +154,7 @@ func moveHeadroom(f poolFacts, wanted []capacity.Placeholders) headroom {
 	case actions == nil && len(wanted) == 0:
 		h.status = nil
 	default:
-		// Following the workloads is routine, and must not make a settled pool look unready.
+		// Resizing the placeholders as workloads change is routine, and must not make a settled pool unready.
 		if h.Actions, h.status = actions, &status; actions != nil && !f.Settled() && view.Failure == nil {
 			actions[0].then = &Result{Holds: []*hold.Hold{hold.Poll(v1alpha1.ReasonUpdating, "Changing the placeholder pods")}}
 		}

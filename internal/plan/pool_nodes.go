@@ -22,7 +22,7 @@ const (
 	maxNodeErrors = 10
 )
 
-// nodeCount is a pool's facts and counters. What this pass did not read is as status has it.
+// nodeCount holds a pool's node counters. Those that this pass did not read come from status.
 type nodeCount struct {
 	facts   v1alpha1.PoolFacts
 	desired int32
@@ -55,7 +55,7 @@ func countNodes(f poolFacts, size sizing.Result) nodeCount {
 	return n
 }
 
-// awaitNodes accounts for a pool that has no task and still does not serve, and says since when its nodes have been awaited.
+// awaitNodes gives the holds of a pool that has no task and too few Ready nodes, and when that wait began.
 func awaitNodes(f poolFacts, nodes nodeCount, c choice) (since *metav1.Time, r Result) {
 	if c.task != nil || f.Deleting() {
 		return nil, r
@@ -112,7 +112,7 @@ func rollNodes(f poolFacts, history roll.History, strategy v1alpha1.RollStrategy
 			node.Ready = kube.Ready && !node.SetAside
 			node.Drained = kube.Inspected && kube.Unschedulable && len(kube.Pods) == 0
 		} else if f.Kube != nil {
-			// With no Node there is nothing to drain, unless ACK can see one that we cannot.
+			// An instance with no Node counts as drained, unless ACK reports it Ready.
 			node.Ready, node.Drained = false, !record.Ready()
 		}
 		nodes[i] = node

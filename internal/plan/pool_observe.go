@@ -15,7 +15,7 @@ import (
 	"poolkeeper.dev/poolkeeper/internal/sizing"
 )
 
-// boughtKey holds sizing's Bought in the applied record.
+// boughtKey is the key of sizing.Result.Bought in the applied record.
 const boughtKey = fields.PathDesiredSize + "[bought]"
 
 // poolFacts are a pool's facts.
@@ -28,7 +28,7 @@ type poolFacts struct {
 	observing bool
 	// inherited means that the pool that was found is new to this object, and may have had another before it.
 	inherited bool
-	// queue holds the pool's rolls in order. overLimit is one whose restored record the limits refuse; the others wait for it.
+	// queue holds the pool's rolls in order. overLimit is a restored roll whose open batch exceeds the limits; the others wait for it.
 	queue     []roll.Entry
 	overLimit *v1alpha1.NodeRoll
 }
@@ -88,7 +88,7 @@ func (in PoolInput) observing() bool {
 	return owner != Mark(in.OwnerID, in.Pool) && (owner != "" || subject.Stored.Ownership == "")
 }
 
-// Sizing is what the input tells of the pool's limits and instance types, before it is planned.
+// Sizing is the part of sizing's input that is known before planning, for callers that check limits or look up instance types.
 func (in PoolInput) Sizing() sizing.Input {
 	return sizing.Input{
 		Capacity: in.Capacity, Pool: in.Pool, Cluster: in.Cluster, Found: in.Found, Nodes: in.Nodes, NodesRead: in.NodesRead,
@@ -116,7 +116,7 @@ func (f poolFacts) ref() wire.PoolRef {
 	return wire.PoolRef{ClusterID: f.clusterID, NodePoolID: f.resourceID}
 }
 
-// present is the number of the pool's instances, and unlisted that of those which ACK has no record of yet.
+// present counts the pool's instances, and unlisted those that ACK's node list does not show yet.
 func (f poolFacts) present() int32 { return f.Found.Status.TotalNodes }
 func (f poolFacts) unlisted() int  { return max(int(f.present())-len(f.Nodes), 0) }
 

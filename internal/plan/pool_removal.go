@@ -20,7 +20,7 @@ import (
 // maxRemoval bounds the ids in one call, which travel in its URL.
 const maxRemoval = 100
 
-// cut is how a pool gives up nodes.
+// cut is how a pool scales in.
 type cut struct {
 	// victims are the pool's nodes in the order in which they go.
 	victims []wire.Node
@@ -42,11 +42,11 @@ func cutOf(f poolFacts, size sizing.Result, rolls rolls) cut {
 // batch is the most nodes that one call may take out of a pool of this size.
 func (c cut) batch(present int32) int32 { return max(present*c.percentage/100, 1) }
 
-// byName takes the first n victims out. Unlike a lower size, that fails rather than break a budget.
+// byName removes the first n victims by instance id. Unlike a lower size, that fails rather than break a PodDisruptionBudget.
 func (c cut) byName(f poolFacts, victims []wire.Node, n int32) (calls []Action) {
 	for n > 0 && !c.native {
 		batch := victims[:min(n, c.batch(count(victims)), maxRemoval)]
-		// Instances that someone attached are theirs to release, so they go in a call of their own.
+		// Instances that someone attached by hand are detached and not released, which takes a separate call.
 		attached := batch[0].Attached()
 		if i := slices.IndexFunc(batch, func(node wire.Node) bool { return node.Attached() != attached }); i >= 0 {
 			batch = batch[:i]
@@ -71,7 +71,7 @@ func (c cut) byACK(f poolFacts, call Action, removed int32) Action {
 	if synced := meta.FindStatusCondition(f.Stored.Conditions, v1alpha1.ConditionSynced); synced != nil && synced.Status == metav1.ConditionFalse {
 		since = synced.LastTransitionTime.Time
 	}
-	// ACK might pick a serving node in place of one that has no record, so those get time to appear.
+	// Wait for unlisted instances to appear, or ACK might remove a serving node in their place.
 	if !c.native && f.NodesRead && f.unlisted() > 0 && f.Now.Sub(since) < joinDeadline {
 		call.holds = []*hold.Hold{hold.Poll(v1alpha1.ReasonWaitingForNodes, "Waiting for new nodes to appear, so that the surplus can be removed by name")}
 	}

@@ -53,7 +53,7 @@ func reportPool(f poolFacts, size sizing.Result, found poolFindings) PoolPlan {
 			status.Schedule.Tasks = found.tasks.statuses
 		}
 	}
-	// Status says that there may be placeholders before any is made, and so only if the gates let them be made.
+	// status.headroom is set before any placeholder is made, so it changes only if the gates admit that action.
 	if !slices.ContainsFunc(found.Actions, func(a Action) bool { return is[MoveHeadroom](a) && !a.admitted && !f.Deleting() }) {
 		status.Headroom = found.headroom.status
 	}

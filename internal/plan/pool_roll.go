@@ -33,11 +33,11 @@ func (m RollMove) NeedsFinalizer() bool {
 
 func (m RollMove) entry() roll.Entry { return roll.Entry{Roll: m.Roll, Progress: m.Progress} }
 
-// rolls is the next move of each of a pool's rolls. Its actions are their cordons and evictions; planSize places their calls.
+// rolls is the decision for each of a pool's rolls. Its actions are cordons and evictions; planSize adds the rolls' calls.
 type rolls struct {
 	Result
 	moves []RollMove
-	// surge stands in for the size in force while a batch is open.
+	// surge is the size in force plus the open batch's extra nodes; nil if no batch adds any.
 	surge *fields.Size
 	// history is the template's, with the nodes that have just been reimaged.
 	history roll.History
@@ -77,7 +77,7 @@ func planRolls(f poolFacts, size sizing.Result, t poolTemplate) rolls {
 		default:
 			in = withPool(in, f, size, t)
 		}
-		// A restored record becomes the roll's own only once the limits and the gates have been asked about its open batch.
+		// A restored record is saved as the roll's own only after its open batch has passed the limits and the gates.
 		checkedAgainst, batch := f.resourceID, entry.Progress.Batch
 		if batch != nil && f.observing {
 			checkedAgainst = ""
@@ -104,7 +104,7 @@ func grows(f poolFacts, size sizing.Result, surge fields.Size) bool {
 	return targetSize(f, size, &surge).Ceiling(0) > max(fields.FoundSize(*f.Found).Ceiling(0), targetSize(f, size, nil).Ceiling(0))
 }
 
-// restoredHold is why the open batch of a record from a restore or a copy may not go on yet. Nothing proves that it ever began.
+// restoredHold passes a restored or copied roll's open batch through the gates again, since nothing proves that it ever began.
 func restoredHold(s Situation, entry roll.Entry) *hold.Hold {
 	if entry.Own || entry.Progress.Batch == nil || entry.Roll.DeletionTimestamp != nil {
 		return nil
@@ -114,7 +114,7 @@ func restoredHold(s Situation, entry roll.Entry) *hold.Hold {
 
 func lasts(h *hold.Hold) bool { return h.Kind != hold.Polled }
 
-// rollInput is what every roll is told, whether or not it has the pool.
+// rollInput is the input that every roll gets, whether it is the pool's current one or queued.
 func rollInput(f poolFacts, entry roll.Entry, history roll.History) roll.Input {
 	in := roll.Input{Roll: entry.Roll, Progress: entry.Progress, Now: f.Now.UTC(), Revision: history.Revision, PausedBy: f.pausedBy}
 	if oncall.Paused(entry.Roll) {
@@ -135,7 +135,7 @@ func rollInput(f poolFacts, entry roll.Entry, history roll.History) roll.Input {
 	return in
 }
 
-// withPool adds what the roll that has the pool needs to know about it.
+// withPool adds the pool's nodes, size and holds to the input of its current roll.
 func withPool(in roll.Input, f poolFacts, size sizing.Result, t poolTemplate) roll.Input {
 	// These are the edits that call for new nodes and can still be expected to reach the cloud.
 	edits := where(t.atRest, func(c fields.Change) bool {
@@ -154,7 +154,7 @@ func withPool(in roll.Input, f poolFacts, size sizing.Result, t poolTemplate) ro
 	case slices.ContainsFunc(t.atRest, resizes) && (size.Outgrown || slices.ContainsFunc(f.status.Setbacks, stopsResizing)):
 		own = hold.Stall(roll.ReasonWaiting, "the pool cannot be brought to its size; its status says why")
 	case roll.StandsAside(in.Roll):
-		// It rejoins the queue first, so that the rolls which waited for the same window see each other.
+		// It waits one more pass, so that rolls which waited for the same window see each other in the queue.
 		own = hold.Wait(roll.ReasonWaiting, "about to go on")
 	}
 	in.Hold = batchHold(f.situation(size), own)
@@ -192,7 +192,7 @@ func stopsResizing(b v1alpha1.Setback) bool {
 	return !transient(b) && (b.Action == wire.ActionRemoveNodes || slices.ContainsFunc(b.Sent, setsSize))
 }
 
-// batchHold asks the gates whether a roll may open a batch. Of their holds and the roll's own, it gives the most lasting.
+// batchHold says why a roll may not open a batch. It prefers a gate's hold that is not Polled, then the roll's own, then any.
 func batchHold(s Situation, own *hold.Hold) *hold.Hold {
 	holds := askGates(s, Action{Effect: OpenBatch{}, Disturbs: AddsNodes | EvictsPods | RemovesNodes})
 	h := cmp.Or(cmp.Or(where(holds, lasts)...), own, cmp.Or(holds...))
@@ -202,8 +202,8 @@ func batchHold(s Situation, own *hold.Hold) *hold.Hold {
 	return h
 }
 
-// moveOf decides a roll. PoolID is the pool that its record was checked against. Without one, a record from
-// a restore or a copy stays where it is.
+// moveOf decides a roll. PoolID is the pool that its record was checked against; if it is empty, a restored or copied
+// record is not saved to status.
 func moveOf(entry roll.Entry, in roll.Input, poolID string) RollMove {
 	move := RollMove{Roll: entry.Roll, Damaged: entry.Damage != nil}
 	if move.Damaged {

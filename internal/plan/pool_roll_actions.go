@@ -27,7 +27,7 @@ func drainActions(move RollMove) (actions []Action) {
 	return actions
 }
 
-// rollCalls holds the call that a roll's move makes, if it makes one.
+// rollCalls returns the call that a roll's move makes, if there is one.
 func rollCalls(f poolFacts, move RollMove) []Action {
 	var call Action
 	switch {
@@ -74,7 +74,7 @@ func StrandedRolls(rolls []*v1alpha1.NodeRoll, now time.Time) (moves []RollMove)
 	return moves
 }
 
-// suspendRolls decides the rolls of an object that has no pool to work on, given what else its plan holds.
+// suspendRolls decides the rolls of a NodePool that has no pool to work on. They quote its first hold.
 func suspendRolls(f poolFacts, sofar Result, creating bool) (moves []RollMove) {
 	notReady := hold.Wait(roll.ReasonWaiting, "the pool is not ready")
 	if holds := slices.Concat(sofar.Stalls(), sofar.Waits()); len(holds) > 0 {
@@ -98,7 +98,7 @@ func suspendRolls(f poolFacts, sofar Result, creating bool) (moves []RollMove) {
 
 // planCordons uncordons the nodes that a deleted roll left cordoned, and reports whether a later pass has to look again.
 func planCordons(f poolFacts, rolls rolls) (c Result, mayBeCordoned bool) {
-	// A pool that comes from an earlier object may have lost that one in mid-batch.
+	// A pool's previous object may have been deleted in the middle of a batch.
 	suspect := f.present() > 0 && (f.Pool.Status.MayBeCordoned || f.inherited)
 	mayBeCordoned = suspect || slices.ContainsFunc(rolls.moves, func(m RollMove) bool { return m.Progress.Batch != nil && m.Progress.Batch.Cordoned })
 	rolling := slices.ContainsFunc(f.queue, func(e roll.Entry) bool { return e.Wants() || e.Damage != nil })

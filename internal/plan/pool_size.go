@@ -21,17 +21,17 @@ func targetSize(f poolFacts, size sizing.Result, surge *fields.Size) fields.Size
 	return fields.FoundSize(*f.Found).With(size.InForce).With(ptr.Deref(surge, fields.Size{}))
 }
 
-// planSize makes those of the changes that concern the size, and then the call of a roll.
+// planSize returns the calls that resize the pool, followed by those of its roll.
 func planSize(f poolFacts, size sizing.Result, rolls rolls, changes []fields.Change) Result {
 	r := resize(f, size, rolls, where(changes, resizes))
 	for _, move := range rolls.moves {
 		if batch := move.Progress.Batch; batch != nil && len(batch.Removing) > 0 && f.inFlux() && len(r.Actions) > 0 {
-			// ACK lowers the size as the nodes go. Until that is booked, the surge looks too small.
+			// ACK lowers the size as it removes the nodes, and that must not be mistaken for drift and undone.
 			r.Actions[0].holds = []*hold.Hold{hold.Poll(v1alpha1.ReasonRolling, "Waiting for ACK to remove %s", list(batch.Removing))}
 		}
 		r.Actions = append(r.Actions, rollCalls(f, move)...)
 	}
-	// A cut spreads over zones if it knows them.
+	// Scaling in keeps the zones balanced if the Nodes can be read.
 	_, rolling := roll.Current(f.queue)
 	if most := targetSize(f, size, nil).Ceiling(0); f.Fresh && f.Managing() && !rolling && len(f.Found.ScalingGroup.VSwitchIDs) > 1 &&
 		most > 0 && count(f.Nodes) > most && f.Pool.Spec.UpdatePolicy.ScaleIn != v1alpha1.ScaleInNative {

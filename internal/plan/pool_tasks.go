@@ -38,7 +38,7 @@ func planCalendar(f poolFacts, size sizing.Result, batchOpen bool) (Result, *v1a
 	return c, usual
 }
 
-// scheduledTasks is the next step of a pool's scheduled tasks.
+// scheduledTasks is the plan for a pool's scheduled tasks.
 type scheduledTasks struct {
 	Result
 	// roll is the one that a task calls for.
@@ -52,7 +52,7 @@ func planTasks(f poolFacts, size sizing.Result, rolls rolls) (t scheduledTasks) 
 	calendar := size.Schedule.Calendar
 	runs, due := calendar.Due(f.records.TaskRuns, f.Now)
 	due = where(due, func(run schedule.Run) bool { return !pinsImage(f, run.Task) })
-	// A run that has begun goes first, so that it is seen through.
+	// A run that has begun goes first, so that it finishes.
 	slices.SortStableFunc(due, func(a, b schedule.Run) int { return roll.TrueFirst(runs.Begun(a), runs.Begun(b)) })
 	for _, run := range due {
 		if t.requeue(f.Poll); f.Fresh && run.Action == v1alpha1.TaskUpdateImage {
@@ -62,13 +62,13 @@ func planTasks(f poolFacts, size sizing.Result, rolls rolls) (t scheduledTasks) 
 		if t.roll != nil || len(t.Actions) > 0 && (run.Action == v1alpha1.TaskUpdateImage || !f.setbacks().stuck(t.Actions[0].Changes[0])) {
 			continue
 		}
-		made, done, step := advance(f, rolls.history, run)
+		made, done, next := advance(f, rolls.history, run)
 		if done {
 			runs.Done(run)
-		} else if made != nil || len(step.Actions) > 0 {
+		} else if made != nil || len(next.Actions) > 0 {
 			runs.Begin(run)
 		}
-		t.roll, t.Result = made, merge(t.Result, step)
+		t.roll, t.Result = made, merge(t.Result, next)
 	}
 	t.runs = runs
 	for _, task := range calendar.Tasks() {
@@ -91,14 +91,14 @@ func pinsImage(f poolFacts, task schedule.Task) bool {
 		!fields.Ignored(f.Policy.IgnoreFields, fields.PathImageID)
 }
 
-// advance gives a run's next step: a call, or a roll to create. A run is done only once its roll is seen to exist, so a stop loses none.
+// advance gives what a run needs next: a call, or a roll to create. A run is done only once its roll exists, so a restart loses none.
 func advance(f poolFacts, history roll.History, run schedule.Run) (_ *v1alpha1.NodeRoll, done bool, r Result) {
 	made := ownRoll(f.Pool, v1alpha1.TriggerSchedule, run.Name+run.At.UTC().Format(time.RFC3339), "The scheduled task "+run.Name)
 	switch {
 	case slices.ContainsFunc(f.queue, func(e roll.Entry) bool { return e.Roll.Name == made.Name }):
 		return nil, true, r
 	case f.paused() || slices.ContainsFunc(f.queue, func(e roll.Entry) bool { return e.Wants() && e.Unfinished() }):
-		return nil, false, r // it does not begin, so its deadline runs on
+		return nil, false, r // the run does not begin, and may miss its deadline
 	case !f.Fresh || f.status.Task != nil:
 		return nil, false, Result{Needs: f.needFresh()}
 	case run.Action != v1alpha1.TaskUpdateImage:
@@ -113,7 +113,7 @@ func advance(f poolFacts, history roll.History, run schedule.Run) (_ *v1alpha1.N
 	return made, false, r
 }
 
-// updateImage makes a diff of its own, since the spec does not declare the image. A custom one has no successor.
+// updateImage moves the pool to the newest image of its type, which the spec does not declare. A custom image is left alone.
 func updateImage(f poolFacts, run schedule.Run) (r Result) {
 	imageType := cmp.Or(ptr.Deref(f.Found.ScalingGroup.ImageType, ""), ptr.Deref(f.Found.ScalingGroup.Platform, ""))
 	switch i := slices.IndexFunc(f.Images, func(image wire.Image) bool { return image.ImageType == imageType }); {

@@ -20,10 +20,10 @@ type poolTemplate struct {
 	want fields.PoolWant
 	// unsized means that spec.diskSizes could not be worked out, so that no edit for new nodes may be sent.
 	unsized bool
-	// diff compares the pool with want and with the size in force, and atRest holds its changes if ACK is doing nothing to the pool.
+	// diff compares the pool with want and the size in force. atRest holds its changes only after a fresh read of an idle pool.
 	diff   fields.Diff
 	atRest []fields.Change
-	// history has the edits booked that this pass could see.
+	// history includes the edits that this pass saw reach the cloud.
 	history roll.History
 }
 
@@ -42,14 +42,14 @@ func planTemplate(f poolFacts, size sizing.Result) poolTemplate {
 	policy := f.Pool.Spec.UpdatePolicy
 	switch {
 	case t.history.Version == 0 && len(f.MissingSecrets) > 0, t.unsized:
-		// A value that cannot be read yet would later pass for an edit.
+		// The history is left alone, or a value that cannot be read yet would later look like an edit.
 	case f.Fresh && f.status.Task == nil && f.busy == nil:
 		t.atRest, t.history = t.diff.Changes, t.history.Clone()
 		t.history.Observe(fields.PoolTemplate(t.want, *f.Found), t.atRest, rollNodes(f, t.history, v1alpha1.RollSurge), f.unlisted(), policy)
 	case t.history.Version == 0:
 		t.history.Begin(fields.PoolTemplate(t.want, *f.Found))
 	case t.history.Unfinished():
-		t.Needs |= f.needFresh() // an edit that has landed is booked before any node is made from it
+		t.Needs |= f.needFresh() // record an edit that has reached the cloud before any node is made from it
 	}
 	for _, entry := range policy.RollOn {
 		if !fields.InPoolTemplate(entry) {
@@ -60,7 +60,7 @@ func planTemplate(f poolFacts, size sizing.Result) poolTemplate {
 	return t
 }
 
-// withSize has the pool differ from the given size, and not from the declared one.
+// withSize replaces a diff's size changes with those that lead to the given size.
 func withSize(diff fields.Diff, size fields.Size, found wire.NodePool) fields.Diff {
 	diff.Changes = append(where(diff.Changes, func(c fields.Change) bool { return !resizes(c) }), size.Changes(found)...)
 	slices.SortStableFunc(diff.Changes, byPath)
@@ -84,7 +84,7 @@ func comparePool(f poolFacts, size sizing.Result, t poolTemplate, r rolls, v ver
 	return c
 }
 
-// planEdits sends every change but those of size, those that the limits refuse, and those that ACK takes only with them.
+// planEdits turns changes into calls. It leaves out the size, and each group of fields that the limits or spec.diskSizes hold back.
 func planEdits(f poolFacts, size sizing.Result, t poolTemplate, compared comparison) Result {
 	var refused []string
 	for _, change := range compared.possible {

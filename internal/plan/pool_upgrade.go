@@ -22,7 +22,7 @@ func versionChange(from, to string, effect fields.Effect) fields.Change {
 	}
 }
 
-// versionFloor is the declared version, unless it is ignored.
+// versionFloor is spec.kubernetesVersion, which is a minimum; empty if it is ignored.
 func (s Subject) versionFloor(declared string) string {
 	if fields.Ignored(s.Policy.IgnoreFields, pathVersion) {
 		return ""
@@ -30,8 +30,8 @@ func (s Subject) versionFloor(declared string) string {
 	return declared
 }
 
-// kubeletVersion is the best knowledge of a pool's version. Node records have none, so it is the highest of what
-// the workload cluster's Nodes, the pool's components and the last upgrade we made say: kubelets never go back.
+// kubeletVersion estimates a pool's version, which ACK's node list lacks. Kubelets are never downgraded, so it is the
+// highest of what the Nodes, the pool's components and our last upgrade say.
 func kubeletVersion(pool wire.NodePool, onNodes, upgradedTo string) string {
 	known := []string{onNodes, upgradedTo}
 	for _, component := range pool.NodeComponents {
@@ -80,7 +80,7 @@ func poolVersion(f poolFacts) version {
 func planUpgrade(f poolFacts, v version) (r Result) {
 	current, cluster := f.ControlPlane.CurrentVersion, ClusterSubject(f.Cluster)
 	if v.gap == nil {
-		// Without this wait the cluster and a pool that follows it would both be Ready for a moment, with the nodes a step behind.
+		// Without this wait, the cluster and a pool that follows it would both be Ready for a moment while the nodes are still behind.
 		upgrading := f.ControlPlane.State == stateUpgrading || cluster.Stored.Task != nil && cluster.Stored.Task.Action == wire.ActionUpgradeCluster
 		if upgrading && f.present() > 0 && f.versionFloor(f.Pool.Spec.KubernetesVersion) == v1alpha1.FollowCluster {
 			r.wait(v1alpha1.ReasonWaitingForCluster, "Waiting for the cluster %s to finish its upgrade", f.Cluster.Name)

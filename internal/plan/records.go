@@ -25,9 +25,8 @@ func usableRecords(subject Subject, read records.Reading, foundID *string) recor
 	return read.Set
 }
 
-// keptRecords gives the records for status. Those of a restore or a copy stay where they are until the object
-// has found its resource or creates one, since only that tells whether they are its own. A finished take-over
-// of the resource that was found tells it too.
+// keptRecords gives the records for status. Restored or copied ones are left alone until the object has found, created
+// or taken over its resource, since only that shows whether they are its own.
 func keptRecords(f facts, set records.Set, creating bool) (_ *v1alpha1.Records, r Result) {
 	if !f.read.Own && f.phase != claimed && !creating && !set.TakenOver.Done {
 		return f.status.Records, r

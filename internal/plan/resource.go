@@ -64,8 +64,8 @@ func tagsHidden(cluster wire.Cluster) bool {
 	return len(cluster.Tags) == 0 && (cluster.State == stateInitial || cluster.State == stateFailed)
 }
 
-// Search finds the object's resource among those listed. Failing that, it returns one that is in the way of
-// a create: it has the name, or the object asks to take it over and has another name.
+// Search finds the object's resource among those listed. Failing that, it returns a clash: one that has the same name,
+// or that has another name and the owner tag which the object asks to take over.
 func (s Subject) Search(ownerID string, listed []Resource) (match, clash *Resource) {
 	mark := Mark(ownerID, s.Object)
 	first := func(test func(Resource) bool) *Resource {

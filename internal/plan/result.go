@@ -24,9 +24,9 @@ type Result struct {
 	Changes []fields.Change
 	// Holds say what the object waits for. The first that stalls, or else the first, gives Ready its reason.
 	Holds []*hold.Hold
-	// Events are worth telling once the status is saved.
+	// Events are recorded once the status is saved.
 	Events []Event
-	// Sums show how limits, disk sizes and headroom were worked out.
+	// Sums are lines for `plan` that show how limits, disk sizes and headroom were worked out.
 	Sums  []string
 	Needs Needs
 	// Finished means that the object's deletion may complete.
@@ -107,7 +107,7 @@ func (r *Result) warn(reason, format string, args ...any) {
 	r.Events = append(r.Events, Event{reason, fmt.Sprintf(format, args...), true})
 }
 
-// requeue asks for a pass no later than after the delay. One that is not positive, as to the zero time, asks for none.
+// requeue asks for a pass within the delay. A zero or negative delay asks for none.
 func (r *Result) requeue(after time.Duration) {
 	if after > 0 && (r.RequeueAfter == 0 || after < r.RequeueAfter) {
 		r.RequeueAfter = max(after, tick)

@@ -47,7 +47,7 @@ func backoffOf(setback v1alpha1.Setback) (first, longest time.Duration) {
 	return 30 * time.Second, 30 * time.Minute
 }
 
-// retryAt waits as long again as the failure has lasted, which doubles the delay without a count of tries.
+// retryAt waits for as long as the failure has already lasted, which doubles the delay without counting tries.
 func retryAt(f facts, setback v1alpha1.Setback) time.Time {
 	last := setback.Since.Time
 	if ended := setback.TaskEndedAt; ended != nil && ended.After(last) {
@@ -86,9 +86,8 @@ func (s setbacks) find(key string) *v1alpha1.Setback {
 	return nil
 }
 
-// unsolved drops the failures of calls that are no longer needed. A failed task stays while the resource is
-// unhealthy, since it is often the only account of why. So does a failed resource's refusal, which shows that
-// no edit can cure it.
+// unsolved drops the setbacks of calls that are no longer needed. A failed task stays while the resource is unhealthy,
+// since it often is the only explanation. A failed resource's refusal stays too, for orRemake.
 func (s setbacks) unsolved(calls []Action, healthy bool, state string) setbacks {
 	return where(s, func(b v1alpha1.Setback) bool {
 		needed := slices.ContainsFunc(calls, func(call Action) bool {
@@ -104,7 +103,7 @@ func (s setbacks) stuck(change fields.Change) bool {
 	return slices.ContainsFunc(s, func(b v1alpha1.Setback) bool { return !transient(b) && carries(b.Sent, change) })
 }
 
-// taskFailure is the account of the latest failed task, if there is one.
+// taskFailure is the message of the latest failed task, if there is one.
 func (s setbacks) taskFailure() string {
 	for _, setback := range slices.Backward(s) {
 		if setback.Reason == v1alpha1.ReasonTaskFailed {

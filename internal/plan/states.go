@@ -53,7 +53,7 @@ type ClusterTraits struct {
 	version                                 string
 }
 
-// TraitsOf picks them out.
+// TraitsOf returns a cluster's traits.
 func TraitsOf(cluster wire.Cluster) ClusterTraits {
 	return ClusterTraits{
 		inService: InService(cluster.State), broken: broken(cluster.State), upgrading: cluster.State == stateUpgrading,
@@ -61,7 +61,7 @@ func TraitsOf(cluster wire.Cluster) ClusterTraits {
 	}
 }
 
-// awaitState accounts for a resource that is out of service. It has no hold if the resource is in service.
+// awaitState gives the hold of a resource that is out of service, and none for one in service.
 func awaitState(f facts, c choice) (r Result) {
 	switch state := f.status.State; {
 	case broken(state):
@@ -79,8 +79,8 @@ func busyIn(noun, state string) *hold.Hold {
 	return hold.Poll(v1alpha1.ReasonBusy, "Waiting for the %s to leave the state %q", noun, state)
 }
 
-// awaitUnseenTask delays Ready while ACK applies a change and the plan has no other wait: after a lost reply the
-// new values may show before the task ends. What is Ready already stays so, since the work is then someone else's.
+// awaitUnseenTask delays Ready while ACK is still applying a change, since after a lost reply the new values may show
+// before the task ends. An object that is Ready already stays so, as the work is then someone else's.
 func awaitUnseenTask(f facts, sofar Result) (r Result) {
 	changing := f.status.State == stateUpdating || f.status.State == stateUpgrading
 	if f.phase == claimed && changing && f.Managing() && !f.Settled() && !f.Deleting() && len(sofar.Waits()) == 0 {

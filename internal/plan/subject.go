@@ -70,8 +70,8 @@ func (s Subject) ID() string {
 	return s.SpecID
 }
 
-// idCorrected reports whether the spec has stopped naming a resource that turned out to be another object's.
-// An object with records once had that resource, so a spec with no id still means it.
+// idCorrected reports whether the spec's id was changed after a Conflict, so that the id in status no longer counts.
+// Removing the id counts only if the object has no records, and so never had that resource.
 func (s Subject) idCorrected() bool {
 	return !s.Guest && s.StalledBy(v1alpha1.ReasonConflict) && s.SpecID != s.StatusID && (s.SpecID != "" || s.Stored.Records == nil && !s.statusCurrent())
 }
@@ -103,7 +103,7 @@ func (s Subject) Released() bool {
 // Managing reports whether the spec is to be enforced.
 func (s Subject) Managing() bool { return s.Policy.Mode != v1alpha1.ModeObserve && !s.Released() }
 
-// Destroys reports whether deleting the object deletes the resource. What may have been meant as a release spares it.
+// Destroys reports whether deleting the object deletes the resource. An unclear release annotation spares it.
 func (s Subject) Destroys() bool {
 	policy := s.Policy.DeletionPolicy
 	return s.Managing() && oncall.AnswerOf(s.Object, v1alpha1.ReleaseAnnotation) == oncall.No &&

@@ -86,15 +86,15 @@ func followTask(f facts, task v1alpha1.Task) (_ *v1alpha1.Task, r Result) {
 	return &task, r
 }
 
-// readBack looks for calls that would repeat the task that just ended. It returns the task if that may yet
-// show its result, and otherwise counts them as failed.
+// readBack finds the calls that are still wanted though the task that just ended should have made them unnecessary. It
+// returns the task if its result may yet show, and otherwise adds a setback for each.
 func readBack(f facts, calls []Action) (*v1alpha1.Task, setbacks) {
 	task, failed := f.ended, f.setbacks()
 	if task == nil {
 		return f.status.Task, failed
 	}
 	for _, call := range calls {
-		// A value that moved elsewhere was edited again or reformatted, and deserves another call.
+		// A value that changed to something else was edited again or reformatted, and gets another call.
 		unmoved := where(call.Changes, func(c fields.Change) bool { return slices.Contains(task.Sent, sentValue(c)) })
 		if call.Request.Action != task.Action || len(unmoved) == 0 {
 			continue
@@ -111,7 +111,7 @@ func readBack(f facts, calls []Action) (*v1alpha1.Task, setbacks) {
 		earlier, ended := failed.find(call.Key()), wire.ParseTime(f.Task.Updated)
 		switch noEffect := "ACK's task to " + task.Summary + " ended with no effect"; {
 		case unmoved[0].Call == "":
-			// It is no field but a deed, such as a deletion, which is worth repeating sooner.
+			// The call sets no field, as in a deletion, so it is retried sooner.
 			setback.Reason, setback.Message = v1alpha1.ReasonTaskFailed, noEffect
 		case (f.Task.Untracked || !ended.IsZero() && f.resource.Updated.After(ended)) && (earlier == nil || earlier.TaskEndedAt == nil):
 			// The task may have failed unseen, or someone undid it. One more try tells.

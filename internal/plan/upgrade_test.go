@@ -35,7 +35,7 @@ type upgradeCase struct {
 	component, onNodes   string
 	empty                bool
 
-	// want is the versions of the steps, with the one to make now in brackets, then Ready's reason.
+	// want is the versions of the upgrades, with the one to make now in brackets, then Ready's reason.
 	want string
 }
 
@@ -77,8 +77,8 @@ func (u upgradeCase) inputs() (ClusterInput, PoolInput) {
 
 func upgradeVerdict(plan Plan) string {
 	var words []string
-	for _, step := range plan.Calls() {
-		if word := step.Changes[0].Wanted; plan.Next != nil && plan.Next.Key() == step.Key() {
+	for _, call := range plan.Calls() {
+		if word := call.Changes[0].Wanted; plan.Next != nil && plan.Next.Key() == call.Key() {
 			words = append(words, "["+word+"]")
 		} else {
 			words = append(words, word)

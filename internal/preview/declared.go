@@ -128,7 +128,7 @@ func (m *Manifests) addSecret(source manifest.Object) {
 	for key, value := range secret.StringData {
 		secret.Data[key] = []byte(value)
 	}
-	// Values from Secrets are told apart by version. This one stays in memory.
+	// The planner tells Secret values apart by version, so give this one a hash that is never stored.
 	secret.UID, secret.ResourceVersion = "", fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, secret.Data)))
 	m.secrets[client.ObjectKeyFromObject(secret)] = secret
 }

@@ -11,8 +11,8 @@ import (
 	"poolkeeper.dev/poolkeeper/internal/plan"
 )
 
-// The planner leaves out what hangs on another object's writes, since the controller will plan again
-// after those. A preview cannot wait, so it asks the planner again about the cloud as it will be.
+// The planner leaves out what depends on another object's writes, since the controller will plan again after those. A
+// preview cannot wait, so it asks the planner again about the cloud as it will be.
 
 // upgradesOf lists the versions that a control plane will pass through.
 func upgradesOf(decided plan.Plan) []string {
@@ -25,7 +25,7 @@ func upgradesOf(decided plan.Plan) []string {
 	return versions
 }
 
-// foreseePool adds what follows its creation, or the upgrades with which it follows its control plane through the versions.
+// foreseePool adds the calls that follow a pool's creation, or its upgrades as the control plane goes through the versions.
 func foreseePool(whole plan.PoolPlan, in plan.PoolInput, versions []string) plan.PoolPlan {
 	if in.Found == nil {
 		whole.Actions = append(whole.Actions, afterCreation(whole, in)...)

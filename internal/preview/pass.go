@@ -25,7 +25,7 @@ type pass struct {
 	world    *world
 	gatherer *gather.Gatherer
 	turns    *turns.Turns
-	// settled takes the objects to be in force already, so that what ACK never reports counts as sent.
+	// settled treats the objects as already applied, so that values which ACK never reports count as sent.
 	settled bool
 }
 

@@ -44,7 +44,7 @@ func Run(ctx context.Context, request Request) (Report, error) {
 	if err := request.Manifests.checkUpdates(ctx, before); err != nil {
 		return report, err
 	}
-	// What the operator would remember of the base is what planning it leaves behind.
+	// Plan the base first, to get the status and records that the operator would have for it.
 	if _, err := newPass(request, before, true).run(ctx, recalled); err != nil {
 		return report, err
 	}
@@ -62,7 +62,7 @@ func Run(ctx context.Context, request Request) (Report, error) {
 	return report, ctx.Err()
 }
 
-// before is the live objects, and the base's where those cannot tell what was managed. It also lists the latter.
+// before is the world before the change: the live objects, and the base's where one is missing or only observed. It lists the latter.
 func (r Request) before(live map[ref]client.Object, now time.Time) (w *world, recalled []ref) {
 	w = newWorld(r.Live, live, r.Base.secrets)
 	for key, base := range r.Base.declared {

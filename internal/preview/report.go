@@ -88,7 +88,7 @@ type Roll struct {
 	Blockers []v1alpha1.RollBlocker `json:"blockers,omitempty"`
 }
 
-// Nodes is a blast radius.
+// Nodes counts the nodes that a change touches.
 type Nodes struct {
 	Added     int32 `json:"added"`
 	Removed   int32 `json:"removed"`
@@ -160,7 +160,7 @@ func describe(r ref, d decision) Object {
 		case h.Stalls():
 			o.Blockers = withNote(o.Blockers, h.Reason, h.Message)
 		case h.Kind == hold.Starting, d.Next != nil && h.Reason == v1alpha1.ReasonWaitingForNodes: // the calls say that already
-		case h.Reason == v1alpha1.ReasonPaused && len(d.Stalls()) > 0: // a blocker may be what pauses it
+		case h.Reason == v1alpha1.ReasonPaused && len(d.Stalls()) > 0: // the blocker may be the cause of the pause
 		default:
 			o.Waits = withNote(o.Waits, h.Reason, h.Message)
 		}

@@ -36,7 +36,7 @@ type History struct {
 	Edits []Edit `json:"edits,omitempty"`
 	// Places holds the nodes whose creation time does not tell which edits they have had.
 	Places Places `json:"places,omitempty"`
-	// Revision counts the edits that called for new nodes, and Answered is the last for which a roll was seen to.
+	// Revision counts the edits that called for new nodes. Answered is the last of them that has its roll or needs none.
 	Revision int `json:"revision,omitempty"`
 	Answered int `json:"answered,omitempty"`
 }
@@ -53,11 +53,11 @@ type Edit struct {
 	From map[string]string `json:"from"`
 	// Newest is the latest creation time among the nodes that it found. Every older node predates it.
 	Newest time.Time `json:"newest,omitzero"`
-	// Unlisted counts the instances that it found and that have yet to get a record.
+	// Unlisted counts the instances that existed at the edit and that ACK's node list does not show yet.
 	Unlisted int `json:"unlisted,omitempty"`
 }
 
-// Place is where a node stands among a history's edits.
+// Place says which of a history's edits a node has.
 type Place struct {
 	// Made is how many of the edits came before the node was made, and Reimaged how many before its latest new disk.
 	Made     int `json:"made"`
@@ -80,7 +80,7 @@ func (h History) Clone() History {
 	return h
 }
 
-// Unfinished reports whether an edit has yet to land, or to meet some of the nodes that predate it.
+// Unfinished reports whether an edit has yet to reach the cloud, or some nodes that predate it are not listed yet.
 func (h *History) Unfinished() bool {
 	return len(h.Pending) > 0 || slices.ContainsFunc(h.Edits, func(e Edit) bool { return e.Unlisted > 0 })
 }
@@ -156,7 +156,7 @@ func (h *History) placesOf(nodes []Node, unlisted int) Places {
 	return places
 }
 
-// meet takes the oldest of the nodes that have appeared since an edit for those that it found without a record.
+// meet assumes that the oldest nodes listed since an edit are its Unlisted instances, and marks them as predating it.
 func (h *History) meet(index int, places Places, nodes []Node, unlisted int) {
 	edit := &h.Edits[index]
 	if edit.Unlisted == 0 {
@@ -180,14 +180,14 @@ func Triggers(policy v1alpha1.UpdatePolicy, path string) bool {
 	return !fields.Ignored(quietPaths, path)
 }
 
-// Reimaged books a new system disk for each of the instances.
+// Reimaged records a new system disk for each of the instances.
 func (h *History) Reimaged(instanceIDs []string) {
 	for _, id := range instanceIDs {
 		h.place(digestOf(id), len(h.Edits), len(h.Edits))
 	}
 }
 
-// place books that a node had at most so many edits when it was made, and at least so many on its latest disk.
+// place records that a node had at most made edits when it was created, and at least reimaged on its latest disk.
 func (h *History) place(key string, made, reimaged int) {
 	if h.Places == nil {
 		h.Places = Places{}
@@ -198,8 +198,8 @@ func (h *History) place(key string, made, reimaged int) {
 	h.Places[key] = Place{made, reimaged}
 }
 
-// Judge reports whether the node was made with a value that the spec has since replaced, and whether that
-// calls for a new node and is within the strategy's power to mend. A revert makes a node current again.
+// Judge reports whether the node was made with a value that the spec has since replaced, and whether that calls for a
+// new node and the strategy can apply it. A revert makes a node current again.
 func (h *History) Judge(node Node, policy v1alpha1.UpdatePolicy, strategy v1alpha1.RollStrategy) (outdated, needsRoll bool) {
 	for path, edit := range h.firstMissed(h.placeOf(node)) {
 		if h.Edits[edit].From[path] != h.Declared[path] {
@@ -223,7 +223,7 @@ func (h *History) firstMissed(place Place) map[string]int {
 	return missed
 }
 
-// prune forgets the edits that no node's verdict rests on, and the places that creation times imply.
+// prune forgets the edits that Judge no longer needs for any node, and the places that creation times imply.
 func (h *History) prune(places Places, nodes []Node) {
 	needed := make([]map[string]string, len(h.Edits))
 	for _, group := range places.groups() {

@@ -83,8 +83,8 @@ func (n Node) olderThan(t time.Time) bool { return !n.Created.IsZero() && n.Crea
 // Targets returns the nodes that a roll has yet to replace: unready ones first, then the oldest.
 func Targets(roll *v1alpha1.NodeRoll, progress Progress, nodes []Node) []Node {
 	targets := where(nodes, func(n Node) bool {
-		// Only an edit makes a target of a node that the roll itself produced. Were a record that merely looks
-		// outdated enough, a roll could go on for ever.
+		// A node that the roll itself produced is replaced again only after an edit. If looking outdated were enough, a roll
+		// could go on for ever.
 		original := !progress.Started() || progress.Cutoff.Includes(n) && !progress.Reimaged.Has(n.ID)
 		switch {
 		case len(roll.Spec.NodeNames) > 0:

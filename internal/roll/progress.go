@@ -72,7 +72,7 @@ type Batch struct {
 	Surge int `json:"surge,omitempty"`
 	// Ordered means that ACK has been seen to accept the surge.
 	Ordered bool `json:"ordered,omitempty"`
-	// Before tells the nodes that the batch found from those added since.
+	// Before stands for the nodes that the pool had when the batch opened.
 	Before Cutoff `json:"before,omitzero"`
 	// Count and Floor are the number of nodes, and of Ready nodes, that the batch found.
 	Count int `json:"count,omitempty"`
@@ -81,7 +81,7 @@ type Batch struct {
 	Removing []string `json:"removing,omitempty"`
 	// Base is the size with no surge, for the parts of it that the spec does not manage.
 	Base Size `json:"base,omitzero"`
-	// Seen and Asked are the last size read and the last one wanted. Any other is someone else's doing.
+	// Seen is the last size read and Asked the last one wanted. Any other size means that someone else changed it.
 	Seen  Size `json:"seen,omitzero"`
 	Asked Size `json:"asked,omitzero"`
 

@@ -43,14 +43,13 @@ func (e Entry) Unfinished() bool {
 	return e.Damage == nil && e.Progress.Outcome == nil && e.Roll.DeletionTimestamp.IsZero()
 }
 
-// Wants reports whether the roll needs its pool: it has a batch to see through, or nodes to replace and was
-// not paused before it began.
+// Wants reports whether the roll needs its pool: it has an open batch, or is unfinished and was not paused before it began.
 func (e Entry) Wants() bool {
 	paused := e.Roll.Spec.Paused || oncall.Paused(e.Roll)
 	return e.Progress.Batch != nil || e.Unfinished() && (e.Progress.Started() || !paused)
 }
 
-// Current returns the roll that has the pool, given the queue of one pool's rolls.
+// Current returns the roll that may work on the pool now, given the queue of that pool's rolls.
 func Current(queue []Entry) (Entry, bool) {
 	if i := slices.IndexFunc(queue, Entry.Wants); i >= 0 {
 		return queue[i], true
@@ -58,8 +57,8 @@ func Current(queue []Entry) (Entry, bool) {
 	return Entry{}, false
 }
 
-// Ahead returns the roll that goes right before this one, given those of the cluster's other pools. A failed roll
-// has left the queue. One that stands aside, or waits for its own pool before it has started, keeps nobody waiting.
+// Ahead returns the roll that goes right before this one, given those of the cluster's other pools. It skips one that
+// has failed, stands aside, or has not started because its own pool is not ready.
 func Ahead(own Entry, others []Entry) (ahead *v1alpha1.NodeRoll) {
 	for _, entry := range Queue(append(slices.Clip(others), own)) {
 		phase := entry.Roll.Status.Phase

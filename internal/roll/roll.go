@@ -58,7 +58,7 @@ type Input struct {
 	Superseded bool
 	// Unsettled says what the pool has to finish before a batch may open.
 	Unsettled string
-	// Hold is why no batch may open now. One that has touched the pool goes on, and a roll with no node left still completes.
+	// Hold is why no batch may open now. A batch that has touched the pool goes on, and a roll with no node left still completes.
 	Hold *hold.Hold
 }
 
@@ -300,7 +300,7 @@ func (d *decider) working(reason, format string, args ...any) {
 	d.say(v1alpha1.RollRunning, reason, message)
 }
 
-// conclude lets the end of a roll outrank whatever its batch has said.
+// conclude sets the final phase: a deletion or an outcome overrides what the batch reported.
 func (d *decider) conclude() {
 	outcome := d.progress.Outcome
 	if outcome == nil && !d.Busy {

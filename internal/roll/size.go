@@ -43,7 +43,7 @@ func (d *decider) found() Size { return Size{}.with(d.Found) }
 // base is the size that the surge sits on top of.
 func (d *decider) base() Size { return d.batch.Base.with(d.InForce) }
 
-// surgeIsMoot reports whether scaling has overtaken the batch: the pool is to be empty, or changes its mode.
+// surgeIsMoot reports whether the batch has lost its purpose: the pool is to be empty, or autoscaling is being switched.
 func (d *decider) surgeIsMoot() bool {
 	base := d.base()
 	return d.modeChanged() || base.Desired == 0 && base.Max == 0
@@ -54,8 +54,8 @@ func (d *decider) modeChanged() bool {
 	return d.base().Autoscaled != mode || d.found().Autoscaled != mode
 }
 
-// followOthers moves the base by whatever someone else did to the size, so that the roll does not undo
-// scaling that the spec leaves to the console or to another tool.
+// followOthers applies someone else's change of size to the batch's base, so that the roll does not undo scaling that
+// the spec leaves to the console or to another tool.
 func (d *decider) followOthers() {
 	b, found := d.batch, d.found()
 	foreign := func(found, seen, asked int) bool { return found != seen && found != asked }
@@ -96,7 +96,7 @@ func (d *decider) mayRemove() bool {
 	return found.Desired <= wanted.Desired && found.Min <= wanted.Min
 }
 
-// baseRestored reports whether the parts of the size that only this batch remembers are back in place.
+// baseRestored reports whether the parts of the size that the spec does not manage are back at their values from before the batch.
 func (d *decider) baseRestored() bool {
 	return d.modeChanged() || d.found().with(d.InForce) == d.base()
 }
@@ -117,6 +117,6 @@ func (b Batch) Reach(found, inForce fields.Size) int {
 	d := &decider{Input: Input{Found: found, InForce: inForce}, batch: &b}
 	d.followOthers()
 	base := d.base()
-	// A removal that is booked lowers the size that was last seen, and so can raise the base.
+	// Counting a removal lowers Seen, which can raise the base by as much.
 	return base.Desired + max(base.Min, base.Max) + max(b.Surge, len(b.Removing))
 }

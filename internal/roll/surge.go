@@ -76,7 +76,7 @@ func (d *decider) added() []Node {
 	return where(d.Nodes, func(n Node) bool { return !d.batch.Before.Includes(n) })
 }
 
-// countRemoved books the removals that have taken effect. ACK has lowered a fixed size along with each.
+// countRemoved counts the removals that have taken effect. ACK has lowered a fixed size along with each.
 func (d *decider) countRemoved() {
 	b := d.batch
 	still := ids(among(d.Nodes, b.Removing))
@@ -99,7 +99,7 @@ func (d *decider) countRemoved() {
 	}
 }
 
-// yieldToCut shrinks the batch when a lower size has taken its new nodes, or their places, so that no more will come.
+// yieldToCut shrinks the batch if the pool was scaled in meanwhile, so that it does not wait for new nodes that will never come.
 func (d *decider) yieldToCut() {
 	b, base, found, wanted := d.batch, d.base(), d.found(), d.wanted()
 	cut := base.Desired+base.Max < b.Count
@@ -217,7 +217,7 @@ func (d *decider) remove(nodes []Node, ackDrains bool) {
 	}
 }
 
-// keepOrReturn settles what a roll that is over does with its surge.
+// keepOrReturn decides whether a roll that has ended keeps its extra nodes or removes them.
 func (d *decider) keepOrReturn() {
 	b := d.batch
 	keep := b.Stage != Returning && b.Ordered && d.OnFailure == v1alpha1.OnFailureStop &&
@@ -240,14 +240,14 @@ func (d *decider) windDown() {
 		return
 	}
 
-	// An instance with no record cannot be named yet, and a lower size might take another in its place.
+	// Wait for unlisted instances: they cannot be removed by id, and a lower size might remove another node instead.
 	neverJoined := d.progress.Outcome != nil && d.progress.Outcome.Reason == ReasonNodesNotReady
 	if b.Surge > 0 && d.Unlisted > 0 && !neverJoined && !d.overdue(d.GracePeriod) {
 		d.describeSurge()
 		return
 	}
-	// What was ordered and never came is given back by lowering the size. The rest goes by name, with ACK's
-	// drain, which needs no access to the workload cluster and never breaks a budget.
+	// Nodes that never came are given back by lowering the size. The others are removed by id with ACK's drain, which needs
+	// no access to the workload cluster and never breaks a PodDisruptionBudget.
 	added := d.added()
 	b.Surge = max(0, min(b.Surge, len(added)-b.Replaced, len(d.Nodes)-d.base().Min-d.base().Desired))
 	if b.Surge == 0 && d.baseRestored() {

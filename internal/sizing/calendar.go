@@ -21,22 +21,22 @@ type Calendar struct {
 	// Holds name the parts of them that cannot be used.
 	Holds []*hold.Hold
 
-	// Usual is the record to keep of the size before a temporary one. Guessed means that an earlier object had
-	// the real one. Returned means that the cloud is back at it, so that the record can go once the pool is idle.
+	// Usual is the next usual-size record. Guessed means that the real one was lost with an earlier object. Returned means
+	// that the pool is back at that size, so the record can go once the pool is idle.
 	Usual             *v1alpha1.NodeCount
 	Guessed, Returned bool
 	// NeedsFresh means that the pool and its nodes have to be read before the schedule is acted on.
 	NeedsFresh bool
 
-	// before is the size that this pass takes the pool to have had before a temporary one; nil if it has had none.
+	// before is the pool's size before its temporary one, recorded or guessed; nil if it has had none.
 	before *v1alpha1.NodeCount
 }
 
-// followCalendar returns the pool's size at any time, the one asked for now, and the account of both.
-// A pool that is not managed has no schedule, but a released one still returns to its usual size.
+// followCalendar returns the pool's schedule, the size that it asks for now, and what goes into status and records. A
+// pool that is not managed has no schedule, but a released one still returns to its usual size.
 func followCalendar(in Input, declared fields.Size) (schedule.Sizing, v1alpha1.SizeInForce, Calendar) {
 	var c Calendar
-	if !in.Observing { // or others size the pool, and the record would go out of date
+	if !in.Observing { // others resize an observed pool, so its record would go out of date
 		c.before, c.Usual = in.Usual, in.Usual
 	}
 	present := presentSize(in)
@@ -50,7 +50,7 @@ func followCalendar(in Input, declared fields.Size) (schedule.Sizing, v1alpha1.S
 		c.before = new(atLeast(present.Count(), fields.PoolSize(in.Pool.Spec.PoolSettings)))
 		s.Usual = usualSize(present, declared, c.before)
 	}
-	// If a mistake in the schedule or a deletion is what ended a temporary size, a peak keeps its nodes.
+	// If a temporary size ended because of a mistake in the schedule or a deletion, the pool may grow back but not shrink.
 	mayOnlyGrow := c.before != nil && !temporary && (mistaken || in.deleting())
 	if mayOnlyGrow {
 		asked.NodeCount = atLeast(asked.NodeCount, fields.SizeOf(present.Count()))
@@ -72,7 +72,7 @@ func followCalendar(in Input, declared fields.Size) (schedule.Sizing, v1alpha1.S
 	}
 	if c.Holds = holds; !s.Calendar.Empty() || temporary || refused != "" {
 		c.Status = &v1alpha1.ScheduleStatus{SizeInForce: asked, Next: s.Next(in.Now), DisruptionHold: s.Calendar.Hold(in.Now), ShutdownRefused: refused}
-		// Only the nodes show whether a coming size has to be refused.
+		// The nodes must be read to tell whether the next scheduled size has to be refused.
 		stored := in.Pool.Status.Schedule
 		c.NeedsFresh = c.NeedsFresh || s.Calendar.Resizes() && !in.NodesRead && (stored == nil || !equality.Semantic.DeepEqual(stored.Next, c.Status.Next))
 	}
@@ -125,7 +125,7 @@ func readSchedule(in Input, usual v1alpha1.SizeInForce) (s schedule.Sizing, refu
 	return s, refused, len(s.Calendar.Problems) > 0 || badOverride != nil, holds
 }
 
-// whyNodesStay says why the pool must not be resized or emptied for a while, if that is asked of it.
+// whyNodesStay says why the pool must not take a temporary size, or a size of zero, that is asked of it.
 func whyNodesStay(in Input, resizes, empties bool) v1alpha1.ShutdownRefusal {
 	switch stored := in.Pool.Status.Schedule; {
 	case !resizes:

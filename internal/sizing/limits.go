@@ -21,7 +21,7 @@ type Limits struct {
 	Sums  []string
 	// Holds explain what was refused.
 	Holds []*hold.Hold
-	// Capped is the size that was asked for and refused, if any. TypesKept means that larger instance types were.
+	// Capped is the growth that was refused, if any. TypesKept means that a change to larger instance types was refused.
 	Capped    *fields.Change
 	TypesKept bool
 	// Surge is why the pool's roll may not open a batch.
@@ -104,9 +104,9 @@ func limitGrowth(in Input, r Result) (fields.Size, Limits) {
 	var surge int64
 	surge, l.Surge = limitSurge(in, b, own.Nodes, node)
 	own.Surge = max(reserve(in, own.Nodes), surge)
-	// The room that is merely reserved for a surge was never checked, so only an admitted or an open batch may use it.
+	// The reserve for a surge was never checked against the limits, so room includes only the surge of an admitted or open batch.
 	l.room = new(max(own.Nodes+max(surge, openSurge(in)), int64(fields.FoundSize(*in.Found).Ceiling(0))))
-	// The first claim is stored in any case, or the pool would later pass for one that predates the limits.
+	// A new pool's first claim is stored even without the sizes, or the pool would later look older than the limits.
 	if in.SizesError == nil || l.Claim == nil && in.Pool.Status.Ownership == "" {
 		l.Claim, l.Sums = claimOf(in, b, own, kept)
 	}
@@ -116,7 +116,7 @@ func limitGrowth(in Input, r Result) (fields.Size, Limits) {
 	return size, l
 }
 
-// nodeCounts gives the ceiling that the pool has, the one asked for, and the room that it takes now, all without surge.
+// nodeCounts gives the pool's present size or maximum, the one asked for, and the nodes that it counts for now, all without surge.
 func nodeCounts(in Input, size fields.Size) (held, asked, occupied int64) {
 	found, present := fields.FoundSize(*in.Found), in.Found.Status.TotalNodes
 	target := found.With(size)
@@ -148,7 +148,7 @@ func keptNodes(in Input, r Result, b budget, held int64) int64 {
 	case r.Imposed && fits(in, b, usual, reserve(in, usual)):
 		held = usual
 	case in.Usual != nil && in.Pool.Status.Ownership != "":
-		// Limits that are new leave a sleeping pool the size that it had. One that only a restored record vouches for has to fit.
+		// A pool that was at a temporary size when the limits were set keeps its usual one. With a restored record, that size has to fit.
 		held = max(held, int64(ceiling(*in.Usual)))
 	}
 	return min(held, usual)
@@ -159,7 +159,7 @@ func fits(in Input, b budget, nodes, surge int64) bool {
 	return b.check("", nodes, surge, in.Sizes.LargestOf(fields.FoundInstances(*in.Found)), capacity.Everything) == nil
 }
 
-// largestNode is the largest that the pool has or may launch, and why that is not the declared one, if it is not.
+// largestNode is the largest node that the pool has or may launch. The hold says why the spec's larger types are refused, if they are.
 func largestNode(in Input, b budget, nodes int64) (capacity.Share, *hold.Hold) {
 	found, wanted := fields.FoundInstances(*in.Found), in.WantedInstances()
 	now := in.Sizes.LargestOf(found)

@@ -47,7 +47,7 @@ type Input struct {
 	Usual *v1alpha1.NodeCount
 	// Bought is the record that Result.Bought updates; nil if there is none.
 	Bought *int32
-	// Roll is the one that has the pool; its Roll is nil if none has.
+	// Roll is the pool's current roll; its Roll field is nil if there is none.
 	Roll roll.Entry
 }
 
@@ -62,8 +62,8 @@ type Result struct {
 	Schedule schedule.Sizing
 	// Imposed means that the size applies even where the spec leaves it alone: it is a temporary one, or the way back from one.
 	Imposed bool
-	// Bought is the most nodes that the spec has asked for since the pool was last at its size; nil unless it has
-	// subscription instances. Outgrown means that it has more than that, so that no edit is what asks for a cut.
+	// Bought is set for a pool with subscription instances: the most nodes that the spec has asked for since the pool was
+	// last at its size. Outgrown means that the pool has more, so someone enlarged it outside the spec.
 	Bought   *int32
 	Outgrown bool
 
@@ -90,7 +90,7 @@ func bought(in Input, asked int32) *int32 {
 	case present <= asked:
 		return &asked
 	default:
-		// With no record, as at an adoption, whoever declared the size had these nodes before them.
+		// With no record, as at an adoption, assume that whoever wrote the spec knew of these nodes.
 		return new(max(asked, ptr.Deref(in.Bought, present)))
 	}
 }
@@ -167,7 +167,7 @@ func sizeUnderSurge(in Input) (base roll.Size, surged bool) {
 	return base, base != roll.Size{}
 }
 
-// usualSize is the declared size, over the one from before a temporary size, over the present one.
+// usualSize takes each number from the spec, else from before the temporary size, else from the present size.
 func usualSize(present, declared fields.Size, before *v1alpha1.NodeCount) v1alpha1.SizeInForce {
 	size := present.With(fields.SizeOf(ptr.Deref(before, v1alpha1.NodeCount{}))).With(declared)
 	usual := v1alpha1.SizeInForce{Source: v1alpha1.SizeFromCloud, NodeCount: size.Count()}

@@ -30,7 +30,8 @@ type Turns struct {
 	behind map[types.NamespacedName]types.NamespacedName
 }
 
-// upgrade is a cluster's turn to upgrade a pool. Once the call is sent, even with no reply, only a read of the pool ends the turn.
+// upgrade says which of a cluster's pools may upgrade. Once its call is sent, even with no reply, only a read of the
+// pool ends the turn.
 type upgrade struct {
 	pool types.NamespacedName
 	sent bool

@@ -27,7 +27,7 @@ const (
 	// worker one timeout in that time and not one for each pass.
 	retryAfter     = 15 * time.Second
 	requestTimeout = 10 * time.Second
-	// lastingMisses is how many such tries in a row have to go unanswered before a person is told.
+	// lastingMisses is how many tries in a row must go unanswered before the failure stops being transient.
 	lastingMisses = 4
 )
 
