@@ -57,13 +57,13 @@ func (c *poolComparison) reachesNodes(withTaints bool) bool {
 	return len(c.withheldAmong(c.found.KubernetesConfig.Taints)) == 0
 }
 
-// evicts reports whether such a write would put a NoExecute taint on nodes that may lack it.
+// evicts reports whether such a write puts a NoExecute taint on nodes. Any may lack it, since the console can keep one from them too.
 func (c *poolComparison) evicts(withTaints bool) bool {
-	lacking := c.withheldAmong(c.found.KubernetesConfig.Taints)
+	taints := c.found.KubernetesConfig.Taints
 	if withTaints {
-		lacking = append(c.withheldAmong(c.want.KubernetesConfig.Taints), c.newEvictions()...)
+		taints = c.want.KubernetesConfig.Taints
 	}
-	return len(lacking) > 0 && c.cloud.Status.TotalNodes > 0 && c.reachesNodes(withTaints)
+	return len(evictingTaints(taints)) > 0 && c.cloud.Status.TotalNodes > 0 && c.reachesNodes(withTaints)
 }
 
 // droppedKeys are the labels and taints that the changes take from a pool that has nodes.

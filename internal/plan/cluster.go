@@ -95,7 +95,7 @@ func Cluster(in ClusterInput) ClusterPlan {
 	}
 	all := merge(observed, compared.Result, cloud, chosen.Result, service)
 	outlasting := outlastPools(f)
-	all = merge(all, awaitUnseenTask(f.facts, all), admit(gates, planKubeconfigs(f, compared)), outlasting)
+	all = merge(all, awaitUnseenTask(f.facts, all, false), admit(gates, planKubeconfigs(f, compared)), outlasting)
 	all.Finished = all.Finished && len(outlasting.Holds) == 0
 
 	found := findings{Result: all, compared: compared, chosen: chosen, records: f.records, released: released}

@@ -116,6 +116,9 @@ func setCalls(f facts, changes []fields.Change, build func([]fields.Change) []fi
 	for _, batch := range where(batches, func(batch []fields.Change) bool { return len(batch) > 0 }) {
 		for _, write := range build(batch) {
 			call := callOf(write.Request, "set "+list(paths(write.Changes)), write.Changes...)
+			if write.Evicts {
+				call.Summary += ", which puts the pool's NoExecute taints on its nodes"
+			}
 			if call.Disturbs = disturbanceOf(write); write.Caveat != "" {
 				call.Warning = &Event{"NewNodesOnly", write.Caveat, true}
 			}

@@ -53,6 +53,7 @@ func TestWhatDeletingAPoolsObjectDoes(t *testing.T) {
 		"the default pool keeps nothing": {when(deleted, clusterDeleted, listed, sibling(false, isDefault)), emptied},
 		"a sibling keeps the cluster":    {when(deleted, clusterDeleted, listed, sibling(true)), drained},
 		"so does an orphaned one":        {when(deleted, clusterDeleted, listed, sibling(true, deleted, spec("{deletionPolicy: Orphan}"))), drained},
+		"and a paused one":               {when(deleted, clusterDeleted, listed, sibling(true, deleted, annotated(v1alpha1.PausedAnnotation, "true"))), drained},
 		"and an undeclared one":          {when(deleted, clusterDeleted, listed, sibling(false)), drained},
 		"and its own Orphan":             {when(deleted, clusterDeleted, listed, cluster("spec: {deletionPolicy: Orphan}")), drained},
 		"and a successor":                {when(deleted, clusterDeleted, listed, func(s *scene) { s.pool.ClusterTakenOver = true }), drained},

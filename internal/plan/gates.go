@@ -7,6 +7,7 @@ import (
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
+	"poolkeeper.dev/poolkeeper/internal/fields"
 	"poolkeeper.dev/poolkeeper/internal/hold"
 	"poolkeeper.dev/poolkeeper/internal/roll"
 	"poolkeeper.dev/poolkeeper/internal/schedule"
@@ -167,8 +168,12 @@ func billingGate(s Situation, a Action) *hold.Hold {
 	if !a.Prepaid || !s.size.Outgrown {
 		return nil
 	}
-	return hold.Stall(v1alpha1.ReasonInstancesStillBilled, "The pool has %d nodes, which is more than its spec asked for, and cutting it back would leave "+
-		"subscription instances billed outside any pool. To keep them, declare a size of %[1]d. To give them up, do that and then lower it", s.pool.Found.Status.TotalNodes)
+	path := fields.PathDesiredSize
+	if fields.FoundSize(*s.pool.Found).Auto() {
+		path = fields.PathMaxInstances
+	}
+	return hold.Stall(v1alpha1.ReasonInstancesStillBilled, "Cutting the pool back would leave subscription instances billed outside any pool, and no edit asked for that. "+
+		"To keep them, set %s to %d and leave it out of ignoreFields. To give them up, do that and then lower it", path, s.pool.Found.Status.TotalNodes)
 }
 
 // turnGate lets only one of a cluster's pools upgrade, and only one roll run, at a time.
@@ -176,8 +181,10 @@ func turnGate(s Situation, a Action) *hold.Hold {
 	switch {
 	case is[OpenBatch](a) && s.pool.RollAhead != "":
 		return roll.Behind(s.pool.RollAhead)
-	case a.UpgradesPool() && s.pool.UpgradeAhead != "":
-		return hold.Poll(v1alpha1.ReasonWaitingForPools, "Waiting for the upgrade of the pool %s", s.pool.UpgradeAhead)
+	case !a.UpgradesPool() || s.pool.UpgradeAhead == "":
+		return nil
+	case s.Guest: // it does not learn the names of other pools
+		return hold.Poll(v1alpha1.ReasonWaitingForPools, "Waiting for the upgrade of another pool")
 	}
-	return nil
+	return hold.Poll(v1alpha1.ReasonWaitingForPools, "Waiting for the upgrade of the pool %s", s.pool.UpgradeAhead)
 }

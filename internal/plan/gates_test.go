@@ -2,6 +2,8 @@ package plan
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"testing"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
@@ -48,6 +50,10 @@ func subscriptions(s *scene) {
 
 func TestWhichGateHoldsWhichOfAPoolsActions(t *testing.T) {
 	const kubelets, upgrade = "set nodeConfig.kubeletConfiguration.maxPods", "upgrade the pool's nodes to 1.32.7"
+	const pushes = ", which puts the pool's NoExecute taints on its nodes"
+	consoleTaint := cloud("kubernetes_config: {taints: [{key: k, effect: NoExecute}]}")
+	behind := func(s *scene) { s.pool.RollAhead = "other" }
+	restored := func(s *scene) { s.pool.Rolls[0].UID = "new" }
 	surge, reimage := rolled("{}"), rolled("{strategy: Reimage}")
 	cases{
 		"a pause holds an edit":              {when(paused, keyPair), "set scalingGroup.keyPair; Paused"},
@@ -57,21 +63,24 @@ func TestWhichGateHoldsWhichOfAPoolsActions(t *testing.T) {
 		"a freeze holds kubelet restarts":    {when(frozen, maxPods, size(4)), kubelets + "; [set the size to 4]; WaitingForWindow"},
 		"unless there are no nodes":          {when(frozen, maxPods, size(0), nodes(0)), "[" + kubelets + "]; Updating"},
 		"a window holds an upgrade":          {when(outOfWindow, oldKubelets), upgrade + "; WaitingForWindow"},
-		"and an evicting taint, but no more": {when(outOfWindow, noExecute, keyPair), "[set scalingGroup.keyPair]; set kubernetesConfig.taints; WaitingForWindow"},
+		"and an evicting taint, but no more": {when(outOfWindow, noExecute, keyPair), "[set scalingGroup.keyPair]; set kubernetesConfig.taints" + pushes + "; WaitingForWindow"},
+		"and a label that takes one along":   {when(frozen, consoleTaint, spec("{kubernetesConfig: {labels: {a: b}}}")), "set kubernetesConfig.labels" + pushes + "; WaitingForWindow"},
 		"nor one for new nodes only":         {when(frozen, noExecute, spec("{updatePolicy: {updateNodes: false}}")), "[set kubernetesConfig.taints]; Updating"},
 		"nor a cut":                          {when(frozen, size(2)), "[drain and remove i-3]; Updating"},
 		"a batch opens":                      {when(surge), "[set the size to 4]; Updating"},
 		"but not in a freeze":                {when(surge, frozen), "WaitingForWindow"},
 		"nor past a limit":                   {when(surge, limit(12)), "RollStalled"},
-		"nor out of turn":                    {when(surge, func(s *scene) { s.pool.RollAhead = "other" }), "Rolling"},
+		"nor out of turn":                    {when(surge, behind), "Rolling"},
 		"a surge that is not sent is undone": {when(surge, saved, frozen), "WaitingForWindow"},
 		"also while nodes are in flux":       {when(surge, saved, frozen, func(s *scene) { s.pool.Nodes[0].State = "removing" }), "WaitingForNodes"},
 		"so is a drain that has not begun":   {when(reimage, saved, frozen), "WaitingForWindow"},
 		"one that has begun goes on":         {when(reimage, saved, saved, frozen), "[drain node-1]; Rolling"},
+		"unless it is restored":              {when(reimage, saved, saved, restored, frozen), "WaitingForWindow"},
+		"which also waits its turn":          {when(reimage, saved, saved, restored, behind), "Rolling"},
 		"one pool upgrades at a time":        {when(oldKubelets, func(s *scene) { s.pool.UpgradeAhead = "api" }), upgrade + "; WaitingForPools"},
 		"an edit cuts subscription nodes":    {when(subscriptions, saved, size(2)), "[drain and remove i-3]; Updating"},
-		"so does an adoption":                {when(nodes(4), subscriptions), "[drain and remove i-4]; Updating"},
-		"but drift does not":                 {when(subscriptions, saved, nodes(4), subscriptions), "drain and remove i-4; InstancesStillBilled"},
+		"a new object does not":              {when(unseen, nodes(4), subscriptions), "drain and remove i-4; InstancesStillBilled"},
+		"nor does drift":                     {when(subscriptions, saved, nodes(4), subscriptions), "drain and remove i-4; InstancesStillBilled"},
 		"nor when ACK is to pick them":       {when(subscriptions, saved, nodes(4), subscriptions, spec("{updatePolicy: {scaleIn: Native}}")), "set the size to 3; InstancesStillBilled"},
 		"unless the surplus is pay-as-you-go": {when(subscriptions, saved, nodes(4), func(s *scene) { s.pool.Nodes[3].InstanceChargeType = "PrePaid" }),
 			"[drain and remove i-3]; Updating"},
@@ -140,5 +149,30 @@ func TestAGateThatIsAddedMeetsEveryStagesActions(t *testing.T) {
 		if due := s.planPool().Due(); len(due) > 0 {
 			t.Errorf("%s: %s passes the gate", name, due[0].Summary)
 		}
+	}
+}
+
+func TestARollThatWaitsForAStalledPoolStandsAside(t *testing.T) {
+	short := func(s *scene) { s.pool.Nodes, s.pool.Found.Status.TotalNodes = s.pool.Nodes[:2], 2 }
+	for name, c := range map[string]struct {
+		changes []change
+		aside   bool
+	}{
+		"a node is on its way": {when(short, saved), false},
+		"and never comes":      {when(short, saved, after(joinDeadline), saved), true},
+		"the pool has failed":  {when(cloud("status: {state: failed}"), saved), true},
+	} {
+		s := newScene(slices.Concat(when(rolled("{}")), c.changes, when(saved))...)
+		if once := s.pool.Rolls[0]; roll.StandsAside(once) != c.aside {
+			t.Errorf("%s: the roll has %v", name, once.Status.Conditions)
+		}
+	}
+}
+
+func TestAGuestIsNotToldWhoseUpgradeItWaitsFor(t *testing.T) {
+	s := newScene(oldKubelets, spec("{clusterRef: {namespace: platform}}"))
+	s.pool.UpgradeAhead = "payments"
+	if waits := s.planPool().Waits(); len(waits) != 1 || strings.Contains(waits[0].Message, "payments") {
+		t.Errorf("it waits for %v", waits)
 	}
 }

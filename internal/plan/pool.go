@@ -96,7 +96,8 @@ func Pool(in PoolInput) PoolPlan {
 	chosen := choose(f.facts, cloud.Actions, nodes.ready() && !broken(f.status.State) && !rolls.batchOpen())
 	awaitedSince, service := awaitNodes(f, nodes, chosen)
 	all := merge(observed, Result{Holds: size.Limits.Holds, Sums: size.Limits.Sums}, template.Result, calendar, compared.Result, cloud, chosen.Result, service)
-	all = merge(all, awaitUnseenTask(f.facts, all), admit(gates, merge(rolls.Result, ownRolls, cordons, headroom.Result)))
+	surplus := f.present() > targetSize(f, size, rolls.surge).Ceiling(f.present())
+	all = merge(all, awaitUnseenTask(f.facts, all, surplus), admit(gates, merge(rolls.Result, ownRolls, cordons, headroom.Result)))
 
 	return reportPool(f, size, poolFindings{
 		findings: findings{Result: all, compared: compared, chosen: chosen, released: released},

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/fields"
@@ -116,7 +117,7 @@ func leftUndone(f poolFacts, r rolls, move RollMove) bool {
 	})
 	return move.Phase == v1alpha1.RollFailed && !later && f.Pool.Spec.UpdatePolicy.Roll == v1alpha1.RollOnChange &&
 		move.Roll.Labels[v1alpha1.RollTriggerLabel] == v1alpha1.TriggerTemplateChange &&
-		(!f.NodesRead || len(targetsOf(f, r.history, move.Roll, move.Progress)) > 0)
+		(!f.NodesRead && ptr.Deref(f.Pool.Status.OutdatedNodes, 1) > 0 || len(targetsOf(f, r.history, move.Roll, move.Progress)) > 0)
 }
 
 func expiredRolls(f poolFacts) []roll.Entry {

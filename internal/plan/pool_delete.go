@@ -8,6 +8,7 @@ import (
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
 	"poolkeeper.dev/poolkeeper/internal/fields"
+	"poolkeeper.dev/poolkeeper/internal/oncall"
 	"poolkeeper.dev/poolkeeper/internal/sizing"
 )
 
@@ -19,7 +20,8 @@ func clusterIsDestroyed(f poolFacts) bool {
 
 // goesWithCluster reports whether the cluster and all of its pools really are being deleted, so that draining is pointless.
 func goesWithCluster(f poolFacts) bool {
-	return clusterIsDestroyed(f) && !f.ClusterTakenOver && !slices.ContainsFunc(f.Siblings, stays) &&
+	return clusterIsDestroyed(f) && !f.ClusterTakenOver &&
+		!slices.ContainsFunc(f.Siblings, func(pool *v1alpha1.NodePool) bool { return stays(pool) || oncall.Paused(pool) }) &&
 		!slices.ContainsFunc(f.Listed, func(pool wire.NodePool) bool {
 			object := objectOf(f.Siblings, pool)
 			return !pool.Info.IsDefault && (object == nil || !PoolSubject(object).Destroys() || object.Status.Ownership == "")

@@ -8,6 +8,7 @@ import (
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
 	"poolkeeper.dev/poolkeeper/internal/fields"
+	"poolkeeper.dev/poolkeeper/internal/hold"
 	"poolkeeper.dev/poolkeeper/internal/oncall"
 	"poolkeeper.dev/poolkeeper/internal/records"
 	"poolkeeper.dev/poolkeeper/internal/roll"
@@ -127,8 +128,8 @@ func (f poolFacts) inFlux() bool {
 
 func removing(node wire.Node) bool { return node.State == "removing" }
 
-// Schedule gives a pool's size at any time from its objects alone, with the calendar that it rests on.
-func Schedule(pool *v1alpha1.NodePool, cluster *v1alpha1.ManagedCluster, now time.Time) schedule.Sizing {
+// Schedule gives a pool's size at any time from its objects alone, and the parts of its schedule and override that are refused.
+func Schedule(pool *v1alpha1.NodePool, cluster *v1alpha1.ManagedCluster, now time.Time) (schedule.Sizing, []*hold.Hold) {
 	in := PoolInput{Input{Now: now}, PoolState{Pool: pool, Cluster: cluster}}
 	if last := pool.Status.Schedule; last != nil {
 		in.Found = &wire.NodePool{}
@@ -139,5 +140,6 @@ func Schedule(pool *v1alpha1.NodePool, cluster *v1alpha1.ManagedCluster, now tim
 		in.Found.ScalingGroup.DesiredSize = pool.Status.DesiredNodes
 	}
 	f, _ := readPool(in)
-	return sizing.Resolve(f.sizing()).Schedule
+	size := sizing.Resolve(f.sizing())
+	return size.Schedule, size.Calendar.Holds
 }

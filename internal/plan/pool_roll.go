@@ -26,6 +26,11 @@ type RollMove struct {
 	Damaged bool
 }
 
+// HasTurn reports whether the roll has a batch open that other pools' rolls wait for. A restored one that is held has not.
+func (m RollMove) HasTurn() bool {
+	return m.Progress.Batch != nil && m.Progress.Outcome == nil && m.Status.Records != nil && m.Status.Records.UID == m.Roll.UID
+}
+
 // NeedsFinalizer reports whether deleting the roll has to wait for the operator.
 func (m RollMove) NeedsFinalizer() bool {
 	return m.Progress.Batch != nil || m.Progress.Started() && m.Progress.Outcome == nil && m.Roll.DeletionTimestamp.IsZero()
@@ -109,10 +114,8 @@ func restoredHold(s Situation, entry roll.Entry) *hold.Hold {
 	if entry.Own || entry.Progress.Batch == nil || entry.Roll.DeletionTimestamp != nil {
 		return nil
 	}
-	return cmp.Or(where(askGates(s, Action{Effect: OpenBatch{}, Disturbs: EvictsPods | RemovesNodes}), lasts)...)
+	return batchHold(s, EvictsPods|RemovesNodes, nil) // observePool has checked the nodes that it adds
 }
-
-func lasts(h *hold.Hold) bool { return h.Kind != hold.Polled }
 
 // rollInput is the input that every roll gets, whether it is the pool's current one or queued.
 func rollInput(f poolFacts, entry roll.Entry, history roll.History) roll.Input {
@@ -135,6 +138,11 @@ func rollInput(f poolFacts, entry roll.Entry, history roll.History) roll.Input {
 	return in
 }
 
+// unsettling are the stalls that keep a pool from settling. A roll that waits for such a pool stalls too, which lets other rolls go.
+var unsettling = []string{
+	v1alpha1.ReasonResourceFailed, v1alpha1.ReasonNodesNotReady, v1alpha1.ReasonTaskFailed, v1alpha1.ReasonRefused, v1alpha1.ReasonInstancesStillBilled,
+}
+
 // withPool adds the pool's nodes, size and holds to the input of its current roll.
 func withPool(in roll.Input, f poolFacts, size sizing.Result, t poolTemplate) roll.Input {
 	// These are the edits that call for new nodes and can still be expected to reach the cloud.
@@ -147,17 +155,6 @@ func withPool(in roll.Input, f poolFacts, size sizing.Result, t poolTemplate) ro
 	in.Subscription = ptr.Deref(f.Found.ScalingGroup.InstanceChargeType, "") == "PrePaid"
 	in.Busy, in.Editing, in.NoAccess = in.Busy || !f.Fresh || f.inFlux(), len(edits) > 0, f.NoAccess
 	in.Superseded = slices.ContainsFunc(f.queue, func(other roll.Entry) bool { return other.Roll != in.Roll && other.Wants() })
-	var own *hold.Hold
-	switch {
-	case size.Limits.TypesKept || t.unsized || slices.ContainsFunc(edits, f.setbacks().stuck):
-		own = hold.Stall(roll.ReasonWaiting, "an edit of the pool's template cannot be applied; mend or revert it")
-	case slices.ContainsFunc(t.atRest, resizes) && (size.Outgrown || slices.ContainsFunc(f.status.Setbacks, stopsResizing)):
-		own = hold.Stall(roll.ReasonWaiting, "the pool cannot be brought to its size; its status says why")
-	case roll.StandsAside(in.Roll):
-		// It waits one more pass, so that rolls which waited for the same window see each other in the queue.
-		own = hold.Wait(roll.ReasonWaiting, "about to go on")
-	}
-	in.Hold = batchHold(f.situation(size), own)
 	switch {
 	case in.Busy:
 	case broken(f.status.State):
@@ -169,6 +166,17 @@ func withPool(in roll.Input, f poolFacts, size sizing.Result, t poolTemplate) ro
 	case count(f.Nodes) < max(f.present(), in.Found.Floor(f.present())):
 		in.Unsettled = "some of the pool's nodes have yet to appear"
 	}
+	var own *hold.Hold
+	switch {
+	case size.Limits.TypesKept || t.unsized || slices.ContainsFunc(edits, f.setbacks().stuck):
+		own = hold.Stall(roll.ReasonWaiting, "an edit of the pool's template cannot be applied; mend or revert it")
+	case in.Unsettled != "" && slices.ContainsFunc(unsettling, f.StalledBy):
+		own = hold.Stall(roll.ReasonWaiting, "%s, and the pool is stalled; its status says why", in.Unsettled)
+	case roll.StandsAside(in.Roll):
+		// It waits one more pass, so that rolls which waited for the same window see each other in the queue.
+		own = hold.Wait(roll.ReasonWaiting, "about to go on")
+	}
+	in.Hold = batchHold(f.situation(size), AddsNodes|EvictsPods|RemovesNodes, own)
 	batch := in.Progress.Batch
 	if batch == nil {
 		return in
@@ -188,14 +196,11 @@ func setsSize(sent v1alpha1.SentValue) bool {
 	return slices.Contains([]string{fields.PathDesiredSize, fields.PathMinInstances, fields.PathMaxInstances}, sent.Path)
 }
 
-func stopsResizing(b v1alpha1.Setback) bool {
-	return !transient(b) && (b.Action == wire.ActionRemoveNodes || slices.ContainsFunc(b.Sent, setsSize))
-}
-
 // batchHold says why a roll may not open a batch. It prefers a gate's hold that is not Polled, then the roll's own, then any.
-func batchHold(s Situation, own *hold.Hold) *hold.Hold {
-	holds := askGates(s, Action{Effect: OpenBatch{}, Disturbs: AddsNodes | EvictsPods | RemovesNodes})
-	h := cmp.Or(cmp.Or(where(holds, lasts)...), own, cmp.Or(holds...))
+func batchHold(s Situation, disturbs Disturbance, own *hold.Hold) *hold.Hold {
+	holds := askGates(s, Action{Effect: OpenBatch{}, Disturbs: disturbs})
+	lasting := where(holds, func(h *hold.Hold) bool { return h.Kind != hold.Polled })
+	h := cmp.Or(cmp.Or(lasting...), own, cmp.Or(holds...))
 	if h != nil && h.Reason == v1alpha1.ReasonWaitingForCluster {
 		return hold.Poll(roll.ReasonWaiting, "%s", h.Message)
 	}

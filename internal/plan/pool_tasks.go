@@ -28,7 +28,7 @@ func planCalendar(f poolFacts, size sizing.Result, batchOpen bool) (Result, *v1a
 		c.warn("UsualSizeUnknown", "The pool is at a temporary size, and the record of its usual one went with an earlier object. It will return to %s. "+
 			"For another size, declare it and leave it out of ignoreFields until the pool is back", schedule.Describe(size.Schedule.Usual))
 	}
-	if calendar.NeedsFresh {
+	if calendar.NeedsFresh || size.Limits.NeedsFresh {
 		c.Needs = f.needFresh()
 	}
 	if calendar.Status != nil && calendar.Status.Next != nil {

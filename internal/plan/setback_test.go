@@ -65,6 +65,8 @@ func TestACallIsReadBackAfterItsTask(t *testing.T) {
 		"with no task it gets a while":    {when(keyPair, sent, untracked, after(untrackedGrace-time.Second)), held + "Updating"},
 		"and then one more try":           {when(keyPair, sent, untracked, after(untrackedGrace), saved, after(3*time.Second)), again + "CloudUnavailable"},
 		"a removal with no effect":        {when(size(2), sent, succeeds), "drain and remove i-3; TaskFailed"},
+		"gets one more try with no task":  {when(size(2), sent, untracked, after(untrackedGrace)), "drain and remove i-3; CloudUnavailable"},
+		"a cut whose reply was lost":      {when(asleep, answered(&wire.Error{Class: wire.Transient}), cloud("{scaling_group: {desired_size: 0}, status: {state: scaling}}")), "Busy"},
 		"an unreported value is sent":     {when(spec(`{nodeConfig: {nodeOSConfig: {sysctl: {a: 1}}}}`)), "[set nodeConfig.nodeOSConfig.sysctl]; Updating"},
 		"and then taken to be in place":   {when(spec(`{nodeConfig: {nodeOSConfig: {sysctl: {a: 1}}}}`), sent, succeeds), "Ready"},
 		"a snapshot closes no task":       {when(keyPair, sent, succeeds, func(s *scene) { s.Fresh = false }), held + "Updating"},

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/records"
+	"poolkeeper.dev/poolkeeper/internal/roll"
 )
 
 var asleep = spec(`{schedule: {timeZone: UTC, shutdownHours: ["Mon:00:00-Tue:00:00"]}}`)
@@ -56,4 +58,27 @@ func TestASpecThatCannotBeAppliedIsNamedAndNothingIsSent(t *testing.T) {
 			t.Errorf("got %s with %v, want only %s with %q", verdict(decided.Plan, decided.Status.Conditions), stall, c.reason, c.text)
 		}
 	}
+}
+
+func TestAFirstClaimOnTheLimitsAsksForTheNodes(t *testing.T) {
+	snapshot := func(s *scene) { s.Fresh, s.pool.NodesRead, s.pool.Nodes = false, false, nil }
+	for needs, changes := range map[Needs][]change{NeedsFresh: when(saved, limit(40), snapshot), 0: when(limit(40), saved, snapshot)} {
+		if got := newScene(changes...).planPool().Needs; got != needs {
+			t.Errorf("it needs %b, want %b", got, needs)
+		}
+	}
+}
+
+func TestAFailedRollStallsItsPoolOnlyWhileNodesAreOutdated(t *testing.T) {
+	failed := func(s *scene) {
+		once := ownRoll(s.pool.Pool, v1alpha1.TriggerTemplateChange, "1", "")
+		progress := roll.Progress{Name: once.Name, StartedAt: noon, Outcome: &roll.Outcome{At: noon, Reason: roll.ReasonNodesNotReady}}
+		once.Status.Records = records.Set{Progress: progress}.Encode(once, "np1")
+		s.pool.Rolls, s.Fresh, s.pool.NodesRead, s.pool.Nodes = []*v1alpha1.NodeRoll{once}, false, false, nil
+	}
+	onChange := spec("{updatePolicy: {roll: OnChange}}")
+	cases{
+		"as last counted": {when(onChange, saved, failed, status("{outdatedNodes: 3}")), "RollStalled"},
+		"after a revert":  {when(onChange, saved, failed), "Ready"},
+	}.checkPools(t)
 }

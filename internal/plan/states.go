@@ -81,8 +81,9 @@ func busyIn(noun, state string) *hold.Hold {
 
 // awaitUnseenTask delays Ready while ACK is still applying a change, since after a lost reply the new values may show
 // before the task ends. An object that is Ready already stays so, as the work is then someone else's.
-func awaitUnseenTask(f facts, sofar Result) (r Result) {
-	changing := f.status.State == stateUpdating || f.status.State == stateUpgrading
+// Surplus means that a pool still has more nodes than its size allows.
+func awaitUnseenTask(f facts, sofar Result, surplus bool) (r Result) {
+	changing := f.status.State == stateUpdating || f.status.State == stateUpgrading || surplus && f.busy != nil
 	if f.phase == claimed && changing && f.Managing() && !f.Settled() && !f.Deleting() && len(sofar.Waits()) == 0 {
 		r.Holds = []*hold.Hold{f.busy}
 	}

@@ -110,12 +110,12 @@ func readBack(f facts, calls []Action) (*v1alpha1.Task, setbacks) {
 		}
 		earlier, ended := failed.find(call.Key()), wire.ParseTime(f.Task.Updated)
 		switch noEffect := "ACK's task to " + task.Summary + " ended with no effect"; {
-		case unmoved[0].Call == "":
-			// The call sets no field, as in a deletion, so it is retried sooner.
-			setback.Reason, setback.Message = v1alpha1.ReasonTaskFailed, noEffect
 		case (f.Task.Untracked || !ended.IsZero() && f.resource.Updated.After(ended)) && (earlier == nil || earlier.TaskEndedAt == nil):
 			// The task may have failed unseen, or someone undid it. One more try tells.
 			setback.Reason, setback.Message = v1alpha1.ReasonCloudUnavailable, noEffect
+		case unmoved[0].Call == "":
+			// The call sets no field, as in a deletion, so it is retried sooner.
+			setback.Reason, setback.Message = v1alpha1.ReasonTaskFailed, noEffect
 		}
 		failed = failed.with(f, setback)
 	}

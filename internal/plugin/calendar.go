@@ -95,8 +95,8 @@ func (a *app) clusterOf(ctx context.Context, kube client.Reader, pool *v1alpha1.
 
 func (o *calendarOptions) entriesOf(pool *v1alpha1.NodePool, cluster *v1alpha1.ManagedCluster) []calendarEntry {
 	now := o.clock.Now()
-	sizing := plan.Schedule(pool, cluster, now)
-	for _, problem := range slices.Concat(sizing.Calendar.Problems, sizing.Problems()) {
+	sizing, refused := plan.Schedule(pool, cluster, now)
+	for _, problem := range refused {
 		o.warn("%s: %s", pool.Name, problem.Message)
 	}
 	var entries []calendarEntry

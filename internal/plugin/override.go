@@ -74,16 +74,19 @@ func (o *overrideOptions) run(ctx context.Context, name string) error {
 	}
 	overridden := pool.DeepCopy()
 	metav1.SetMetaDataAnnotation(&overridden.ObjectMeta, v1alpha1.OverrideAnnotation, value)
-	if !o.clear && pool.DeletionTimestamp == nil && plan.Schedule(overridden, cluster, now).Override.Until.IsZero() {
-		return fmt.Errorf("the pool %s cannot be lowered by an override, because it has subscription or attached instances or runs the operator", name)
+	sizing, _ := plan.Schedule(overridden, cluster, now)
+	if !o.clear && pool.DeletionTimestamp == nil && sizing.Override.Until.IsZero() {
+		return fmt.Errorf("an override cannot take the pool %s down to %d, because it has subscription or attached instances, or would lose the operator's node", name, o.size)
 	}
 	if err := annotate(ctx, kube, pool, v1alpha1.OverrideAnnotation, value); err != nil {
 		return err
 	}
+	if !o.clear && o.size == 0 {
+		o.warn("the operator refuses this if it runs on the pool itself; kubectl poolkeeper status then says so")
+	}
 	if oncall.Paused(pool) || oncall.Paused(cluster) {
 		o.warn("the pool or its cluster is paused, so nothing changes until it is resumed")
 	}
-	sizing := plan.Schedule(pool, cluster, now)
 	status := v1alpha1.ScheduleStatus{SizeInForce: sizing.At(now), Next: sizing.Next(now)}
 	return o.out.print(o.Out, status, func() string {
 		text := name + ": " + schedule.Describe(status.SizeInForce)

@@ -165,7 +165,8 @@ func (p *pass) planPool(ctx context.Context, object *v1alpha1.NodePool, versions
 	described.Warnings = append(described.Warnings, warnings...)
 	described.Sums = decided.Sums
 	if decided.Status.Schedule != nil {
-		described.Calendar = calendarOf(plan.Schedule(next, pool.Cluster, pool.Now), pool.Now)
+		sizing, _ := plan.Schedule(next, pool.Cluster, pool.Now) // what it refuses is among the blockers
+		described.Calendar = calendarOf(sizing, pool.Now)
 	}
 	if !p.settled && pool.Unreachable == nil && decided.Status.Ownership != "" {
 		p.addRolls(ctx, &described, pool)

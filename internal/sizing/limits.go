@@ -26,6 +26,8 @@ type Limits struct {
 	TypesKept bool
 	// Surge is why the pool's roll may not open a batch.
 	Surge *hold.Hold
+	// NeedsFresh means that the claim lacks the types of the pool's nodes, which only a read of them shows.
+	NeedsFresh bool
 	// room is the most nodes that the pool may be asked for; nil if there is no limit.
 	room *int64
 }
@@ -100,6 +102,7 @@ func limitGrowth(in Input, r Result) (fields.Size, Limits) {
 			l.Holds, asked = append(l.Holds, h), allowed
 		}
 	}
+	l.NeedsFresh = !in.NodesRead && in.Found.Status.TotalNodes > 0 && len(nodeTypes(in)) == 0
 	own := capacity.Footprint{Nodes: max(asked, occupied, kept), Node: node.Amount}
 	var surge int64
 	surge, l.Surge = limitSurge(in, b, own.Nodes, node)

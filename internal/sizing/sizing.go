@@ -81,18 +81,17 @@ func Resolve(in Input) Result {
 }
 
 func bought(in Input, asked int32) *int32 {
-	if in.Found == nil || in.Observing || in.NodesRead && !prepaid(in) && !slices.ContainsFunc(in.Nodes, wire.Node.Subscription) {
+	switch {
+	case in.Found == nil || in.Observing:
 		return nil
-	}
-	switch present := in.Found.Status.TotalNodes; {
-	case !in.NodesRead:
+	case !prepaid(in) && !in.NodesRead:
 		return in.Bought
-	case present <= asked:
-		return &asked
-	default:
-		// With no record, as at an adoption, assume that whoever wrote the spec knew of these nodes.
-		return new(max(asked, ptr.Deref(in.Bought, present)))
+	case !prepaid(in) && !slices.ContainsFunc(in.Nodes, wire.Node.Subscription):
+		return nil
+	case in.Found.Status.TotalNodes > asked && in.Bought != nil:
+		return new(max(asked, *in.Bought))
 	}
+	return &asked // also with no record, as after a restore from Git, since nothing then shows that an edit lowered the size
 }
 
 // prepaid reports whether the pool buys subscription instances.

@@ -26,6 +26,8 @@ type Turns struct {
 	// ledgers are by ManagedCluster, and upgrades by the id of the cluster.
 	ledgers  map[types.NamespacedName]*ledger
 	upgrades map[string]upgrade
+	// batches holds, by ManagedCluster, the roll that has a batch open.
+	batches map[types.NamespacedName]*v1alpha1.NodeRoll
 	// behind holds, by pool, the roll of another that its own roll waits for.
 	behind map[types.NamespacedName]types.NamespacedName
 }
@@ -45,13 +47,24 @@ type ledger struct {
 
 // New returns Turns that know of no pool yet.
 func New() *Turns {
-	return &Turns{ledgers: map[types.NamespacedName]*ledger{}, upgrades: map[string]upgrade{}, behind: map[types.NamespacedName]types.NamespacedName{}}
+	return &Turns{
+		ledgers: map[types.NamespacedName]*ledger{}, upgrades: map[string]upgrade{},
+		batches: map[types.NamespacedName]*v1alpha1.NodeRoll{}, behind: map[types.NamespacedName]types.NamespacedName{},
+	}
 }
 
 // Plan plans a pool in its turn.
 func (t *Turns) Plan(in plan.PoolInput) plan.PoolPlan {
-	in.RollAhead, in.UpgradeAhead = t.queueRoll(in), upgradeAhead(in)
+	var ahead *v1alpha1.NodeRoll
+	if own, active := roll.Current(plan.RollQueue(in)); active {
+		ahead = roll.Ahead(own, in.OtherRolls)
+	}
+	in.RollAhead, in.UpgradeAhead = t.waitFor(in.Pool, ahead), upgradeAhead(in)
 	decision := t.planInLimits(in)
+	if first := t.followBatch(in, decision); first != nil && ahead == nil {
+		in.RollAhead = t.waitFor(in.Pool, first)
+		decision = t.planInLimits(in)
+	}
 	if in.UpgradeAhead = t.followUpgrade(in, decision); in.UpgradeAhead != "" {
 		return t.planInLimits(in)
 	}
@@ -97,13 +110,29 @@ func neighbourOf(pool *v1alpha1.NodePool, status v1alpha1.NodePoolStatus) sizing
 	return n
 }
 
-// queueRoll names the roll of another pool that goes right before this pool's.
-func (t *Turns) queueRoll(in plan.PoolInput) string {
-	var ahead *v1alpha1.NodeRoll
-	if own, active := roll.Current(plan.RollQueue(in)); active {
-		ahead = roll.Ahead(own, in.OtherRolls)
+// followBatch gives the cluster's turn to a roll whose plan has a batch open, and takes it back when that closes.
+// If another pool's roll has the turn, it returns that one.
+func (t *Turns) followBatch(in plan.PoolInput, decision plan.PoolPlan) *v1alpha1.NodeRoll {
+	subject, cluster := plan.PoolSubject(in.Pool), in.Pool.ClusterKey()
+	open := slices.IndexFunc(decision.Rolls, plan.RollMove.HasTurn)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	switch holder := t.batches[cluster]; {
+	case holder != nil && holder.PoolKey() != subject.Key():
+		if open >= 0 {
+			return holder
+		}
+	case open >= 0 && !subject.StalledBy(v1alpha1.ReasonSaveFailed):
+		t.batches[cluster] = decision.Rolls[open].Roll.DeepCopy()
+	default:
+		delete(t.batches, cluster)
 	}
-	self := plan.PoolSubject(in.Pool).Key()
+	return nil
+}
+
+// waitFor notes the roll of another pool that this pool's waits for, if any, and names it.
+func (t *Turns) waitFor(pool *v1alpha1.NodePool, ahead *v1alpha1.NodeRoll) string {
+	self := plan.PoolSubject(pool).Key()
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if delete(t.behind, self); ahead == nil {
@@ -176,6 +205,7 @@ func (t *Turns) ForgetPool(pool types.NamespacedName) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	maps.DeleteFunc(t.upgrades, func(_ string, turn upgrade) bool { return turn.pool == pool })
+	maps.DeleteFunc(t.batches, func(_ types.NamespacedName, holder *v1alpha1.NodeRoll) bool { return holder.PoolKey() == pool })
 	delete(t.behind, pool)
 	for _, l := range t.ledgers {
 		l.Lock()

@@ -121,3 +121,22 @@ func TestAPoolWhoseRollEndedInThisPassWaitsForNoOther(t *testing.T) {
 		in.Rolls = nil
 	}
 }
+
+func TestOfRollsThatHaveNotSeenEachOtherOneOpensABatch(t *testing.T) {
+	turns := New()
+	started := func(name string) plan.PoolInput {
+		in := input(name, 1, false)
+		once := &v1alpha1.NodeRoll{ObjectMeta: metav1.ObjectMeta{Name: name}}
+		once.Spec.NodePoolRef.Name, once.Spec.Drain = name, v1alpha1.DrainACK
+		in.Rolls, in.Nodes, in.NodesRead = []*v1alpha1.NodeRoll{once}, []wire.Node{{InstanceID: "i-1", NodeStatus: "Ready"}}, true
+		once.Status = plan.Pool(in).Rolls[0].Status
+		return in
+	}
+	if got := granted(turns, started); got != 1 {
+		t.Errorf("%d rolls may surge", got)
+	}
+	granted(turns, func(name string) plan.PoolInput { return input(name, 1, false) })
+	if turns.Plan(started("late")).Next == nil {
+		t.Error("a roll that is gone still has the turn")
+	}
+}

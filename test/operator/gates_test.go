@@ -95,7 +95,7 @@ func TestSubscriptionNodesThatTheConsoleAddedAreCutOnlyOnRequest(t *testing.T) {
 	readyPool(r, 2, prepaidNodes)
 	wantWrites(r, func() {
 		r.Must(r.Sim.PatchPool(r.CloudPool("web").ID, `{"scaling_group": {"desired_size": 3}}`))
-		r.AwaitStalled("web", "InstancesStillBilled", "declare a size of 3")
+		r.AwaitStalled("web", v1alpha1.ReasonInstancesStillBilled, "set scalingGroup.desiredSize to 3")
 		r.Apply(web(3, prepaidNodes))
 		r.AwaitReady()
 	})
