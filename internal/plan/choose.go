@@ -28,7 +28,7 @@ func choose(f facts, calls []Action, healthy bool) choice {
 		return c
 	}
 	c.setbacks = c.setbacks.unsolved(calls, healthy, f.status.State)
-	if f.paused() && len(calls) > 0 {
+	if len(calls) > 0 && slices.ContainsFunc(calls[0].holds, isPause) {
 		c.Holds = calls[0].holds // setbacks are left out, since nothing is tried again
 		return c
 	}

@@ -102,6 +102,8 @@ func pauseGate(s Situation, a Action) *hold.Hold {
 	return hold.Wait(v1alpha1.ReasonPaused, "Paused before %s. Remove the annotation %s here and on the cluster to go on", what+a.Summary, v1alpha1.PausedAnnotation)
 }
 
+func isPause(h *hold.Hold) bool { return h.Reason == v1alpha1.ReasonPaused }
+
 // busyGate holds calls while ACK works on the resource, and holds a pool's calls and batches until its control plane is ready.
 func busyGate(s Situation, a Action) *hold.Hold {
 	switch {

@@ -91,7 +91,7 @@ func requeueFor(f facts, holds []*hold.Hold) (r Result) {
 // readyCondition also says which of Stalled and Reconciling is true, if either.
 func readyCondition(f facts, all Result, found findings) (ready metav1.Condition, progress string) {
 	waits := all.Waits()
-	switch pause := slices.IndexFunc(waits, func(h *hold.Hold) bool { return h.Reason == v1alpha1.ReasonPaused }); {
+	switch pause := slices.IndexFunc(waits, isPause); {
 	case len(waits) < len(all.Holds):
 		return joined(all.Stalls()), v1alpha1.ConditionStalled
 	case pause >= 0 && found.chosen.task == nil:
