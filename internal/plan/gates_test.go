@@ -176,3 +176,16 @@ func TestAGuestIsNotToldWhoseUpgradeItWaitsFor(t *testing.T) {
 		t.Errorf("it waits for %v", waits)
 	}
 }
+
+func TestASurgeThatACKLacksHasToFitWhateverItsRecordSays(t *testing.T) {
+	claimsOrdered := func(s *scene) {
+		progress := s.pool.Rolls[0].Status.Records.Values
+		progress["progress"] = strings.Replace(progress["progress"], `"surge":1`, `"surge":1,"ordered":true`, 1)
+	}
+	opened := when(limit(16), rolled("{}"), saved, claimsOrdered)
+	cases{
+		"it fits":               {opened, "[set the size to 4]; Updating"},
+		"the limit is lowered":  {slices.Concat(opened, when(limit(12))), "set the size to 4; LimitExceeded"},
+		"and the roll restored": {slices.Concat(opened, when(limit(12), func(s *scene) { s.pool.Rolls[0].UID = "new" })), "Ready"},
+	}.checkPools(t)
+}

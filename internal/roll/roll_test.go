@@ -271,3 +271,25 @@ func TestACopyOfAFinishedRollStartsAfresh(t *testing.T) {
 		t.Errorf("progress %+v, error %v", progress, err)
 	}
 }
+
+func TestACutByAsMuchAsASurgeThatWasNotOrderedYetHoldsUpNoRoll(t *testing.T) {
+	w := fixed(t, 5)
+	for w.lossy = 1; w.last.Progress.Batch == nil; {
+		w.step()
+	}
+	w.lossy, w.floor, w.in.InForce = 0, 4, sizeFields(Size{Desired: 4})
+	w.steps(200)
+	if w.last.Reason != ReasonCompleted {
+		t.Errorf("the roll is at %s: %s", w.last.Reason, w.last.Message)
+	}
+}
+
+func TestItsOwnCutIsNotTakenForTheConsoles(t *testing.T) {
+	for found, base := range map[int]int{6: 1, 4: 1, 2: 1, 7: 2, 1: 0} {
+		d := &decider{Input: Input{Found: sizeFields(Size{Desired: found})}}
+		d.batch = &Batch{Surge: 1, Base: Size{Desired: 1}, Seen: Size{Desired: 6}, Asked: Size{Desired: 2}}
+		if d.followOthers(); d.batch.Base.Desired != base {
+			t.Errorf("at %d nodes on the way from 6 to 2, the size without the surge is %d, want %d", found, d.batch.Base.Desired, base)
+		}
+	}
+}

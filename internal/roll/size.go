@@ -58,7 +58,10 @@ func (d *decider) modeChanged() bool {
 // the spec leaves to the console or to another tool.
 func (d *decider) followOthers() {
 	b, found := d.batch, d.found()
-	foreign := func(found, seen, asked int) bool { return found != seen && found != asked }
+	foreign := func(found, seen, asked int) bool {
+		cutting := asked < found && found < seen // a cut that we asked for may take several calls
+		return found != seen && found != asked && !cutting
+	}
 	if foreign(found.Desired, b.Seen.Desired, b.Asked.Desired) {
 		b.Base.Desired = max(0, b.Base.Desired+found.Desired-b.Seen.Desired)
 	}

@@ -33,7 +33,8 @@ func (d *decider) continueSurge() {
 	}
 
 	replacing := !d.ending() && (b.Stage == Adding || b.Stage == Draining)
-	if replacing && !b.Ordered && (d.held() || d.Hold != nil) {
+	// A cut by as much as the surge leaves nothing to order, so the pool is resized first.
+	if replacing && !b.Ordered && (d.held() || d.Hold != nil || d.wanted() == d.found()) {
 		d.withdrawBatch()
 		return
 	}

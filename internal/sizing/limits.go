@@ -107,8 +107,15 @@ func limitGrowth(in Input, r Result) (fields.Size, Limits) {
 	var surge int64
 	surge, l.Surge = limitSurge(in, b, own.Nodes, node)
 	own.Surge = max(reserve(in, own.Nodes), surge)
-	// The reserve for a surge was never checked against the limits, so room includes only the surge of an admitted or open batch.
-	l.room = new(max(own.Nodes+max(surge, openSurge(in)), int64(fields.FoundSize(*in.Found).Ceiling(0))))
+	// The reserve for a surge was never checked against the limits. Room has only a surge that fits, or that ACK has already.
+	base, _ := sizeUnderSurge(in)
+	open, inCloud := openSurge(in), int64(fields.FoundSize(*in.Found).Ceiling(0))
+	if inCloud < int64(base.Desired+base.Max)+open {
+		if h := b.check("its surge", own.Nodes, open, node, capacity.Everything); h != nil {
+			open, l.Surge = 0, cmp.Or(l.Surge, h)
+		}
+	}
+	l.room = new(max(own.Nodes+max(surge, open), inCloud))
 	// A new pool's first claim is stored even without the sizes, or the pool would later look older than the limits.
 	if in.SizesError == nil || l.Claim == nil && in.Pool.Status.Ownership == "" {
 		l.Claim, l.Sums = claimOf(in, b, own, kept)
@@ -228,7 +235,7 @@ func CheckRestoredBatch(in Input) string {
 		return ""
 	}
 	found, claim := fields.FoundSize(*in.Found), ptr.Deref(in.Pool.Status.Capacity, v1alpha1.CapacityClaim{})
-	held := max(int64(found.Ceiling(in.Found.Status.TotalNodes)), claim.Nodes+claim.Surge)
+	held := max(int64(found.Ceiling(in.Found.Status.TotalNodes)), claim.Nodes)
 	if reach := int64(batch.Reach(found, beforeLimits(in).InForce)); reach > held && !fits(in, newBudget(in), reach, 0) {
 		return fmt.Sprintf("its open batch asks for %d nodes, which resourceLimits do not allow", reach)
 	}

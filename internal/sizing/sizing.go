@@ -102,6 +102,9 @@ func prepaid(in Input) bool {
 
 func beforeLimits(in Input) Result {
 	r := Result{Declared: declaredSize(in)}
+	if auto := r.Declared.Autoscaled; !in.Managing && auto != nil && in.Found != nil && *auto != fields.FoundSize(*in.Found).Auto() {
+		r.Declared = fields.Size{} // nothing switches a released pool's mode, so it returns to the size that it had
+	}
 	var asked v1alpha1.SizeInForce
 	r.Schedule, asked, r.Calendar = followCalendar(in, r.Declared)
 	r.Source = asked.Source

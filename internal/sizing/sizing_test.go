@@ -136,6 +136,7 @@ func TestWhereASizeComesFrom(t *testing.T) {
 		"the record, on the way back":   {when(ignored, nodes(0), was(6)), "6 Cloud"},
 		"the spec beats the record":     {when(nodes(0), was(6)), "3 Spec"},
 		"a release returns the pool":    {when(asleep, nodes(0), was(3), released), "3 Spec"},
+		"in the mode that it has":       {when(spec("autoScaling: {enable: true, maxInstances: 9}"), nodes(0), was(4), released), "4 Cloud"},
 		"a deletion takes no peak down": {when(peak, nodes(8), was(3), deleted), "8 Spec"},
 	}.check(t, func(Result) []string { return nil })
 }

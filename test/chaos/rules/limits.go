@@ -126,6 +126,13 @@ func (l *Ledger) Judge(w Write, granted int) error {
 	if allowed.Size = max(from.Size, granted); w.Action == CreatePool {
 		allowed = Shape{}
 	}
+	if w.Action == ModifyPool && to.Node != from.Node {
+		// The manual counts a pool at the largest node that it still runs, so going back to that type is no growth.
+		for _, running := range w.Pool().Nodes {
+			node := instanceTypes[running.InstanceType.ID]
+			allowed.Node = Resources{max(allowed.Node.VCPU, node.VCPU), max(allowed.Node.MemoryGiB, node.MemoryGiB)}
+		}
+	}
 	if l.Fits(w.Pools, w.PoolID, allowed, to) {
 		return nil
 	}
