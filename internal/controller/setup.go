@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	"github.com/sourcegraph/conc"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -54,9 +55,12 @@ func (o *Operator) SetupWithManager(ctx context.Context, mgr manager.Manager) er
 	}
 	c, err := controller.NewTyped("poolkeeper", mgr, controller.TypedOptions[Ref]{
 		MaxConcurrentReconciles: workers,
-		Reconciler: ctrl.TypedFunc[Ref](func(ctx context.Context, ref Ref) (ctrl.Result, error) {
-			after, err := o.Reconcile(ctx, ref)
-			if err != nil {
+		Reconciler: ctrl.TypedFunc[Ref](func(ctx context.Context, ref Ref) (_ ctrl.Result, err error) {
+			// A pass needs a deep stack. On a goroutine of its own, it does not leave one with every idle worker.
+			var after time.Duration
+			var pass conc.WaitGroup
+			pass.Go(func() { after, err = o.Reconcile(ctx, ref) })
+			if pass.Wait(); err != nil {
 				return ctrl.Result{}, err
 			}
 			return ctrl.Result{RequeueAfter: after, Priority: o.queuePriority(ref)}, nil

@@ -21,9 +21,10 @@ func rawOf(value any) *apiextensionsv1.JSON { return &apiextensionsv1.JSON{Raw: 
 
 // scalarText reads a string, number or boolean as the text that was typed.
 func scalarText(raw []byte) (string, bool) {
+	if text := (*string)(nil); json.Unmarshal(raw, &text) == nil && text != nil {
+		return *text, len(*text) <= maxRawText
+	}
 	switch value := plain(json.RawMessage(raw)).(type) {
-	case string:
-		return value, len(value) <= maxRawText
 	case json.Number, bool:
 		return fmt.Sprint(value), true
 	}
