@@ -21,7 +21,8 @@ TAGS = -tags=kustomize_disable_go_plugin_support
 
 PACKAGES ?= ./...
 TESTFLAGS ?=
-TESTED = $$(go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' $(PACKAGES))
+# The packages under test/ take longest, so they start first.
+TESTED = $$(go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' $(PACKAGES) | sort -r)
 # Tests wait on other processes, so it takes more of them than cores to keep the cores busy.
 JOBS ?= $(shell echo $$(($$(getconf _NPROCESSORS_ONLN) + 2)))
 # -count=1, since Go's test cache cannot see the sources of the binaries that tests start.
