@@ -8,6 +8,7 @@ import (
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/fields"
+	"poolkeeper.dev/poolkeeper/internal/idset"
 )
 
 // historyVersion changes with the format of the record. UnmarshalJSON converts the earlier ones.
@@ -119,7 +120,7 @@ func (h *History) Observe(declared map[string]string, changes []fields.Change, n
 		h.meet(i, places, nodes, unlisted)
 	}
 	if len(landed) > 0 {
-		h.Edits = append(h.Edits, Edit{From: landed, Newest: newestOf(nodes), Unlisted: unlisted})
+		h.Edits = append(h.Edits, Edit{From: landed, Newest: idset.CutoffOf(nodes).Newest, Unlisted: unlisted})
 		if slices.ContainsFunc(slices.Collect(maps.Keys(landed)), func(path string) bool { return Triggers(policy, path) }) {
 			h.Revision++
 		}
@@ -129,7 +130,7 @@ func (h *History) Observe(declared map[string]string, changes []fields.Change, n
 
 // placeOf works a node's place out from its creation time, and from Places where that is not enough.
 func (h *History) placeOf(node Node) Place {
-	place, listed := h.Places[digestOf(node.ID)]
+	place, listed := h.Places[idset.Digest(node.ID)]
 	if byTime := h.editsBefore(node); !listed || byTime < place.Made {
 		place.Made = byTime
 	}
@@ -151,7 +152,7 @@ func (h *History) placesOf(nodes []Node, unlisted int) Places {
 		maps.Copy(places, h.Places)
 	}
 	for _, node := range nodes {
-		places[digestOf(node.ID)] = h.placeOf(node)
+		places[idset.Digest(node.ID)] = h.placeOf(node)
 	}
 	return places
 }
@@ -162,11 +163,11 @@ func (h *History) meet(index int, places Places, nodes []Node, unlisted int) {
 	if edit.Unlisted == 0 {
 		return
 	}
-	appeared := where(nodes, func(n Node) bool { return places[digestOf(n.ID)].Made > index })
+	appeared := where(nodes, func(n Node) bool { return places[idset.Digest(n.ID)].Made > index })
 	slices.SortFunc(appeared, func(a, b Node) int { return cmp.Or(a.Created.Compare(b.Created), byID(a, b)) })
 	appeared = appeared[:min(len(appeared), edit.Unlisted)]
 	for _, node := range appeared {
-		key := digestOf(node.ID)
+		key := idset.Digest(node.ID)
 		places[key] = Place{Made: index, Reimaged: places[key].Reimaged}
 	}
 	edit.Unlisted = min(edit.Unlisted-len(appeared), unlisted)
@@ -183,7 +184,7 @@ func Triggers(policy v1alpha1.UpdatePolicy, path string) bool {
 // Reimaged records a new system disk for each of the instances.
 func (h *History) Reimaged(instanceIDs []string) {
 	for _, id := range instanceIDs {
-		h.place(digestOf(id), len(h.Edits), len(h.Edits))
+		h.place(idset.Digest(id), len(h.Edits), len(h.Edits))
 	}
 }
 
@@ -255,7 +256,7 @@ func (h *History) prune(places Places, nodes []Node) {
 		h.Places[key] = Place{made, reimaged}
 	}
 	for _, node := range nodes {
-		if key := digestOf(node.ID); h.Places[key] == (Place{Made: h.editsBefore(node)}) {
+		if key := idset.Digest(node.ID); h.Places[key] == (Place{Made: h.editsBefore(node)}) {
 			delete(h.Places, key)
 		}
 	}

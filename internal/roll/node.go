@@ -51,32 +51,8 @@ type KubeNode struct {
 
 func (n Node) is(name string) bool { return name == n.Name || name == n.ID }
 
-// Cutoff stands for the nodes that existed at some moment. It compares ACK's times only with each other, so
-// the operator's clock does not matter.
-type Cutoff struct {
-	// Newest is the latest creation time among them.
-	Newest time.Time `json:"newest,omitzero"`
-	// IDs are those that the time does not settle: created at Newest, or at no stated time.
-	IDs IDSet `json:"ids,omitempty"`
-}
-
-// CutoffOf stands for the given nodes.
-func CutoffOf(nodes []Node) Cutoff {
-	newest := newestOf(nodes)
-	return Cutoff{Newest: newest, IDs: IDSet{}.With(ids(where(nodes, func(n Node) bool { return !n.olderThan(newest) })))}
-}
-
-// Includes reports whether the node existed then.
-func (c Cutoff) Includes(node Node) bool { return node.olderThan(c.Newest) || c.IDs.Has(node.ID) }
-
-func newestOf(nodes []Node) (newest time.Time) {
-	for _, node := range nodes {
-		if node.Created.After(newest) {
-			newest = node.Created.UTC()
-		}
-	}
-	return newest
-}
+// Identity makes a node a member of a cutoff.
+func (n Node) Identity() (id string, created time.Time) { return n.ID, n.Created }
 
 func (n Node) olderThan(t time.Time) bool { return !n.Created.IsZero() && n.Created.Before(t) }
 

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/idset"
 )
 
 // Progress is all that a roll remembers.
@@ -12,14 +13,14 @@ type Progress struct {
 	Name      string    `json:"name"`
 	StartedAt time.Time `json:"startedAt,omitzero"`
 	// Cutoff and PoolSize describe the pool at the start.
-	Cutoff   Cutoff `json:"cutoff,omitzero"`
-	PoolSize int    `json:"poolSize,omitempty"`
+	Cutoff   idset.Cutoff `json:"cutoff,omitzero"`
+	PoolSize int          `json:"poolSize,omitempty"`
 
 	Batches  int `json:"batches,omitempty"`
 	Replaced int `json:"replaced,omitempty"`
 	Left     int `json:"left,omitempty"`
 	// Reimaged holds the instances that have a new disk. They keep their ids and creation times.
-	Reimaged IDSet `json:"reimaged,omitempty"`
+	Reimaged idset.Set `json:"reimaged,omitempty"`
 
 	Batch   *Batch   `json:"batch,omitempty"`
 	Outcome *Outcome `json:"outcome,omitempty"`
@@ -73,7 +74,7 @@ type Batch struct {
 	// Ordered means that ACK has been seen to accept the surge.
 	Ordered bool `json:"ordered,omitempty"`
 	// Before stands for the nodes that the pool had when the batch opened.
-	Before Cutoff `json:"before,omitzero"`
+	Before idset.Cutoff `json:"before,omitzero"`
 	// Count and Floor are the number of nodes, and of Ready nodes, that the batch found.
 	Count int `json:"count,omitempty"`
 	Floor int `json:"floor,omitempty"`

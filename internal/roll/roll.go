@@ -13,6 +13,7 @@ import (
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/fields"
 	"poolkeeper.dev/poolkeeper/internal/hold"
+	"poolkeeper.dev/poolkeeper/internal/idset"
 )
 
 // Input is everything that a decision depends on.
@@ -209,7 +210,7 @@ func (d *decider) waitsForTurn() bool {
 func (d *decider) start() {
 	d.progress.StartedAt = d.Now
 	d.progress.PoolSize = len(d.Nodes)
-	d.progress.Cutoff = CutoffOf(d.Nodes)
+	d.progress.Cutoff = idset.CutoffOf(d.Nodes)
 	d.say(v1alpha1.RollWaiting, ReasonWaiting, "about to open the first batch")
 
 	unknown := slices.DeleteFunc(slices.Clone(d.Roll.Spec.NodeNames), func(name string) bool {

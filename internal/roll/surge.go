@@ -6,12 +6,13 @@ import (
 	"slices"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/idset"
 )
 
 func (d *decider) openSurge() {
 	b, found := d.batch, d.found()
 	b.Stage, b.Surge = Adding, b.Size
-	b.Before, b.Count, b.Floor = CutoffOf(d.Nodes), len(d.Nodes), ready(d.Nodes)
+	b.Before, b.Count, b.Floor = idset.CutoffOf(d.Nodes), len(d.Nodes), ready(d.Nodes)
 	b.Base, b.Seen, b.Asked = found, found, found
 	d.describeSurge()
 }
@@ -113,7 +114,7 @@ func (d *decider) yieldToCut() {
 // chooseNodes drops from the batch what has vanished or no longer needs replacing, and spends the spare
 // surge on the next targets instead.
 func (d *decider) chooseNodes() {
-	b, targets := d.batch, where(d.targets(), d.batch.Before.Includes)
+	b, targets := d.batch, where(d.targets(), func(n Node) bool { return d.batch.Before.Includes(n) })
 	chosen := slices.Concat(among(targets, b.Nodes), without(targets, b.Nodes))
 	b.Nodes = ids(chosen[:min(len(chosen), b.Surge)])
 	slices.Sort(b.Nodes)
