@@ -130,9 +130,14 @@ type NodePoolStatus struct {
 	// +optional
 	OutdatedNodes *int32 `json:"outdatedNodes,omitempty"`
 
-	// Whether a roll may have left nodes cordoned. The operator uncordons them once the pool has no roll under way.
+	// Whether a roll or a size cut may have cordoned or marked nodes. The operator undoes that once it has ended.
 	// +optional
 	MayBeCordoned bool `json:"mayBeCordoned,omitempty"`
+
+	// The pods that hold up a size cut or the pool's deletion; the first 10.
+	// +listType=atomic
+	// +optional
+	Blockers []RollBlocker `json:"blockers,omitempty"`
 
 	// Since when the pool has been short of Ready nodes with nothing left to order.
 	// +optional

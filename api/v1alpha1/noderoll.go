@@ -11,8 +11,15 @@ const RollTriggerLabel = Group + "/trigger"
 // TriggerTemplateChange is the RollTriggerLabel of the rolls that updatePolicy.roll OnChange creates.
 const TriggerTemplateChange = "template-change"
 
-// CordonedByAnnotation names, on a Node of the workload cluster, the NodeRoll that cordoned it.
-const CordonedByAnnotation = Group + "/cordoned-by"
+// What a drain puts on a Node of the workload cluster, and takes off again.
+const (
+	// CordonedByAnnotation names the NodeRoll that cordoned the Node, or the NodePool that is removing it.
+	CordonedByAnnotation = Group + "/cordoned-by"
+	// MarksAnnotation lists the keys of the other labels and annotations that a drain has set on the Node.
+	MarksAnnotation = Group + "/marks"
+	// ReplacingTaint is the PreferNoSchedule taint of the nodes that a roll has yet to replace.
+	ReplacingTaint = Group + "/replacing"
+)
 
 // NodeRoll replaces the nodes of one pool, once.
 // +kubebuilder:object:root=true
@@ -176,6 +183,11 @@ type NodeRollStatus struct {
 	// +optional
 	Blockers []RollBlocker `json:"blockers,omitempty"`
 
+	// What the roll could not check in the workload cluster, each with the right that it lacked.
+	// +listType=atomic
+	// +optional
+	Unchecked []string `json:"unchecked,omitempty"`
+
 	// When the roll chose its nodes.
 	// +optional
 	StartedAt *metav1.Time `json:"startedAt,omitempty"`
@@ -204,6 +216,10 @@ type RollBlocker struct {
 	// The label or annotation with which the pod asks not to be disrupted.
 	// +optional
 	Marker string `json:"marker,omitempty"`
+
+	// What else keeps the pod there, such as an admission webhook's refusal or a finalizer.
+	// +optional
+	Reason string `json:"reason,omitempty"`
 }
 
 // NodeRollList is a list of rolls.

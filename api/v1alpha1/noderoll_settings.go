@@ -55,7 +55,8 @@ type RollSettings struct {
 	// +optional
 	BatchMinHealthyPercentage *int32 `json:"batchMinHealthyPercentage,omitempty"`
 
-	// How long a batch's new nodes have to become Ready, such as 90s or 1h30m.
+	// How long a batch waits for each of these, such as 90s or 1h30m: its new nodes to be ready for pods, an old node
+	// whose pods have somewhere to go, and the evicted pods to be Ready again.
 	// +kubebuilder:default="15m"
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=32
@@ -86,6 +87,28 @@ type RollSettings struct {
 	// +kubebuilder:default=true
 	// +optional
 	RespectDoNotDisrupt *bool `json:"respectDoNotDisrupt,omitempty"`
+
+	// Whether a node is drained only if its pods have somewhere to go, and released only once they are Ready again.
+	// Set it to false for pods that are tied to their node. It has no effect with drain: ACK.
+	// +kubebuilder:default=true
+	// +optional
+	VerifyWorkloads *bool `json:"verifyWorkloads,omitempty"`
+
+	// How long a batch's pods must stay Ready before its old nodes go.
+	// +kubebuilder:default="0s"
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:XValidation:rule=`self.matches('^(0|([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,4})$')`,message="must be a duration, such as 0s, 90s, 15m or 1h30m"
+	// +optional
+	Soak *metav1.Duration `json:"soak,omitempty"`
+
+	// How long load balancers get to drop a drained node before it goes. A pool's size cuts and deletion wait as long.
+	// +kubebuilder:default="30s"
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:XValidation:rule=`self.matches('^(0|([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,4})$')`,message="must be a duration, such as 0s, 90s, 15m or 1h30m"
+	// +optional
+	DeregistrationDelay *metav1.Duration `json:"deregistrationDelay,omitempty"`
 
 	// Stop keeps a failed batch's new nodes for inspection until the roll is deleted, the template is edited or
 	// another roll of the pool is created. RemoveNewNodes gives them back at once.

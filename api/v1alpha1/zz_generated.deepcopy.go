@@ -2415,6 +2415,11 @@ func (in *NodePoolStatus) DeepCopyInto(out *NodePoolStatus) {
 		*out = new(int32)
 		**out = **in
 	}
+	if in.Blockers != nil {
+		in, out := &in.Blockers, &out.Blockers
+		*out = make([]RollBlocker, len(*in))
+		copy(*out, *in)
+	}
 	if in.NodesAwaitedSince != nil {
 		in, out := &in.NodesAwaitedSince, &out.NodesAwaitedSince
 		*out = (*in).DeepCopy()
@@ -2545,6 +2550,11 @@ func (in *NodeRollStatus) DeepCopyInto(out *NodeRollStatus) {
 	if in.Blockers != nil {
 		in, out := &in.Blockers, &out.Blockers
 		*out = make([]RollBlocker, len(*in))
+		copy(*out, *in)
+	}
+	if in.Unchecked != nil {
+		in, out := &in.Unchecked, &out.Unchecked
+		*out = make([]string, len(*in))
 		copy(*out, *in)
 	}
 	if in.StartedAt != nil {
@@ -2990,6 +3000,21 @@ func (in *RollSettings) DeepCopyInto(out *RollSettings) {
 	if in.RespectDoNotDisrupt != nil {
 		in, out := &in.RespectDoNotDisrupt, &out.RespectDoNotDisrupt
 		*out = new(bool)
+		**out = **in
+	}
+	if in.VerifyWorkloads != nil {
+		in, out := &in.VerifyWorkloads, &out.VerifyWorkloads
+		*out = new(bool)
+		**out = **in
+	}
+	if in.Soak != nil {
+		in, out := &in.Soak, &out.Soak
+		*out = new(metav1.Duration)
+		**out = **in
+	}
+	if in.DeregistrationDelay != nil {
+		in, out := &in.DeregistrationDelay, &out.DeregistrationDelay
+		*out = new(metav1.Duration)
 		**out = **in
 	}
 }

@@ -2250,6 +2250,16 @@ spec:
                         maximum: 100
                         minimum: 1
                         type: integer
+                      deregistrationDelay:
+                        default: 30s
+                        description: How long load balancers get to drop a drained
+                          node before it goes. A pool's size cuts and deletion wait
+                          as long.
+                        maxLength: 32
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a duration, such as 0s, 90s, 15m or 1h30m
+                          rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,4})$')
                       drain:
                         default: Evict
                         description: |-
@@ -2273,8 +2283,9 @@ spec:
                             && duration(self) > duration('0s')
                       gracePeriod:
                         default: 15m
-                        description: How long a batch's new nodes have to become Ready,
-                          such as 90s or 1h30m.
+                        description: |-
+                          How long a batch waits for each of these, such as 90s or 1h30m: its new nodes to be ready for pods, an old node
+                          whose pods have somewhere to go, and the evicted pods to be Ready again.
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
@@ -2302,6 +2313,15 @@ spec:
                         description: When false, a pod whose eviction a PodDisruptionBudget
                           refuses is deleted instead.
                         type: boolean
+                      soak:
+                        default: 0s
+                        description: How long a batch's pods must stay Ready before
+                          its old nodes go.
+                        maxLength: 32
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a duration, such as 0s, 90s, 15m or 1h30m
+                          rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,4})$')
                       strategy:
                         default: Surge
                         description: |-
@@ -2311,6 +2331,12 @@ spec:
                         - Surge
                         - Reimage
                         type: string
+                      verifyWorkloads:
+                        default: true
+                        description: |-
+                          Whether a node is drained only if its pods have somewhere to go, and released only once they are Ready again.
+                          Set it to false for pods that are tied to their node. It has no effect with drain: ACK.
+                        type: boolean
                     type: object
                     x-kubernetes-validations:
                     - message: 'ACK''s drain always honours disruption budgets; respectPDB:
@@ -2371,6 +2397,36 @@ spec:
               observedGeneration: -1
             description: The pool as it was last read.
             properties:
+              blockers:
+                description: The pods that hold up a size cut or the pool's deletion;
+                  the first 10.
+                items:
+                  description: RollBlocker is a pod that keeps a node from being drained.
+                  properties:
+                    budget:
+                      description: The PodDisruptionBudget that refuses its eviction,
+                        as namespace/name. Several are separated by commas.
+                      type: string
+                    marker:
+                      description: The label or annotation with which the pod asks
+                        not to be disrupted.
+                      type: string
+                    node:
+                      description: The node's name.
+                      type: string
+                    pod:
+                      description: The pod, as namespace/name.
+                      type: string
+                    reason:
+                      description: What else keeps the pod there, such as an admission
+                        webhook's refusal or a finalizer.
+                      type: string
+                  required:
+                  - node
+                  - pod
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               capacity:
                 description: What the pool counts for against its cluster's resourceLimits.
                 properties:
@@ -2602,8 +2658,8 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               mayBeCordoned:
-                description: Whether a roll may have left nodes cordoned. The operator
-                  uncordons them once the pool has no roll under way.
+                description: Whether a roll or a size cut may have cordoned or marked
+                  nodes. The operator undoes that once it has ended.
                 type: boolean
               nodeComponents:
                 description: The node components that ACK reports, declared or not.

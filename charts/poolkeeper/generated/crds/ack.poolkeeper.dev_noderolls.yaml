@@ -107,6 +107,15 @@ spec:
                 maxLength: 256
                 nullable: true
                 type: string
+              deregistrationDelay:
+                default: 30s
+                description: How long load balancers get to drop a drained node before
+                  it goes. A pool's size cuts and deletion wait as long.
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: must be a duration, such as 0s, 90s, 15m or 1h30m
+                  rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,4})$')
               drain:
                 default: Evict
                 description: |-
@@ -128,8 +137,9 @@ spec:
                     && duration(self) > duration('0s')
               gracePeriod:
                 default: 15m
-                description: How long a batch's new nodes have to become Ready, such
-                  as 90s or 1h30m.
+                description: |-
+                  How long a batch waits for each of these, such as 90s or 1h30m: its new nodes to be ready for pods, an old node
+                  whose pods have somewhere to go, and the evicted pods to be Ready again.
                 maxLength: 32
                 type: string
                 x-kubernetes-validations:
@@ -191,6 +201,15 @@ spec:
                 - All
                 - Outdated
                 type: string
+              soak:
+                default: 0s
+                description: How long a batch's pods must stay Ready before its old
+                  nodes go.
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: must be a duration, such as 0s, 90s, 15m or 1h30m
+                  rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,4})$')
               strategy:
                 default: Surge
                 description: |-
@@ -200,6 +219,12 @@ spec:
                 - Surge
                 - Reimage
                 type: string
+              verifyWorkloads:
+                default: true
+                description: |-
+                  Whether a node is drained only if its pods have somewhere to go, and released only once they are Ready again.
+                  Set it to false for pods that are tied to their node. It has no effect with drain: ACK.
+                type: boolean
             required:
             - nodePoolRef
             type: object
@@ -257,6 +282,10 @@ spec:
                       type: string
                     pod:
                       description: The pod, as namespace/name.
+                      type: string
+                    reason:
+                      description: What else keeps the pod there, such as an admission
+                        webhook's refusal or a finalizer.
                       type: string
                   required:
                   - node
@@ -369,6 +398,13 @@ spec:
                 description: Nodes replaced and still to be replaced.
                 format: int32
                 type: integer
+              unchecked:
+                description: What the roll could not check in the workload cluster,
+                  each with the right that it lacked.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
             type: object
         required:
         - spec
