@@ -58,7 +58,7 @@ linters:
           deny:
             - {pkg: poolkeeper.dev/poolkeeper/internal/controller, desc: only the manager runs the reconcilers}
         pure:
-          files: ["!$test", "**/internal/{plan,sizing,hold,turns,capacity,fields,roll,schedule,records,oncall}/**", "**/internal/ack/wire/**", "**/api/v1alpha1/**"]
+          files: ["!$test", "**/internal/{plan,sizing,hold,turns,capacity,fields,roll,schedule,records,oncall,placement,drain,idset}/**", "**/internal/ack/wire/**", "**/api/v1alpha1/**"]
           deny:
             - {pkg: poolkeeper.dev/poolkeeper/internal/ack$, desc: pure packages see wire but never the client}
             - {pkg: poolkeeper.dev/poolkeeper/internal/gather, desc: decisions take values}
@@ -66,7 +66,7 @@ linters:
             - {pkg: poolkeeper.dev/poolkeeper/internal/workload, desc: decisions take values}
             - {pkg: sigs.k8s.io/controller-runtime/pkg/client, desc: decisions take values}
         below-plan:
-          files: ["!$test", "**/internal/{sizing,hold,capacity,fields,roll,schedule,records,oncall,ack}/**"]
+          files: ["!$test", "**/internal/{sizing,hold,capacity,fields,roll,schedule,records,oncall,placement,drain,idset,ack}/**"]
           deny:
             - {pkg: poolkeeper.dev/poolkeeper/internal/plan, desc: the planner imports this package}
         leaves:
