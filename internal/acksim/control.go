@@ -170,6 +170,10 @@ func (s *Sim) cloudControls() map[string]control {
 		Fault
 		RetryAfter duration
 	}
+	type startupArgs struct {
+		Keys  []string
+		After duration
+	}
 	type stockArgs struct{ InStock bool }
 	type serviceRoleArgs struct{ Role string }
 	return map[string]control{
@@ -196,6 +200,11 @@ func (s *Sim) cloudControls() map[string]control {
 		"DELETE /_sim/tasks":        doing(s.ForgetTasks),
 		"POST /_sim/joinFailures":   adding(s.FailJoins),
 		"DELETE /_sim/joinFailures": doing(s.AllowJoins),
+		"POST /_sim/nodeDefects":    adding(s.SpoilNodes),
+		"DELETE /_sim/nodeDefects":  doing(s.MendNodes),
+		"POST /_sim/podCrashes":     adding(s.CrashPods),
+		"DELETE /_sim/podCrashes":   doing(s.MendPods),
+		"POST /_sim/startupTaints":  adding(func(a startupArgs) { s.SetStartupTaints(time.Duration(a.After), a.Keys...) }),
 
 		"POST /_sim/versions":           withArgs(func(_ string, a struct{ Version string }) error { return s.OfferVersion(a.Version) }),
 		"POST /_sim/images":             adding(func(a struct{ Type, ID string }) { s.OfferImage(a.Type, a.ID) }),

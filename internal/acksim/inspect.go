@@ -129,15 +129,16 @@ func (s *Sim) Pools(clusterID string) []Pool {
 func (s *Sim) inspectPool(p *pool) Pool {
 	return Pool{
 		ID: p.id, ClusterID: p.cluster.id, Name: str(p.config, poolNamePath), State: p.state,
-		Tags: pairs(docs(p.config, poolTagsPath)), Nodes: p.snapshots(), Stored: encode(p.config),
+		Tags: pairs(docs(p.config, poolTagsPath)), Nodes: s.snapshots(p), Stored: encode(p.config),
 		Describe: encode(project(s.replyShape("DescribeClusterNodePoolDetail"), s.poolView(p))),
 	}
 }
 
-func (p *pool) snapshots() []Node {
+func (s *Sim) snapshots(p *pool) []Node {
 	nodes := make([]Node, len(p.nodes))
 	for i, n := range p.nodes {
 		nodes[i] = n.snapshot()
+		nodes[i].CrashingPods = append(nodes[i].CrashingPods, s.crashingPods...)
 	}
 	return nodes
 }
@@ -148,7 +149,7 @@ func (s *Sim) Nodes(clusterID string) []Node {
 	var nodes []Node
 	for _, c := range s.liveClusters(clusterID) {
 		for _, p := range c.pools {
-			nodes = append(nodes, p.snapshots()...)
+			nodes = append(nodes, s.snapshots(p)...)
 		}
 	}
 	return nodes

@@ -57,11 +57,19 @@ type Node struct {
 	// Reimaged counts replacements of its system disk, and Reconfigured the node config calls that reached it.
 	Reimaged     int `json:"reimaged"`
 	Reconfigured int `json:"reconfigured"`
+	// Relabeled counts the times that ACK has put the pool's labels and taints on the running node.
+	Relabeled int `json:"relabeled"`
+
+	// NoNetwork, NoGPUs and CrashingPods are its defects. The last includes the pods that crash on any node.
+	NoNetwork    bool          `json:"noNetwork,omitempty"`
+	NoGPUs       bool          `json:"noGPUs,omitempty"`
+	CrashingPods []PodSelector `json:"crashingPods,omitempty"`
 }
 
 type node struct {
 	Node
 	drainBlocked bool
+	stuckTaints  []string
 	// drained is set while a task waits for the node's drain.
 	drained func()
 }
@@ -69,6 +77,7 @@ type node struct {
 func (n *node) snapshot() Node {
 	out := n.Node
 	out.Labels, out.Taints = maps.Clone(n.Labels), slices.Clone(n.Taints)
+	out.CrashingPods = slices.Clone(n.CrashingPods)
 	return out
 }
 
@@ -170,6 +179,9 @@ func (s *Sim) join(n *node) {
 			n.Phase, n.Error = NodeJoinFailed, cmp.Or(f.Message, "the instance failed to join the cluster")
 		}
 	}
+	if n.Phase == NodeReady {
+		s.startUp(n)
+	}
 }
 
 func (p *pool) balanced() bool { return str(p.config, "scaling_group.multi_az_policy") == "BALANCE" }
@@ -238,6 +250,7 @@ func (s *Sim) removeNodes(p *pool, nodes []*node, release bool) int {
 func (s *Sim) relabelNodes(p *pool, before doc) {
 	taints := taintsOf(p.config)
 	for _, n := range p.nodes {
+		n.Relabeled++
 		replaced := taints
 		if s.opts.Switches.UpdateNodesRemovesKeys {
 			replaced = slices.Concat(taints, taintsOf(before))

@@ -92,6 +92,11 @@ type Sim struct {
 	taskFailures []*TaskFailure
 	workload     Workload
 
+	defects       []NodeDefect
+	crashingPods  []PodSelector
+	startupTaints []string
+	startupTime   time.Duration
+
 	// address is where the latest request arrived.
 	address  string
 	controls http.Handler

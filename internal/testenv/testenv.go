@@ -38,8 +38,8 @@ type Options struct {
 	// NoWatchCache makes writes cheaper, for tests that watch little.
 	NoWatchCache bool
 	// Controllers adds kube-controller-manager and kube-scheduler, which garbage
-	// collection, namespace deletion, Deployments, disruption budgets and
-	// aggregated roles need.
+	// collection, namespace deletion, workloads, volume claims, disruption
+	// budgets and aggregated roles need.
 	Controllers bool
 }
 
@@ -132,7 +132,8 @@ func (e *Env) start(opts Options) (err error) {
 	}
 	return errors.Join(
 		e.startController("kube-controller-manager", "--kube-api-qps=200", "--kube-api-burst=400",
-			"--controllers=garbagecollector,namespace,disruption,deployment,replicaset,daemonset,serviceaccount,clusterrole-aggregation"),
+			"--controllers=garbagecollector,namespace,disruption,deployment,replicaset,daemonset,statefulset,job,"+
+				"persistentvolume-binder,serviceaccount,clusterrole-aggregation"),
 		e.startController("kube-scheduler"))
 }
 

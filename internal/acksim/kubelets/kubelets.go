@@ -38,7 +38,8 @@ type kubelets struct {
 	clusterID  string
 	client     kubernetes.Interface
 	kubeconfig []byte
-	pods       cache.Store
+	pods       cache.Indexer
+	backlog    backlog
 	// applied holds, by node name, the instance as the API server last heard of it.
 	applied map[string]acksim.Node
 	// removed names the nodes that are gone, whose pods a real garbage collector would delete.
@@ -62,8 +63,12 @@ func Start(ctx context.Context, sim *acksim.Sim, config *rest.Config, opts Optio
 		return nil, fmt.Errorf("listing pods: %w", err)
 	}
 	bound := cache.NewListWatchFromClient(k.client.CoreV1().RESTClient(), "pods", "", fields.OneTermNotEqualSelector("spec.nodeName", ""))
-	informer := cache.NewSharedInformer(bound, &corev1.Pod{}, 0)
-	k.pods = informer.GetStore()
+	informer := cache.NewSharedIndexInformer(bound, &corev1.Pod{}, 0, cache.Indexers{byNode: nodeOfPod})
+	k.pods = informer.GetIndexer()
+	_, err = informer.AddEventHandler(k.backlog.handler())
+	if err := errors.Join(err, informer.SetTransform(withoutManagedFields)); err != nil {
+		return nil, err
+	}
 
 	sim.Attach(k)
 	ctx, cancel := context.WithCancel(ctx)
@@ -105,7 +110,7 @@ func inlineKubeconfig(config *rest.Config) ([]byte, error) {
 	})
 }
 
-// sync makes one pass over the instances and their pods.
+// sync makes one pass over the instances, and over the pods that may need something.
 func (k *kubelets) sync(ctx context.Context) error {
 	var errs []error
 	instances := map[string]bool{}
@@ -122,12 +127,7 @@ func (k *kubelets) sync(ctx context.Context) error {
 			errs = append(errs, k.removeNode(ctx, name))
 		}
 	}
-	for _, object := range k.pods.List() {
-		if pod, ok := object.(*corev1.Pod); ok {
-			errs = append(errs, k.syncPod(ctx, pod))
-		}
-	}
-	return errors.Join(errs...)
+	return errors.Join(append(errs, k.syncPods(ctx))...)
 }
 
 // unlessStale drops the errors that only say that an object has changed or gone since it was read.

@@ -22,6 +22,12 @@ func (k *kubelets) syncNode(ctx context.Context, n acksim.Node) error {
 	if reflect.DeepEqual(before, n) || !registered && (n.Phase == acksim.NodeJoining || n.Phase == acksim.NodeJoinFailed) {
 		return nil
 	}
+	// Which pods crash does not show in the Node.
+	if before.CrashingPods = n.CrashingPods; reflect.DeepEqual(before, n) {
+		k.applied[n.Name] = n
+		k.revisitPods(n.Name)
+		return nil
+	}
 	if !registered {
 		node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: n.Name}, Spec: corev1.NodeSpec{ProviderID: n.Region + "." + n.InstanceID}}
 		applySpec(node, before, n)
@@ -39,13 +45,14 @@ func (k *kubelets) syncNode(ctx context.Context, n acksim.Node) error {
 		if node, err = nodes.Update(ctx, node, metav1.UpdateOptions{}); err != nil {
 			return err
 		}
-		node.Status = nodeStatus(n)
+		applyStatus(&node.Status, n)
 		_, err = nodes.UpdateStatus(ctx, node, metav1.UpdateOptions{})
 		return err
 	})
 	// As in ACK, deleting the Node object leaves the instance in its pool.
 	if err == nil || apierrors.IsNotFound(err) {
 		k.applied[n.Name] = n
+		k.revisitPods(n.Name)
 	}
 	return unlessStale(err)
 }
@@ -73,21 +80,42 @@ func applySpec(node *corev1.Node, before, n acksim.Node) {
 		corev1.LabelTopologyZone:                     n.Zone,
 	})
 
-	notReady := acksim.Taint{Key: corev1.TaintNodeNotReady, Effect: string(corev1.TaintEffectNoSchedule)}
-	taints, ours := n.Taints, slices.Concat(before.Taints, n.Taints, []acksim.Taint{notReady})
-	if n.Phase != acksim.NodeReady {
-		taints = append(slices.Clone(taints), notReady)
-	}
-	node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(t corev1.Taint) bool {
-		return slices.ContainsFunc(ours, func(o acksim.Taint) bool { return o.Key == t.Key && o.Effect == string(t.Effect) })
-	})
-	for _, t := range taints {
-		node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: t.Key, Value: t.Value, Effect: corev1.TaintEffect(t.Effect)})
-	}
-
+	applyTaints(node, before, n)
 	if cordoned := n.Draining || n.Unschedulable; cordoned != (before.Draining || before.Unschedulable) {
 		node.Spec.Unschedulable = cordoned
 	}
+}
+
+// applyTaints leaves off a taint that someone has removed, until ACK applies the pool's taints anew.
+func applyTaints(node *corev1.Node, before, n acksim.Node) {
+	anew := before.Reimaged != n.Reimaged || before.Relabeled != n.Relabeled
+	had, has := taintsOf(before), taintsOf(n)
+	remove := func(t acksim.Taint) {
+		node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(o corev1.Taint) bool { return o.Key == t.Key && string(o.Effect) == t.Effect })
+	}
+	for _, t := range had {
+		if !slices.Contains(has, t) {
+			remove(t)
+		}
+	}
+	for _, t := range has {
+		if anew || !slices.Contains(had, t) {
+			remove(t)
+			node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: t.Key, Value: t.Value, Effect: corev1.TaintEffect(t.Effect)})
+		}
+	}
+}
+
+// taintsOf adds the taints that the node lifecycle controller would derive from the conditions.
+func taintsOf(n acksim.Node) []acksim.Taint {
+	taints := slices.Clone(n.Taints)
+	if n.Phase != acksim.NodeReady {
+		taints = append(taints, acksim.Taint{Key: corev1.TaintNodeNotReady, Effect: string(corev1.TaintEffectNoSchedule)})
+	}
+	if n.NoNetwork {
+		taints = append(taints, acksim.Taint{Key: corev1.TaintNodeNetworkUnavailable, Effect: string(corev1.TaintEffectNoSchedule)})
+	}
+	return taints
 }
 
 func architecture(n acksim.Node) string {
@@ -104,26 +132,40 @@ func conditionStatus(holds bool) corev1.ConditionStatus {
 	return corev1.ConditionFalse
 }
 
-func nodeStatus(n acksim.Node) corev1.NodeStatus {
-	capacity := corev1.ResourceList{
-		corev1.ResourceCPU:    *resource.NewQuantity(int64(n.InstanceType.VCPUs), resource.DecimalSI),
-		corev1.ResourceMemory: *resource.NewQuantity(int64(n.InstanceType.MemoryGiB*(1<<30)), resource.BinarySI),
-		corev1.ResourcePods:   resource.MustParse("110"),
+// applyStatus writes what a kubelet reports, and leaves what others do, such as the attached volumes.
+func applyStatus(status *corev1.NodeStatus, n acksim.Node) {
+	const gpu = "nvidia.com/gpu"
+	capacity := corev1.ResourceList{}
+	maps.Copy(capacity, status.Capacity)
+	capacity[corev1.ResourceCPU] = *resource.NewQuantity(int64(n.InstanceType.VCPUs), resource.DecimalSI)
+	capacity[corev1.ResourceMemory] = *resource.NewQuantity(int64(n.InstanceType.MemoryGiB*(1<<30)), resource.BinarySI)
+	capacity[corev1.ResourcePods] = resource.MustParse("110")
+	delete(capacity, gpu)
+	if n.InstanceType.GPUs > 0 && !n.NoGPUs {
+		capacity[gpu] = *resource.NewQuantity(int64(n.InstanceType.GPUs), resource.DecimalSI)
 	}
-	if n.InstanceType.GPUs > 0 {
-		capacity["nvidia.com/gpu"] = *resource.NewQuantity(int64(n.InstanceType.GPUs), resource.DecimalSI)
+	status.Capacity, status.Allocatable = capacity, capacity
+	status.Addresses = []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: n.IP}}
+	status.NodeInfo = corev1.NodeSystemInfo{
+		KubeletVersion: "v" + n.KubeletVersion, ContainerRuntimeVersion: "containerd://" + n.RuntimeVersion,
+		OSImage: n.ImageID, OperatingSystem: "linux", Architecture: architecture(n),
 	}
-	return corev1.NodeStatus{
-		Capacity: capacity, Allocatable: capacity,
-		Addresses: []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: n.IP}},
-		Conditions: []corev1.NodeCondition{{
-			Type: corev1.NodeReady, Status: conditionStatus(n.Phase == acksim.NodeReady), Reason: "Simulated", LastHeartbeatTime: metav1.Now(),
-		}},
-		NodeInfo: corev1.NodeSystemInfo{
-			KubeletVersion: "v" + n.KubeletVersion, ContainerRuntimeVersion: "containerd://" + n.RuntimeVersion,
-			OSImage: n.ImageID, OperatingSystem: "linux", Architecture: architecture(n),
-		},
+	setCondition(status, corev1.NodeReady, n.Phase == acksim.NodeReady)
+	setCondition(status, corev1.NodeNetworkUnavailable, n.NoNetwork)
+}
+
+func setCondition(status *corev1.NodeStatus, kind corev1.NodeConditionType, holds bool) {
+	now := metav1.Now()
+	condition := corev1.NodeCondition{Type: kind, Status: conditionStatus(holds), Reason: "Simulated", LastHeartbeatTime: now, LastTransitionTime: now}
+	at := slices.IndexFunc(status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == kind })
+	if at < 0 {
+		status.Conditions = append(status.Conditions, condition)
+		return
 	}
+	if status.Conditions[at].Status == condition.Status {
+		condition.LastTransitionTime = status.Conditions[at].LastTransitionTime
+	}
+	status.Conditions[at] = condition
 }
 
 func (k *kubelets) removeNode(ctx context.Context, name string) error {
@@ -132,5 +174,6 @@ func (k *kubelets) removeNode(ctx context.Context, name string) error {
 	}
 	k.removed[name] = true
 	delete(k.applied, name)
+	k.revisitPods(name)
 	return nil
 }
