@@ -63,6 +63,7 @@ const (
 	ReasonNodesNotReady       = "NodesNotReady"
 	ReasonVersionUnavailable  = "VersionUnavailable"
 	ReasonPoolsBehind         = "PoolsBehind"
+	ReasonDrainTimedOut       = "DrainTimedOut"
 	ReasonRollStalled         = "RollStalled"
 	ReasonPoolsRemain         = "PoolsRemain"
 	ReasonDeletionProtected   = "DeletionProtected"
@@ -71,4 +72,12 @@ const (
 	ReasonIDMismatch          = "IDMismatch"
 	ReasonInvalidAnnotation   = "InvalidAnnotation"
 	ReasonSaveFailed          = "SaveFailed"
+)
+
+// Reasons of the Warning Events of a drain.
+const (
+	// ReasonDrainFailed means that the workload cluster refused a write.
+	ReasonDrainFailed = "DrainFailed"
+	// ReasonNotChecked means that a check was left out for want of a right there.
+	ReasonNotChecked = "NotChecked"
 )

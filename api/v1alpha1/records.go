@@ -14,6 +14,8 @@ const (
 	UsualSizeAnnotation = Group + "/usual-size"
 	// TaskRunsAnnotation records how far each scheduled task has got.
 	TaskRunsAnnotation = Group + "/task-runs"
+	// DrainAnnotation records that a NodePool's nodes have marks of a drain, and how far the drain of a size cut has got.
+	DrainAnnotation = Group + "/drain"
 	// RollProgressAnnotation records a NodeRoll's cut-off, open batch and outcome.
 	RollProgressAnnotation = Group + "/progress"
 )

@@ -5,10 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -17,7 +16,6 @@ import (
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
 	"poolkeeper.dev/poolkeeper/internal/gather"
 	"poolkeeper.dev/poolkeeper/internal/plan"
-	"poolkeeper.dev/poolkeeper/internal/roll"
 	"poolkeeper.dev/poolkeeper/internal/workload"
 )
 
@@ -72,12 +70,15 @@ func (r poolReading) Write(ctx context.Context, request wire.Request, check func
 func (r poolReading) Perform(ctx context.Context, effect plan.Effect, check func() error) error {
 	o := r.operator
 	switch e := effect.(type) {
-	case plan.Uncordon:
-		r.tellDrainFailure(ctx, e.Roll, uncordon(ctx, e.Nodes, r.found))
-	case plan.Drain:
-		failure, err := drain(ctx, e, r.found, check)
-		r.tellDrainFailure(ctx, e.Roll, failure)
-		return err
+	case plan.MarkNodes:
+		return r.inWorkload(ctx, e.Roll, len(e.Changes), check, func(i int) error {
+			if err := r.found.Workload.Mark(ctx, e.Changes[i].From.Node, e.Changes[i].To.Node); err != nil && !apierrors.IsConflict(err) {
+				return fmt.Errorf("marking the node %s: %w", e.Changes[i].From.Name, err)
+			}
+			return nil // after a conflict the next pass reads the Node again
+		})
+	case plan.Evict:
+		return r.inWorkload(ctx, e.Roll, len(e.Pods), check, func(i int) error { return r.found.Workload.Evict(ctx, e.Pods[i], e.Force) })
 	case plan.MoveHeadroom:
 		r.moveHeadroom(ctx, e)
 	case plan.CreateRoll:
@@ -92,14 +93,30 @@ func (r poolReading) Perform(ctx context.Context, effect plan.Effect, check func
 	return nil
 }
 
-func (r poolReading) tellDrainFailure(ctx context.Context, of *v1alpha1.NodeRoll, failure error) {
+// writesPerCheck is how many writes to the workload cluster follow one proof that the plan still stands.
+const writesPerCheck = 10
+
+// inWorkload makes a number of writes for a drain, and reports the first that fails in an Event. It returns only the check's error.
+func (r poolReading) inWorkload(ctx context.Context, of *v1alpha1.NodeRoll, writes int, check func() error, write func(i int) error) (err error) {
+	var first error
+	for i := 0; i < writes && err == nil; i++ {
+		failure := write(i)
+		first = cmp.Or(first, failure)
+		if _, lost := errors.AsType[*workload.AccessError](failure); lost {
+			break
+		}
+		if (i+1)%writesPerCheck == 0 {
+			err = check()
+		}
+	}
 	var object client.Object = r.found.Pool
 	if of != nil {
 		object = of
 	}
-	if failure != nil {
-		r.operator.announce(ctx, object, newEvent(true, "DrainFailed", failure.Error()))
+	if first != nil {
+		r.operator.announce(ctx, object, plan.Event{Reason: v1alpha1.ReasonDrainFailed, Message: first.Error(), Warning: true})
 	}
+	return err
 }
 
 func (r poolReading) moveHeadroom(ctx context.Context, move plan.MoveHeadroom) {
@@ -113,45 +130,4 @@ func (r poolReading) moveHeadroom(ctx context.Context, move plan.MoveHeadroom) {
 	err := cmp.Or(errs...)
 	r.operator.gatherer.WroteHeadroom(r.found, err)
 	log.FromContext(ctx).Info("Changed the placeholder pods", "put", len(move.Put), "removed", len(move.Remove), "failure", err)
-}
-
-// named picks the Nodes with the given names, in order of instance id.
-func named(names []string, pool *gather.Pool) (found []roll.KubeNode) {
-	for _, id := range slices.Sorted(maps.Keys(pool.Kube)) {
-		if slices.Contains(names, pool.Kube[id].Name) {
-			found = append(found, pool.Kube[id])
-		}
-	}
-	return found
-}
-
-func uncordon(ctx context.Context, names []string, pool *gather.Pool) error {
-	for _, node := range named(names, pool) {
-		if err := pool.Workload.Uncordon(ctx, node); err != nil {
-			return fmt.Errorf("uncordoning %s: %w", node.Name, err)
-		}
-	}
-	return nil
-}
-
-// drain cordons every node before it evicts from any, so that no pod moves to the next one. Evictions take time,
-// so it checks again between nodes. The failure is the workload cluster's, and the error that of the check.
-func drain(ctx context.Context, e plan.Drain, pool *gather.Pool, check func() error) (failure, err error) {
-	going := named(e.Nodes, pool)
-	for _, node := range going {
-		if failure = pool.Workload.Cordon(ctx, node, e.Roll.Name); failure != nil {
-			return fmt.Errorf("cordoning %s: %w", node.Name, failure), nil
-		}
-	}
-	for _, node := range going {
-		if err := check(); err != nil {
-			return failure, err
-		}
-		refusal := pool.Workload.Evict(ctx, node, gather.RulesOf(e.Roll))
-		if _, lost := errors.AsType[*workload.AccessError](refusal); lost {
-			return refusal, nil
-		}
-		failure = errors.Join(failure, refusal)
-	}
-	return failure, nil
 }

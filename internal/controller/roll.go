@@ -3,6 +3,7 @@ package controller
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -87,6 +88,11 @@ func (o *Operator) saveRoll(ctx context.Context, move plan.RollMove) error {
 		if was := meta.FindStatusCondition(base.Status.Conditions, v1alpha1.ConditionReady); was == nil || was.Reason != move.Reason {
 			unclear := oncall.AnswerOf(stored, v1alpha1.PausedAnnotation) == oncall.Unclear
 			o.announce(ctx, stored, newEvent(move.Stalled || unclear, move.Reason, move.Message))
+		}
+		for _, note := range move.Status.Unchecked {
+			if !slices.Contains(base.Status.Unchecked, note) {
+				o.announce(ctx, stored, plan.Event{Reason: v1alpha1.ReasonNotChecked, Message: "In this roll " + note, Warning: true})
+			}
 		}
 	}
 	saved, err := saveMetadata(ctx, o.Client, stored, &v1alpha1.NodeRoll{}, move.NeedsFinalizer(), move.Status.Records)

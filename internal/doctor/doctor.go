@@ -158,6 +158,7 @@ func inside(ctx context.Context, client *ack.Client, workloads *workload.Clients
 		may              func(context.Context) error
 	}{
 		{"drain nodes", "Do that, or give rolls drain: ACK", api.MayDrain},
+		{"check volumes in a drain", "Do that, or drains go on without knowing the zones of volumes and when they have detached", api.MayCheckVolumes},
 		{"keep headroom", "Do that before you set headroom", api.MayKeepPlaceholders},
 	} {
 		finding := Finding{Verdict: OK, Check: name + c.check}

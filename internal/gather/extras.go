@@ -6,11 +6,11 @@ import (
 	"github.com/go-logr/logr"
 
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
+	"poolkeeper.dev/poolkeeper/internal/drain"
 	"poolkeeper.dev/poolkeeper/internal/fields"
 	"poolkeeper.dev/poolkeeper/internal/inventory"
 	"poolkeeper.dev/poolkeeper/internal/kubeversion"
 	"poolkeeper.dev/poolkeeper/internal/plan"
-	"poolkeeper.dev/poolkeeper/internal/roll"
 )
 
 // readExtras reads the declared settings that take calls of their own: after an edit or a write,
@@ -106,7 +106,7 @@ func (g *Gatherer) readKubeletVersions(ctx context.Context, c *Cluster, poolIDs 
 // kubeletVersion is the lowest on a pool's Nodes. Upgrades must also work where that API is out of reach.
 func (g *Gatherer) kubeletVersion(ctx context.Context, cloud *inventory.Cluster, poolID string) (lowest string, reached bool) {
 	client, err := g.connect(ctx, cloud)
-	var nodes []roll.KubeNode
+	var nodes []drain.Node
 	if err == nil {
 		nodes, err = client.Nodes(ctx, poolID)
 	}
@@ -115,8 +115,8 @@ func (g *Gatherer) kubeletVersion(ctx context.Context, cloud *inventory.Cluster,
 		return "", false
 	}
 	for _, node := range nodes {
-		if node.KubeletVersion != "" && (lowest == "" || kubeversion.Compare(node.KubeletVersion, lowest) < 0) {
-			lowest = node.KubeletVersion
+		if version := node.Status.NodeInfo.KubeletVersion; version != "" && (lowest == "" || kubeversion.Compare(version, lowest) < 0) {
+			lowest = version
 		}
 	}
 	return lowest, true

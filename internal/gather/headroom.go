@@ -29,8 +29,9 @@ func (g *Gatherer) readHeadroom(ctx context.Context, p *Pool) {
 		return
 	}
 	key := p.subject.Key()
+	cluster, _ := g.viewOf(p.Pool.ClusterKey())
 	g.mu.Lock()
-	memo, cluster := g.headroom[key], g.views[p.Pool.ClusterKey()]
+	memo := g.headroom[key]
 	g.mu.Unlock()
 	switch {
 	case p.Cloud != nil:

@@ -44,12 +44,16 @@ func (g *Gatherer) Pool(ctx context.Context, object *v1alpha1.NodePool, fresh bo
 		g.readHeadroom(ctx, p)
 		err = g.readCapacity(ctx, p)
 	}
-	for tried := g.Skip | plan.NeedsFresh; err == nil; {
+	for tried, answering := g.Skip|plan.NeedsFresh, true; err == nil; {
 		switch decision := decide(p); {
 		case decision.Needs&^tried != 0:
 			err, tried = g.meetPoolNeeds(ctx, p, decision.Needs&^tried), tried|decision.Needs
 		case decision.Needs&plan.NeedsFresh != 0 && !fresh:
 			return g.Pool(ctx, object, true, decide)
+		case len(decision.Reads) > 0 && p.Kube != nil && answering:
+			failure := p.Answer(ctx, decision.Reads)
+			answering = failure == nil
+			p.lostWorkload(ctx, failure)
 		default:
 			return p, decision, nil
 		}
@@ -58,7 +62,7 @@ func (g *Gatherer) Pool(ctx context.Context, object *v1alpha1.NodePool, fresh bo
 }
 
 func (g *Gatherer) meetPoolNeeds(ctx context.Context, p *Pool, needs plan.Needs) error {
-	if needs&(plan.NeedsDrain|plan.NeedsZones|plan.NeedsCordons) != 0 {
+	if needs&(plan.NeedsDrain|plan.NeedsNodes) != 0 {
 		g.readWorkload(ctx, p, needs&plan.NeedsDrain != 0)
 	}
 	if needs&plan.NeedsImages != 0 {

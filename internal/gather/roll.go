@@ -4,15 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/ack"
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
+	"poolkeeper.dev/poolkeeper/internal/drain"
 	"poolkeeper.dev/poolkeeper/internal/hold"
 	"poolkeeper.dev/poolkeeper/internal/inventory"
 	"poolkeeper.dev/poolkeeper/internal/plan"
@@ -20,12 +19,6 @@ import (
 	"poolkeeper.dev/poolkeeper/internal/roll"
 	"poolkeeper.dev/poolkeeper/internal/workload"
 )
-
-// RulesOf is what the drains of a roll respect.
-func RulesOf(r *v1alpha1.NodeRoll) workload.Rules {
-	settings := roll.SettingsOf(r.Spec.RollSettings)
-	return workload.Rules{Budgets: settings.RespectPDB, Markers: settings.RespectDoNotDisrupt && settings.Drain == v1alpha1.DrainEvict}
-}
 
 // readOtherRolls adds each sibling's current roll, if this pool has one too.
 func (g *Gatherer) readOtherRolls(ctx context.Context, p *Pool) error {
@@ -49,54 +42,58 @@ func (g *Gatherer) readOtherRolls(ctx context.Context, p *Pool) error {
 	return nil
 }
 
-// readWorkload adds the pool's Nodes and, for a drain, the pods of the open batch, or says why it cannot.
+// readWorkload adds the pool's Nodes and, for a drain, checks the rights. If it cannot, it says why.
 func (g *Gatherer) readWorkload(ctx context.Context, p *Pool, drain bool) {
-	err, verbosity := g.readNodes(ctx, p), 1 // many installations do without zones and cordons
-	if drain {
-		if verbosity = 0; err == nil {
-			err = readBatch(ctx, p)
-		}
+	err := g.readNodes(ctx, p)
+	if err == nil && drain {
+		err = p.Workload.MayDrain(ctx)
 	}
-	if err != nil {
-		p.Kube, p.NoAccess = nil, noAccess(err)
-		logr.FromContextOrDiscard(ctx).V(verbosity).Info("Could not use the cluster's own API", "cause", err.Error())
-	}
+	p.lostWorkload(ctx, err)
 }
 
-func (g *Gatherer) readNodes(ctx context.Context, p *Pool) error {
-	cluster, err := g.connect(ctx, p.Cloud)
-	if err != nil {
-		return err
-	}
-	nodes, err := cluster.Nodes(ctx, p.Found.Info.NodePoolID)
-	if err != nil {
-		return err
-	}
-	p.Workload, p.Kube = cluster, map[string]roll.KubeNode{}
-	for _, node := range nodes {
-		p.Kube[node.InstanceID] = node
-	}
-	return nil
-}
-
-// readBatch reads the pods after the Nodes, so that a node seen cordoned and empty stays empty.
-func readBatch(ctx context.Context, p *Pool) (err error) {
-	if err := p.Workload.MayDrain(ctx); err != nil {
-		return err
-	}
-	current, _ := roll.Current(plan.RollQueue(p.PoolInput))
-	batch := current.Progress.Batch
-	if batch == nil || batch.Stage != roll.Draining {
+func (g *Gatherer) readNodes(ctx context.Context, p *Pool) (err error) {
+	if p.Kube != nil || p.NoAccess != nil {
 		return nil
 	}
-	for _, id := range batch.Nodes {
-		if node, joined := p.Kube[id]; joined {
-			if p.Kube[id], err = p.Workload.Inspect(ctx, node, RulesOf(current.Roll)); err != nil {
-				return err
-			}
+	id := p.subject.ID()
+	if p.Found != nil {
+		id = p.Found.Info.NodePoolID
+	}
+	cloud := p.Cloud
+	if cloud == nil { // a pool that is left in the cloud reads nothing else of it
+		switch v, seen := g.viewOf(p.Pool.ClusterKey()); {
+		case p.Cluster != nil && (!seen || v.cloud != nil && v.cloud.Detail() == nil && v.shown().Kind != hold.Stalled):
+			return errors.New("the cluster has not been read yet")
+		case p.Cluster == nil || v.cloud == nil || v.cloud.Detail() == nil || v.cloud.ID() != p.Pool.Status.ClusterID:
+			return &workload.AccessError{Cause: "the cluster cannot be read"}
+		default:
+			cloud = v.cloud
 		}
 	}
-	return nil
+	cluster, err := g.connect(ctx, cloud)
+	if err == nil {
+		p.Workload = cluster
+		p.Kube, err = cluster.View(ctx, id)
+	}
+	return err
+}
+
+// Answer does further reads in the workload cluster, whose Nodes have been read. Pods are thus always read after the
+// Nodes, so a node that is seen cordoned and empty stays empty.
+func (p *Pool) Answer(ctx context.Context, reads []drain.Read) error {
+	return p.Workload.Answer(ctx, p.Kube, reads)
+}
+
+func (p *Pool) lostWorkload(ctx context.Context, err error) {
+	if err == nil {
+		return
+	}
+	verbosity := 1 // many installations do without that API, and only their rolls miss it
+	if _, rolling := roll.Current(plan.RollQueue(p.PoolInput)); rolling {
+		verbosity = 0
+	}
+	p.NoAccess = noAccess(err)
+	logr.FromContextOrDiscard(ctx).V(verbosity).Info("Could not use the cluster's own API", "cause", err.Error())
 }
 
 // noAccess tells a roll why it cannot use the workload cluster.
@@ -107,24 +104,18 @@ func noAccess(err error) *hold.Hold {
 	return hold.Poll(roll.ReasonNoAccess, "the cluster's own API could not be read just now; the operator's log has the cause")
 }
 
-// RollBlockers looks up, for a preview, the pods that would hold up a roll if its nodes were drained now.
-func (g *Gatherer) RollBlockers(ctx context.Context, p *Pool, forecast plan.RollForecast) ([]v1alpha1.RollBlocker, error) {
-	if p.Kube == nil {
-		if err := g.readNodes(ctx, p); err != nil {
-			return nil, err
+// Inspect has look examine the workload cluster for a preview, again after each round of reads that it asks for.
+func (g *Gatherer) Inspect(ctx context.Context, p *Pool, look func(*drain.Reader)) error {
+	p.NoAccess = nil
+	err := g.readNodes(ctx, p)
+	for err == nil {
+		reader := &drain.Reader{View: p.Kube}
+		if look(reader); reader.Complete() {
+			break
 		}
+		err = p.Answer(ctx, reader.Missing)
 	}
-	var blockers []v1alpha1.RollBlocker
-	for _, target := range forecast.Nodes {
-		if node, joined := p.Kube[target.ID]; joined {
-			node, err := p.Workload.Inspect(ctx, node, RulesOf(forecast.Roll))
-			if err != nil {
-				return nil, err
-			}
-			blockers = slices.Concat(blockers, node.Blockers)
-		}
-	}
-	return blockers, nil
+	return err
 }
 
 // Connect returns the client of a cluster's own API server, by its public endpoint if it has one.

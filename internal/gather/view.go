@@ -45,20 +45,16 @@ func (v view) shown() hold.Hold {
 }
 
 func (g *Gatherer) view(cluster *v1alpha1.ManagedCluster) (view, bool) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	v, ok := g.views[types.NamespacedName{Namespace: cluster.Namespace, Name: cluster.Name}]
-	if !ok || v.uid != cluster.UID {
-		return view{}, false
+	if v, seen := g.viewOf(types.NamespacedName{Namespace: cluster.Namespace, Name: cluster.Name}); seen && v.uid == cluster.UID {
+		return v, true
 	}
-	return v, true
+	return view{}, false
 }
 
 // Snapshot is the inventory of a cluster that has been gathered and found; else nil.
 func (g *Gatherer) Snapshot(cluster types.NamespacedName) *inventory.Cluster {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	return g.views[cluster].cloud
+	v, _ := g.viewOf(cluster)
+	return v.cloud
 }
 
 // ForgetCluster drops what is held for an object that is gone.
@@ -68,6 +64,14 @@ func (g *Gatherer) ForgetCluster(key types.NamespacedName) {
 	delete(g.views, key)
 	delete(g.failures, streakKey("cluster", key))
 	delete(g.failures, streakKey(furtherReads, key))
+}
+
+// viewOf is the last view under a cluster's name, however old.
+func (g *Gatherer) viewOf(key types.NamespacedName) (v view, seen bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	v, seen = g.views[key]
+	return v, seen
 }
 
 // ForgetPool drops what is held for an object that is gone.

@@ -12,6 +12,7 @@ import (
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
 	"poolkeeper.dev/poolkeeper/internal/capacity"
+	"poolkeeper.dev/poolkeeper/internal/drain"
 	"poolkeeper.dev/poolkeeper/internal/fields"
 	"poolkeeper.dev/poolkeeper/internal/hold"
 )
@@ -38,6 +39,8 @@ type Action struct {
 	// Begun means that it belongs to a roll's batch that is already open.
 	Begun bool
 
+	// victims are the nodes that a cut or a deletion removes by name.
+	victims []wire.Node
 	// chain is shared by calls that make sense only in order: one that is held holds the rest.
 	chain string
 	// holds are why it must wait. A stage may give one, and admit adds those of the gates.
@@ -53,13 +56,17 @@ type Effect interface{ effect() }
 type (
 	// OpenBatch is never performed. It asks the gates whether a roll may open its next batch.
 	OpenBatch struct{}
-	// Drain cordons the named Nodes for a roll, and then evicts their pods.
-	Drain struct {
-		Roll  *v1alpha1.NodeRoll
-		Nodes []string
+	// MarkNodes cordons, taints or labels Nodes for a drain, or undoes that. Roll is nil if it is for none.
+	MarkNodes struct {
+		Roll    *v1alpha1.NodeRoll
+		Changes []NodeChange
 	}
-	// Uncordon frees the named Nodes. Roll is nil if the one that cordoned them is gone.
-	Uncordon Drain
+	// Evict asks pods to leave their nodes. Force deletes those that a budget keeps.
+	Evict struct {
+		Roll  *v1alpha1.NodeRoll
+		Pods  []drain.Pod
+		Force bool
+	}
 	// CreateRoll creates a NodeRoll.
 	CreateRoll struct{ Roll *v1alpha1.NodeRoll }
 	// DeleteRoll deletes a finished one.
@@ -77,13 +84,16 @@ type (
 )
 
 func (OpenBatch) effect()         {}
-func (Drain) effect()             {}
-func (Uncordon) effect()          {}
+func (MarkNodes) effect()         {}
+func (Evict) effect()             {}
 func (CreateRoll) effect()        {}
 func (DeleteRoll) effect()        {}
 func (MoveHeadroom) effect()      {}
 func (PublishKubeconfig) effect() {}
 func (RetractKubeconfig) effect() {}
+
+// NodeChange is a Node as it was read, and as it should be.
+type NodeChange struct{ From, To drain.Node }
 
 // Impact counts the existing or new nodes that a call touches.
 type Impact struct {

@@ -34,10 +34,8 @@ func rolled(settings string) change {
 	return func(s *scene) {
 		once := &v1alpha1.NodeRoll{}
 		overlay(once, "{metadata: {name: once}, spec: "+settings+"}")
-		s.pool.Rolls, s.pool.Kube = []*v1alpha1.NodeRoll{once}, map[string]roll.KubeNode{}
-		for _, node := range s.pool.Nodes {
-			s.pool.Kube[node.InstanceID] = roll.KubeNode{Name: node.NodeName, Ready: true}
-		}
+		s.pool.Rolls = []*v1alpha1.NodeRoll{once}
+		reachable(s)
 		saved(s)
 	}
 }
@@ -74,7 +72,7 @@ func TestWhichGateHoldsWhichOfAPoolsActions(t *testing.T) {
 		"a surge that is not sent is undone": {when(surge, saved, frozen), "WaitingForWindow"},
 		"also while nodes are in flux":       {when(surge, saved, frozen, func(s *scene) { s.pool.Nodes[0].State = "removing" }), "WaitingForNodes"},
 		"so is a drain that has not begun":   {when(reimage, saved, frozen), "WaitingForWindow"},
-		"one that has begun goes on":         {when(reimage, saved, saved, frozen), "[drain node-1]; Rolling"},
+		"one that has begun goes on":         {when(reimage, saved, saved, frozen), "[mark node-1, node-2, node-3 for a drain]; Rolling"},
 		"unless it is restored":              {when(reimage, saved, saved, restored, frozen), "WaitingForWindow"},
 		"which also waits its turn":          {when(reimage, saved, saved, restored, behind), "Rolling"},
 		"one pool upgrades at a time":        {when(oldKubelets, func(s *scene) { s.pool.UpgradeAhead = "api" }), upgrade + "; WaitingForPools"},

@@ -3,6 +3,7 @@ package plan
 import (
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
+	"poolkeeper.dev/poolkeeper/internal/drain"
 	"poolkeeper.dev/poolkeeper/internal/hold"
 	"poolkeeper.dev/poolkeeper/internal/roll"
 	"poolkeeper.dev/poolkeeper/internal/sizing"
@@ -43,8 +44,8 @@ type PoolState struct {
 	// UpgradeAhead names a sibling whose upgrade goes first, and RollAhead a sibling's roll that does.
 	UpgradeAhead, RollAhead string
 
-	// Kube is the workload cluster's view by instance id. It is nil if that was not needed, or if NoAccess.
-	Kube     map[string]roll.KubeNode
+	// Kube is what has been read of the workload cluster; nil if nothing has. NoAccess is why no drain is possible there.
+	Kube     *drain.View
 	NoAccess *hold.Hold
 	// KubeletVersion is the lowest on the pool's Nodes, if it was read.
 	KubeletVersion string
@@ -88,21 +89,23 @@ func Pool(in PoolInput) PoolPlan {
 		cloud.Actions = orRemake(f, compared, cloud.Actions)
 	}
 	ownRolls, history := planOwnRolls(f, rolls, tasks.roll)
-	cordons, mayBeCordoned := planCordons(f, rolls)
 	headroom := planHeadroom(f, size, rolls.surge, cloud.Finished)
 
 	gates, nodes := f.situation(size), countNodes(f, size)
+	var cut cutDrain
+	cloud.Actions, cut = planCutDrain(gates, f, cloud.Actions)
+	marks := planMarks(f, rolls, cut)
 	cloud = admit(gates, cloud)
 	chosen := choose(f.facts, cloud.Actions, nodes.ready() && !broken(f.status.State) && !rolls.batchOpen())
 	awaitedSince, service := awaitNodes(f, nodes, chosen)
 	all := merge(observed, Result{Holds: size.Limits.Holds, Sums: size.Limits.Sums}, template.Result, calendar, compared.Result, cloud, chosen.Result, service)
 	surplus := f.present() > targetSize(f, size, rolls.surge).Ceiling(f.present())
-	all = merge(all, awaitUnseenTask(f.facts, all, surplus), admit(gates, merge(rolls.Result, ownRolls, cordons, headroom.Result)))
+	all = merge(all, awaitUnseenTask(f.facts, all, surplus), admit(gates, merge(marks.Result, rolls.Result, cut.Result, ownRolls, headroom.Result)))
 
 	return reportPool(f, size, poolFindings{
 		findings: findings{Result: all, compared: compared, chosen: chosen, released: released},
 		nodes:    nodes, awaitedSince: awaitedSince, usual: usual, tasks: tasks, version: version,
-		moves: rolls.moves, history: history, mayBeCordoned: mayBeCordoned, headroom: headroom,
+		moves: rolls.moves, history: history, cut: cut, marks: marks, headroom: headroom,
 	})
 }
 
@@ -121,6 +124,7 @@ func planWithoutPool(f poolFacts, observed Result, size sizing.Result) PoolPlan 
 	}
 	found.moves = suspendRolls(f, found.Result, found.chosen.creating())
 	found.headroom = planHeadroom(f, size, nil, found.Finished)
-	found.Result = merge(found.Result, requeueForRolls(f, found.moves), admit(gates, found.headroom.Result))
+	found.marks = planLastMarks(f, found.Finished)
+	found.Result = merge(found.Result, requeueForRolls(f, found.moves), admit(gates, merge(found.marks.Result, found.headroom.Result)))
 	return reportPool(f, size, found)
 }

@@ -83,9 +83,9 @@ func deleteCall(f poolFacts, summary string) Action {
 	return call
 }
 
-// planPoolRelease undoes a temporary size and a roll's surge, and then gives the pool up.
+// planPoolRelease undoes a temporary size, a roll's surge and the marks of a drain, and then gives the pool up.
 func planPoolRelease(f poolFacts, size sizing.Result, rolls rolls) (r Result, done bool) {
-	if changes := ptr.Deref(rolls.surge, size.InForce).Changes(*f.Found); rolls.batchOpen() || len(changes) > 0 {
+	if changes := ptr.Deref(rolls.surge, size.InForce).Changes(*f.Found); rolls.batchOpen() || len(changes) > 0 || f.records.Drain.Marked && !f.observing && !f.NoAccess.Stalls() {
 		r.wait(v1alpha1.ReasonUpdating, "Returning to the usual size before the release")
 		return merge(r, planSize(f, size, rolls, changes)), false
 	}

@@ -18,8 +18,9 @@ import (
 
 const (
 	// joinDeadline is how long nodes get to become Ready before a person is called.
-	joinDeadline  = 15 * time.Minute
-	maxNodeErrors = 10
+	joinDeadline      = 15 * time.Minute
+	maxNodeErrors     = 10
+	pathInstanceTypes = "scalingGroup.instanceTypes"
 )
 
 // nodeCount holds a pool's node counters. Those that this pass did not read come from status.
@@ -105,15 +106,19 @@ func rollNodes(f poolFacts, history roll.History, strategy v1alpha1.RollStrategy
 		node.Outdated, node.NeedsRoll = history.Judge(node, f.Pool.Spec.UpdatePolicy, strategy)
 		otherType := len(group.InstanceTypes) > 0 && record.InstanceType != "" && !slices.Contains(group.InstanceTypes, record.InstanceType)
 		node.Outdated = node.Outdated || node.OtherImage || otherType
+		if node.Changed = history.Changed(node); otherType && !slices.Contains(node.Changed, pathInstanceTypes) {
+			node.Changed = append(node.Changed, pathInstanceTypes)
+		}
+		if node.OtherImage {
+			node.Changed = append(node.Changed, fields.PathImageID)
+		}
 
-		if kube, joined := f.Kube[node.ID]; joined {
-			node.Name, node.Cordoned, node.Pods, node.Blockers = kube.Name, kube.CordonedBy != "", kube.Pods, kube.Blockers
-			node.SetAside = kube.Ready && kube.Unschedulable && !node.Cordoned
-			node.Ready = kube.Ready && !node.SetAside
-			node.Drained = kube.Inspected && kube.Unschedulable && len(kube.Pods) == 0
-		} else if f.Kube != nil {
-			// An instance with no Node counts as drained, unless ACK reports it Ready.
-			node.Ready, node.Drained = false, !record.Ready()
+		if kube, joined := f.Kube.Node(node.ID); joined {
+			node.Name, node.Kube = kube.Name, kube
+			node.SetAside = kube.Ready() && kube.Spec.Unschedulable && (kube.CordonedBy() == "" || cordonedByCut(kube))
+			node.Ready = kube.Ready() && !node.SetAside
+		} else {
+			node.Unseen, node.Ready = node.Ready, node.Ready && f.Kube == nil
 		}
 		nodes[i] = node
 	}

@@ -12,6 +12,7 @@ import (
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
+	"poolkeeper.dev/poolkeeper/internal/drain"
 	"poolkeeper.dev/poolkeeper/internal/hold"
 	"poolkeeper.dev/poolkeeper/internal/roll"
 	"poolkeeper.dev/poolkeeper/internal/sizing"
@@ -51,16 +52,24 @@ func (c cut) byName(f poolFacts, victims []wire.Node, n int32) (calls []Action) 
 		if i := slices.IndexFunc(batch, func(node wire.Node) bool { return node.Attached() != attached }); i >= 0 {
 			batch = batch[:i]
 		}
-		ids := instanceIDs(batch)
-		call := callOf(wire.RemoveNodes(f.ref(), ids, true), "drain and remove "+list(ids), deed("nodes", shortHash(strings.Join(ids, ","))))
-		if attached {
-			call.Request = wire.DetachNodes(f.ref(), ids)
-		}
-		call.Disturbs, call.Impact.Removed, call.Warning, call.chain = RemovesNodes, count(batch), stillBilled(batch), sizeChain
-		call.Prepaid = slices.ContainsFunc(batch, wire.Node.Subscription)
-		calls, victims, n = append(calls, call), victims[len(batch):], n-count(batch)
+		calls, victims, n = append(calls, removalCall(f, batch, true)), victims[len(batch):], n-count(batch)
 	}
 	return calls
+}
+
+// removalCall removes nodes that are either all attached or all not.
+func removalCall(f poolFacts, nodes []wire.Node, ackDrains bool) Action {
+	ids, verb := instanceIDs(nodes), "remove "
+	if ackDrains {
+		verb = "drain and remove "
+	}
+	call := callOf(wire.RemoveNodes(f.ref(), ids, ackDrains), verb+list(ids), deed("nodes", shortHash(strings.Join(ids, ","))))
+	if nodes[0].Attached() {
+		call.Request = wire.DetachNodes(f.ref(), ids, ackDrains)
+	}
+	call.Disturbs, call.Impact.Removed, call.Warning, call.chain = RemovesNodes, count(nodes), stillBilled(nodes), sizeChain
+	call.Prepaid, call.victims = slices.ContainsFunc(nodes, wire.Node.Subscription), nodes
+	return call
 }
 
 // byACK marks a call that lowers the size, so that ACK picks the nodes to remove.
@@ -78,18 +87,25 @@ func (c cut) byACK(f poolFacts, call Action, removed int32) Action {
 	return call
 }
 
-// victims orders the nodes for a cut: unready ones first, those that would stay billed last, and those that a roll
-// would replace anyway before others. Within each kind it takes from the fullest zone, and then the newest.
+// victims orders the nodes for a cut: unready ones first, and those that would stay billed last. Between those come the
+// ones whose drain has begun, unmarked ones that a roll is about to replace, and then the rest by their load, outdated
+// ones first. Within each kind it takes from the fullest zone, and then the newest.
 func victims(f poolFacts, rolls rolls) []wire.Node {
-	doomed := outdatedNodes(f, rolls.history)
+	outdated, doomed, loads := outdatedNodes(f, rolls.history), map[string]bool{}, map[string]drain.Load{}
+	for _, node := range f.Kube.Joined(instanceIDs(f.Nodes)) {
+		loads[node.InstanceID()] = (&drain.Reader{View: f.Kube}).LoadOf(node) // planCutDrain asks for the pods that are missing
+	}
 	for _, move := range rolls.moves {
 		for _, id := range move.Left {
-			doomed[id] = true
+			doomed[id] = loads[id] != drain.Marked
 		}
 	}
+	begun := ptr.Deref(f.records.Drain.Cut, drain.Move{}).Nodes
 	kind := func(a, b wire.Node) int {
+		x, y := a.InstanceID, b.InstanceID
 		return cmp.Or(roll.TrueFirst(!a.Ready(), !b.Ready()), roll.TrueFirst(!staysBilled(a), !staysBilled(b)),
-			roll.TrueFirst(doomed[a.InstanceID], doomed[b.InstanceID]))
+			roll.TrueFirst(slices.Contains(begun, x), slices.Contains(begun, y)), roll.TrueFirst(doomed[x], doomed[y]),
+			cmp.Compare(loads[x], loads[y]), roll.TrueFirst(outdated[x], outdated[y]))
 	}
 	nodes := where(f.Nodes, func(n wire.Node) bool { return !removing(n) })
 	slices.SortFunc(nodes, func(a, b wire.Node) int {
@@ -97,7 +113,8 @@ func victims(f poolFacts, rolls rolls) []wire.Node {
 	})
 	waiting := map[string][]int{} // by zone, positions in nodes
 	for i, node := range nodes {
-		zone := f.Kube[node.InstanceID].Zone
+		kube, _ := f.Kube.Node(node.InstanceID)
+		zone := kube.Zone()
 		waiting[zone] = append(waiting[zone], i)
 	}
 	ordered := make([]wire.Node, 0, len(nodes))

@@ -16,16 +16,17 @@ import (
 // poolFindings are what a pool's stages hand to reportPool. Those of a stage that did not run are zero.
 type poolFindings struct {
 	findings
-	creation      creation
-	nodes         nodeCount
-	awaitedSince  *metav1.Time
-	usual         *v1alpha1.NodeCount
-	tasks         scheduledTasks
-	version       version
-	moves         []RollMove
-	history       roll.History
-	mayBeCordoned bool
-	headroom      headroom
+	creation     creation
+	nodes        nodeCount
+	awaitedSince *metav1.Time
+	usual        *v1alpha1.NodeCount
+	tasks        scheduledTasks
+	version      version
+	moves        []RollMove
+	history      roll.History
+	cut          cutDrain
+	marks        marking
+	headroom     headroom
 }
 
 // reportPool makes a pool's plan and status. What this pass did not read stays as it was.
@@ -34,7 +35,7 @@ func reportPool(f poolFacts, size sizing.Result, found poolFindings) PoolPlan {
 	status.NodePoolID, status.ClusterID = f.resourceID, f.clusterID
 	if f.phase != claimed && f.phase != unread {
 		status.PoolFacts, status.KubernetesVersion, status.NodesAwaitedSince = v1alpha1.PoolFacts{}, "", nil
-		status.DesiredNodes, status.ReadyNodes, status.OutdatedNodes, status.NodeErrors = nil, nil, nil, nil
+		status.DesiredNodes, status.ReadyNodes, status.OutdatedNodes, status.NodeErrors, status.Blockers = nil, nil, nil, nil, nil
 	}
 	switch f.phase {
 	case creatable:
@@ -42,7 +43,7 @@ func reportPool(f poolFacts, size sizing.Result, found poolFindings) PoolPlan {
 	case claimed:
 		status.PoolFacts, status.NodesAwaitedSince = found.nodes.facts, found.awaitedSince
 		status.DesiredNodes, status.ReadyNodes, status.NodeErrors = &found.nodes.desired, found.nodes.serving, found.nodes.errors
-		status.Capacity, status.MayBeCordoned = size.Limits.Claim, found.mayBeCordoned
+		status.Capacity, status.MayBeCordoned, status.Blockers = size.Limits.Claim, found.marks.possible, found.cut.blockers
 		if f.NodesRead {
 			status.OutdatedNodes = new(int32(len(outdatedNodes(f, found.history)))) //nolint:gosec // a node count
 		}
@@ -62,7 +63,7 @@ func reportPool(f poolFacts, size sizing.Result, found poolFindings) PoolPlan {
 	if found.serving.Message = found.others[0].Message; size.ShutDown() {
 		found.serving.Reason = v1alpha1.ReasonShutdownHours
 	}
-	found.Finished = found.Finished && !found.headroom.lingers
+	found.Finished = found.Finished && !found.headroom.lingers && !found.marks.lingers
 	var p Plan
 	p, status.ResourceStatus = report(f.facts, found.findings)
 	p.Rolls = found.moves
@@ -81,6 +82,7 @@ func poolRecords(f poolFacts, found poolFindings) records.Set {
 	case creatable:
 		set.UsualSize, set.Template = found.usual, found.creation.history
 	case claimed:
+		set.Drain = records.Drain{Marked: found.marks.certain, Cut: found.cut.move, Unchecked: found.cut.unchecked}
 		if set.UsualSize = found.usual; f.Managing() && !f.Deleting() {
 			set.Template, set.TaskRuns = found.history, found.tasks.runs
 		}

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
@@ -38,10 +40,12 @@ func (m RollMove) NeedsFinalizer() bool {
 
 func (m RollMove) entry() roll.Entry { return roll.Entry{Roll: m.Roll, Progress: m.Progress} }
 
-// rolls is the decision for each of a pool's rolls. Its actions are cordons and evictions; planSize adds the rolls' calls.
+// rolls is the decision for each of a pool's rolls. Its actions are evictions; planMarks adds the cordons, and planSize the calls.
 type rolls struct {
 	Result
 	moves []RollMove
+	// current is the roll that may work on the pool in this pass, if any.
+	current *v1alpha1.NodeRoll
 	// surge is the size in force plus the open batch's extra nodes; nil if no batch adds any.
 	surge *fields.Size
 	// history is the template's, with the nodes that have just been reimaged.
@@ -59,8 +63,8 @@ func RollQueue(in PoolInput) []roll.Entry {
 }
 
 func planRolls(f poolFacts, size sizing.Result, t poolTemplate) rolls {
-	r := rolls{history: t.history}
 	current, active := roll.Current(f.queue)
+	r := rolls{current: current.Roll, history: t.history}
 	if active && (f.RollAhead == "" || current.Progress.Started()) { // one that is queued costs no reads
 		r.Needs = f.needFresh()
 		if current.Progress.NeedsWorkload(roll.SettingsOf(current.Roll.Spec.RollSettings)) && f.Fresh && f.Policy.Mode != v1alpha1.ModeObserve &&
@@ -90,7 +94,8 @@ func planRolls(f poolFacts, size sizing.Result, t poolTemplate) rolls {
 			checkedAgainst, in.Busy, in.NoPool = "", true, h
 		}
 		move := moveOf(entry, in, checkedAgainst)
-		r.moves, r.Actions = append(r.moves, move), append(r.Actions, drainActions(move)...)
+		evict := Evict{entry.Roll, move.Evict, !roll.SettingsOf(entry.Roll.Spec.RollSettings).RespectPDB}
+		r.moves, r.Actions, r.Reads = append(r.moves, move), append(r.Actions, evictions(evict, EvictsPods)...), append(r.Reads, move.Reads...)
 		if len(move.Reimaged) > 0 {
 			r.history = r.history.Clone()
 			r.history.Reimaged(move.Reimaged)
@@ -152,6 +157,10 @@ func withPool(in roll.Input, f poolFacts, size sizing.Result, t poolTemplate) ro
 	})
 	in.Nodes = rollNodes(f, t.history, roll.SettingsOf(in.Roll.Spec.RollSettings).Strategy)
 	in.Found, in.InForce, in.Unlisted = fields.FoundSize(*f.Found), size.InForce, f.unlisted()
+	in.View, in.Taints, in.RoomToWiden, in.Cutting = f.Kube, nodeTaints(f.Found.KubernetesConfig.Taints), !size.Limits.SurgeIsFull, f.records.Drain.Cut != nil
+	if group := f.Found.ScalingGroup; balanced(group.MultiAZPolicy) {
+		in.Zones = len(group.VSwitchIDs)
+	}
 	in.Subscription = ptr.Deref(f.Found.ScalingGroup.InstanceChargeType, "") == "PrePaid"
 	in.Busy, in.Editing, in.NoAccess = in.Busy || !f.Fresh || f.inFlux(), len(edits) > 0, f.NoAccess
 	in.Superseded = slices.ContainsFunc(f.queue, func(other roll.Entry) bool { return other.Roll != in.Roll && other.Wants() })
@@ -190,6 +199,14 @@ func withPool(in roll.Input, f poolFacts, size sizing.Result, t poolTemplate) ro
 		}
 	}
 	return in
+}
+
+func balanced(multiAZPolicy *string) bool { return ptr.Deref(multiAZPolicy, "") == "BALANCE" }
+
+func nodeTaints(taints []wire.Taint) []corev1.Taint {
+	return each(taints, func(t wire.Taint) corev1.Taint {
+		return corev1.Taint{Key: t.Key, Value: t.Value, Effect: corev1.TaintEffect(cmp.Or(t.Effect, string(corev1.TaintEffectNoSchedule)))}
+	})
 }
 
 func setsSize(sent v1alpha1.SentValue) bool {
@@ -234,13 +251,20 @@ func requeueForRolls(f poolFacts, moves []RollMove) (r Result) {
 		case move.Phase.Finished() && batch == nil && slices.ContainsFunc(f.queue, func(e roll.Entry) bool { return e.Roll == move.Roll && e.Wants() }):
 			r.requeue(minPoll) // for whatever waited for its end
 		case move.Phase.Finished() && batch == nil, move.Reason == v1alpha1.ReasonWaitingForWindow:
-		case move.Phase == v1alpha1.RollQueued, move.Phase == v1alpha1.RollPaused, move.Stalled && len(move.Uncordon) == 0:
+		case move.Phase == v1alpha1.RollQueued, move.Phase == v1alpha1.RollPaused, move.Stalled && !freeingNodes(batch, f.Now):
 			r.requeue(f.Poll)
 		case batch != nil && !batch.Since.IsZero():
 			r.requeue(pollDelay(f.Input, batch.Since))
+			r.requeue(pollDelay(f.Input, batch.Move.MovedAt))
+			r.requeue(move.Until.Sub(f.Now))
 		default:
 			r.requeue(pollDelay(f.Input, cmp.Or(move.Progress.StartedAt, move.Roll.CreationTimestamp.Time)))
 		}
 	}
 	return r
+}
+
+// freeingNodes reports whether a failed batch has lately begun to undo its drain, which should not wait for a sweep.
+func freeingNodes(batch *roll.Batch, now time.Time) bool {
+	return batch != nil && batch.Cordoned && now.Sub(batch.Since) < joinDeadline
 }

@@ -16,17 +16,6 @@ import (
 	"poolkeeper.dev/poolkeeper/internal/roll"
 )
 
-// drainActions are what a roll's move does in the workload cluster.
-func drainActions(move RollMove) (actions []Action) {
-	if len(move.Uncordon) > 0 {
-		actions = append(actions, Action{Effect: Uncordon{move.Roll, move.Uncordon}, Summary: "uncordon " + list(move.Uncordon)})
-	}
-	if len(move.Drain) > 0 {
-		actions = append(actions, Action{Effect: Drain{move.Roll, move.Drain}, Summary: "drain " + list(move.Drain), Disturbs: EvictsPods, Begun: true})
-	}
-	return actions
-}
-
 // rollCalls returns the call that a roll's move makes, if there is one.
 func rollCalls(f poolFacts, move RollMove) []Action {
 	var call Action
@@ -94,33 +83,4 @@ func suspendRolls(f poolFacts, sofar Result, creating bool) (moves []RollMove) {
 		moves = append(moves, moveOf(entry, in, ""))
 	}
 	return moves
-}
-
-// planCordons uncordons the nodes that a deleted roll left cordoned, and reports whether a later pass has to look again.
-func planCordons(f poolFacts, rolls rolls) (c Result, mayBeCordoned bool) {
-	// A pool's previous object may have been deleted in the middle of a batch.
-	suspect := f.present() > 0 && (f.Pool.Status.MayBeCordoned || f.inherited)
-	mayBeCordoned = suspect || slices.ContainsFunc(rolls.moves, func(m RollMove) bool { return m.Progress.Batch != nil && m.Progress.Batch.Cordoned })
-	rolling := slices.ContainsFunc(f.queue, func(e roll.Entry) bool { return e.Wants() || e.Damage != nil })
-	if !suspect || rolling || f.observing || f.Deleting() || f.paused() {
-		return c, mayBeCordoned
-	}
-	var names []string
-	for _, node := range f.Kube {
-		if node.CordonedBy != "" {
-			names = append(names, node.Name)
-		}
-	}
-	slices.Sort(names)
-	switch c.Needs = NeedsCordons; {
-	case len(names) > 0:
-		c.Actions = []Action{{Effect: Uncordon{Nodes: names}, Summary: "uncordon " + list(names)}}
-		c.poll(v1alpha1.ReasonUpdating, "Uncordoning %s, which a roll that is gone left cordoned", list(names))
-	case f.Kube != nil, f.NoAccess.Stalls():
-		// Many installations have no access to the cluster's own API, and then no roll cordons anything.
-		mayBeCordoned = false
-	default:
-		c.requeue(f.Poll)
-	}
-	return c, mayBeCordoned
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"poolkeeper.dev/poolkeeper/internal/drain"
 	"poolkeeper.dev/poolkeeper/internal/fields"
 	"poolkeeper.dev/poolkeeper/internal/hold"
 )
@@ -29,6 +30,8 @@ type Result struct {
 	// Sums are lines for `plan` that show how limits, disk sizes and headroom were worked out.
 	Sums  []string
 	Needs Needs
+	// Reads are further needs, in the workload cluster.
+	Reads []drain.Read
 	// Finished means that the object's deletion may complete.
 	Finished bool
 	// RequeueAfter is how soon to plan again if nothing else happens; zero for no need.
@@ -42,9 +45,8 @@ type Needs uint16
 const (
 	// NeedsFresh is everything again, past the sweep's snapshot.
 	NeedsFresh Needs = 1 << iota
-	// NeedsZones and NeedsCordons are a pool's Nodes in the workload cluster. NeedsDrain adds the pods of its roll's batch.
-	NeedsZones
-	NeedsCordons
+	// NeedsNodes is a pool's Nodes in the workload cluster. NeedsDrain adds a check of the rights to drain them.
+	NeedsNodes
 	NeedsDrain
 	// NeedsImages is the images on offer.
 	NeedsImages
@@ -74,7 +76,7 @@ func merge(results ...Result) (all Result) {
 				all.Holds = append(all.Holds, h)
 			}
 		}
-		all.Needs, all.Finished = all.Needs|r.Needs, all.Finished || r.Finished
+		all.Needs, all.Reads, all.Finished = all.Needs|r.Needs, append(all.Reads, r.Reads...), all.Finished || r.Finished
 		all.requeue(r.RequeueAfter)
 	}
 	return all

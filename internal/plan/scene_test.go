@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
@@ -14,6 +15,7 @@ import (
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
 	"poolkeeper.dev/poolkeeper/internal/capacity"
+	"poolkeeper.dev/poolkeeper/internal/drain"
 	"poolkeeper.dev/poolkeeper/internal/fields"
 )
 
@@ -164,5 +166,15 @@ func (all cases) checkClusters(t *testing.T) {
 		if p := newScene(c.changes...).planCluster(); verdict(p.Plan, p.Status.Conditions) != c.want {
 			t.Errorf("%s:\n got %s\nwant %s\n%v", name, verdict(p.Plan, p.Status.Conditions), c.want, p.Status.Conditions)
 		}
+	}
+}
+
+// reachable gives the pool's instances Ready Nodes that have no pods.
+func reachable(s *scene) {
+	s.pool.Kube = &drain.View{Nodes: map[string]drain.Node{}, Answers: map[drain.Read]drain.Answer{{Of: drain.PodsOfNode}: {}, {Of: drain.Attachments}: {}}}
+	for _, record := range s.pool.Nodes {
+		node := &corev1.Node{}
+		overlay(node, fmt.Sprintf(`{metadata: {name: %s}, spec: {providerID: region.%s}, status: {conditions: [{type: Ready, status: "True"}]}}`, record.NodeName, record.InstanceID))
+		s.pool.Kube.Nodes[record.InstanceID], s.pool.Kube.Answers[drain.Read{Of: drain.PodsOfNode, Name: node.Name}] = drain.Node{Node: node}, drain.Answer{}
 	}
 }

@@ -208,7 +208,7 @@ func (n *statusNode) details() []string {
 		lines = append(lines, fmt.Sprintf("drift: %s: %s -> %s", change.Path, shown(change.Found), shown(change.Wanted)))
 	}
 	for _, blocker := range n.Blockers {
-		lines = append(lines, fmt.Sprintf("held: pod %s on %s, by %s", blocker.Pod, blocker.Node, cmp.Or(blocker.Budget, blocker.Marker, "its own shutdown")))
+		lines = append(lines, fmt.Sprintf("held: pod %s on %s, by %s", blocker.Pod, blocker.Node, cmp.Or(blocker.Marker, blocker.Reason, blocker.Budget)))
 	}
 	return lines
 }

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/drain"
 	"poolkeeper.dev/poolkeeper/internal/fields"
 	"poolkeeper.dev/poolkeeper/internal/gather"
 	"poolkeeper.dev/poolkeeper/internal/plan"
@@ -33,7 +34,7 @@ func newPass(request Request, w *world, settled bool) *pass {
 	return &pass{world: w, settled: settled, turns: turns.New(), gatherer: gather.New(gather.Options{
 		Objects: w, Clients: request.Clients, Workloads: request.Workloads, Clock: request.Clock,
 		Poll: time.Minute, OwnerID: request.OwnerID, AmbientNamespaces: []string{"*"},
-		Skip: plan.NeedsCordons | plan.NeedsKubeconfigs | plan.NeedsPublished,
+		Skip: plan.NeedsKubeconfigs | plan.NeedsPublished,
 	})}
 }
 
@@ -204,8 +205,15 @@ func (p *pass) addRolls(ctx context.Context, object *Object, pool *gather.Pool) 
 		if !forecast.New {
 			described.Name = forecast.Roll.Name
 		}
-		var err error
-		if described.Blockers, err = p.gatherer.RollBlockers(ctx, pool, forecast); err != nil {
+		err := p.gatherer.Inspect(ctx, pool, func(reader *drain.Reader) {
+			described.Blockers = nil
+			for _, target := range forecast.Nodes {
+				if node, joined := reader.Node(target.ID); joined {
+					described.Blockers = append(described.Blockers, reader.Blockers(node, roll.SettingsOf(forecast.Roll.Spec.RollSettings).Rules(), pool.Now)...)
+				}
+			}
+		})
+		if err != nil {
 			object.Warnings = withNote(object.Warnings, v1alpha1.ReasonNotRead, "Disruption budgets were not checked: "+err.Error())
 		}
 		object.Rolls = append(object.Rolls, described)

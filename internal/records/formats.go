@@ -9,11 +9,14 @@ import (
 	"math"
 	"path"
 	"slices"
+	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/utils/ptr"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/drain"
 	"poolkeeper.dev/poolkeeper/internal/roll"
 	"poolkeeper.dev/poolkeeper/internal/schedule"
 )
@@ -27,6 +30,8 @@ const (
 	maxCounter = math.MaxInt32 / 4
 	// maxMessage leaves room under the 32 KiB that a condition's message may have.
 	maxMessage = 16 << 10
+	// maxNote bounds a text that becomes part of such a message.
+	maxNote = 4 << 10
 	// maxSkew is how far the clock that wrote a record from outside may have been ahead of ours.
 	maxSkew = time.Hour
 )
@@ -133,6 +138,14 @@ var taskRuns = format{
 	}),
 }
 
+var drains = format{
+	annotation: v1alpha1.DrainAnnotation,
+	value:      func(s Set) any { return unless(!s.Drain.Marked && s.Drain.Cut == nil, s.Drain) },
+	decode: decoder(func(s *Set) *Drain { return &s.Drain }, func(record *Drain, from origin) error {
+		return checkMove(ptr.Deref(record.Cut, drain.Move{}), from)
+	}),
+}
+
 var progress = format{
 	annotation: v1alpha1.RollProgressAnnotation,
 	value:      func(s Set) any { return unless(s.Progress.Empty(), s.Progress) },
@@ -143,7 +156,7 @@ var progress = format{
 		}
 		return cmp.Or(
 			between("count of nodes", 0, maxNodes, p.PoolSize, p.Left), between("count", 0, maxCounter, p.Batches, p.Replaced),
-			from.past(p.StartedAt, p.Cutoff.Newest), checkBatch(*p, from), checkOutcome(p.Outcome, from),
+			between("message length", 0, maxNote, len(strings.Join(p.Unchecked, ""))), from.past(p.StartedAt, p.Cutoff.Newest), checkBatch(*p, from), checkOutcome(p.Outcome, from),
 		)
 	}),
 }
@@ -158,8 +171,11 @@ func checkBatch(p roll.Progress, from origin) error {
 	case !slices.Contains(roll.Stages, b.Stage):
 		return fmt.Errorf("its stage %q is unknown", b.Stage)
 	}
+	stuck := ptr.Deref(b.Stuck, roll.Stuck{})
 	errs := []error{
-		between("batch size", 0, max(p.PoolSize, 1), b.Size, b.Surge, len(b.Nodes), len(b.Removing)),
+		between("batch size", 0, max(p.PoolSize, 1), b.Size),
+		between("batch size", 0, max(p.PoolSize, 1)+roll.MaxWidening, b.Surge, len(b.Nodes), len(b.Removing)),
+		checkMove(b.Move, from), between("message length", 0, maxNote, len(stuck.Why)), from.past(stuck.Since, stuck.CheckedAt),
 		between("count of nodes", 0, maxNodes, b.Replaced, b.Count, b.Floor), between("revision", 0, maxCounter, b.Revision),
 		from.past(b.Since, b.Before.Newest),
 	}
@@ -167,6 +183,16 @@ func checkBatch(p roll.Progress, from origin) error {
 		errs = append(errs, between("size", 0, maxNodes, size.Desired, size.Min, size.Max))
 	}
 	return cmp.Or(errs...)
+}
+
+// checkMove leaves out the creation times of pods, which are on the workload cluster's clock.
+func checkMove(m drain.Move, from origin) error {
+	for _, w := range m.Workloads {
+		if len(validation.IsDNS1123Label(w.Namespace)) > 0 {
+			return fmt.Errorf("its namespace %.64q is not valid", w.Namespace)
+		}
+	}
+	return cmp.Or(between("count", 0, maxCounter, m.Left, m.Relapses), from.past(m.MovedAt, m.ExcludedAt, m.ReadySince, m.UnreadySince))
 }
 
 func checkOutcome(outcome *roll.Outcome, from origin) error {

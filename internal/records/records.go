@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/drain"
 	"poolkeeper.dev/poolkeeper/internal/roll"
 	"poolkeeper.dev/poolkeeper/internal/schedule"
 )
@@ -24,10 +25,11 @@ type Set struct {
 	Applied map[string]string
 	// TakenOver keeps a take-over from being used twice.
 	TakenOver TakenOver
-	// Template, UsualSize and TaskRuns are a pool's.
+	// Template, UsualSize, TaskRuns and Drain are a pool's.
 	Template  roll.History
 	UsualSize *v1alpha1.NodeCount
 	TaskRuns  schedule.Runs
+	Drain     Drain
 	// Progress is a roll's.
 	Progress roll.Progress
 }
@@ -36,6 +38,15 @@ type Set struct {
 type TakenOver struct {
 	From string `json:"from"`
 	Done bool   `json:"done,omitempty"`
+}
+
+// Drain is what a pool remembers of the drains of its nodes. A roll keeps the progress of its own.
+type Drain struct {
+	// Marked means that some of its Nodes have marks, which are to be removed however long that has to wait.
+	Marked bool `json:"marked,omitempty"`
+	// Cut is the drain of a size cut or a deletion, and Unchecked what that has said it could not check.
+	Cut       *drain.Move `json:"cut,omitempty"`
+	Unchecked []string    `json:"unchecked,omitempty"`
 }
 
 // Reading is what Read found.
@@ -119,7 +130,7 @@ func partsOf(object metav1.Object) (*v1alpha1.Records, []format) {
 	case *v1alpha1.ManagedCluster:
 		return object.Status.Records, []format{applied, takenOver}
 	case *v1alpha1.NodePool:
-		return object.Status.Records, []format{applied, takenOver, template, usualSize, taskRuns}
+		return object.Status.Records, []format{applied, takenOver, template, usualSize, taskRuns, drains}
 	case *v1alpha1.NodeRoll:
 		return object.Status.Records, []format{progress}
 	}

@@ -3,73 +3,146 @@ package roll
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/drain"
 )
 
-// drain asks for the nodes to be drained, frees any other that the roll has cordoned, and returns those that are empty.
-func (d *decider) drain(nodes []Node) (drained []Node) {
-	d.out.Uncordon = names(without(d.cordoned(), ids(nodes)))
-	for _, node := range nodes {
-		if node.Drained {
-			drained = append(drained, node)
-			continue
-		}
-		d.batch.Cordoned = true
-		d.out.Drain = append(d.out.Drain, node.Name)
-		d.out.Blockers = append(d.out.Blockers, node.Blockers...)
-	}
-	return drained
-}
+const taintsPath = "kubernetesConfig.taints"
 
-func (d *decider) cordoned() []Node { return where(d.Nodes, func(n Node) bool { return n.Cordoned }) }
-
-// uncordonAll frees every node that the roll has cordoned, and reports whether none is left.
-func (d *decider) uncordonAll() bool {
-	d.out.Drain, d.out.Uncordon = nil, nil
-	switch cordoned := d.cordoned(); {
-	case !d.batch.Cordoned:
-	case d.NoAccess != nil && len(among(d.Nodes, d.batch.Nodes)) > 0:
-		d.report(d.NoAccess)
-		return false
-	case len(cordoned) > 0:
-		d.out.Uncordon = names(cordoned)
-		d.working(ReasonReturning, "uncordoning %s", list(d.out.Uncordon))
-		return false
+// drainNodes takes the drain of the nodes one step on, and keeps pods off the closed ones. It returns those that may
+// go now, and whether the drain waits only for things that have a deadline of their own.
+func (d *decider) drainNodes(nodes, closed []Node) (released []Node, emptied bool) {
+	b, rules := d.batch, d.Rules()
+	b.Move.Nodes, rules.Overdue = slices.Sorted(slices.Values(ids(nodes))), d.overdue(d.DrainTimeout)
+	step := d.reader.Next(b.Move, rules, d.Now)
+	b.Move, b.Cordoned = step.Move, true
+	d.out.Marks, d.out.Evict, d.out.Blockers, d.out.Until = step.Marks, step.Evict, step.Blockers, step.Until
+	for _, node := range d.targets() {
+		d.out.Marks[node.ID] |= drain.Steered
 	}
-	d.batch.Cordoned = false
-	return true
-}
-
-func (d *decider) describeDrain(nodes []Node) {
-	message := "draining " + list(names(nodes))
-	if len(d.out.Blockers) > 0 {
-		message += "; " + DescribeBlocker(d.out.Blockers[0])
+	for _, node := range closed {
+		d.out.Marks[node.ID] |= drain.Cordoned
 	}
-	d.working(ReasonDraining, "%s", message)
+
+	released = where(among(nodes, step.Release), func(n Node) bool { return !n.Unseen })
+	emptied = step.Emptied && (len(step.Release) == 0 || len(released) > 0)
+	if d.Strategy == v1alpha1.RollReimage { // its nodes go together
+		emptied = step.Move.Left == 0 && emptied && !slices.ContainsFunc(nodes, func(n Node) bool { return n.Unseen })
+	}
+	unready := step.Verdict.Unready
+	switch {
+	case step.Verdict.Failed, len(unready) > 0 && rules.Overdue && !emptied:
+		d.fail(ReasonWorkloadsNotReady, fmt.Sprintf("batch %d: evicted pods did not come back: %s. They are sent back to the old nodes. "+
+			"Mend or revert the template; verifyWorkloads: false skips this check", d.progress.Batches, step.Verdict.Waiting))
+		b.Move, b.Undo, d.out.Evict = b.Move.GiveUp(step.Verdict), true, nil
+		return nil, true
+	case len(step.Blockers) > 0:
+		d.working(ReasonDraining, "draining %s; %s", list(names(nodes)), DescribeBlocker(step.Blockers[0]))
+	case step.Emptied && !step.Verdict.Passed():
+		d.working(ReasonVerifying, "%s drained; %s", list(names(nodes)), step.Waiting)
+	default:
+		d.working(ReasonDraining, "%s", strings.TrimSuffix("draining "+list(names(nodes))+"; "+step.Waiting, "; "))
+	}
+	return released, emptied
 }
 
 func (d *decider) failDrain(nodes []Node) {
 	cause := "too few nodes were Ready to spare one"
-	stuck := slices.IndexFunc(nodes, func(n Node) bool { return len(n.Pods) > 0 })
-	switch {
+	switch unseen := where(nodes, func(n Node) bool { return n.Unseen }); {
 	case len(d.out.Blockers) > 0:
 		cause = DescribeBlocker(d.out.Blockers[0])
 	case d.Setback != "":
 		cause = "ACK said: " + d.Setback
-	case stuck >= 0:
-		cause = "pod " + nodes[stuck].Pods[0] + " has not left " + nodes[stuck].Name
+	case len(unseen) > 0:
+		cause = "ACK reports " + list(names(unseen)) + " as Ready, but the cluster has no such Node to drain"
 	case len(nodes) > 0:
-		cause = list(names(nodes)) + " could not be drained"
+		cause = "it was still " + strings.TrimPrefix(d.out.Message, fmt.Sprintf("batch %d: ", d.progress.Batches))
 	}
+	d.out.Evict = nil
 	d.fail(ReasonDrainTimeout, fmt.Sprintf("batch %d replaced no node for %s: %s. Clear that and create another roll",
 		d.progress.Batches, d.DrainTimeout, cause))
 }
 
 // DescribeBlocker says what is in the way, and which setting would override it.
 func DescribeBlocker(b v1alpha1.RollBlocker) string {
-	if b.Marker != "" {
-		return fmt.Sprintf("pod %s on %s is marked %s (respectDoNotDisrupt: false overrides that)", b.Pod, b.Node, b.Marker)
+	switch {
+	case b.Marker != "":
+		return drain.Describe(b) + " (respectDoNotDisrupt: false overrides that)"
+	case b.Reason != "":
+		return drain.Describe(b)
 	}
-	return fmt.Sprintf("the PodDisruptionBudget %s does not let pod %s leave %s (respectPDB: false overrides that)", b.Budget, b.Pod, b.Node)
+	return drain.Describe(b) + " (respectPDB: false overrides that)"
+}
+
+// standardOf is what a node needs in order to replace the old ones.
+func (d *decider) standardOf(old []Node) drain.Standard {
+	gained := slices.ContainsFunc(old, func(n Node) bool { return slices.Contains(n.Changed, taintsPath) })
+	return d.reader.StandardOf(joined(old), d.Taints, gained)
+}
+
+// vetted returns the nodes, with those that do not meet the standard as unready.
+func vetted(reader *drain.Reader, nodes []Node, standard drain.Standard) []Node {
+	nodes = slices.Clone(nodes)
+	for i, node := range nodes {
+		if !node.Ready || node.Kube.Node == nil {
+			continue
+		}
+		if lack := reader.Lack(node.Kube, standard); lack != "" {
+			nodes[i].Ready, nodes[i].Error = false, lack
+		}
+	}
+	return nodes
+}
+
+// holdBack returns the marks of a batch that replaces nothing more. After a failed verification they send the unready
+// pods back: the spare nodes are cordoned, as is any other new node that such a pod lands on, and the pods are evicted.
+// Sending means that some are still on new nodes.
+func (d *decider) holdBack(spare []Node) (marks map[string]drain.Marks, sending bool) {
+	b, marks := d.batch, map[string]drain.Marks{}
+	if !b.Undo || d.View == nil {
+		return marks, false
+	}
+	strays := d.reader.Strays(b.Move, d.Now)
+	oldAreOpen := !slices.ContainsFunc(among(d.Nodes, b.Nodes), Node.cordoned)
+	for _, node := range among(d.Nodes, b.Nodes) {
+		marks[node.ID] = drain.Protected
+	}
+	for _, node := range without(where(d.Nodes, func(n Node) bool { return !d.progress.Cutoff.Includes(n) }), b.Nodes) {
+		here := slices.DeleteFunc(slices.Clone(strays), func(p drain.Pod) bool { return p.Spec.NodeName != node.Name })
+		if sending = sending || len(here) > 0; len(here) > 0 || node.cordoned() || slices.Contains(ids(spare), node.ID) {
+			marks[node.ID] = drain.Cordoned
+		}
+		if oldAreOpen && node.Kube.Node != nil && node.Kube.Spec.Unschedulable && !d.Roll.Spec.Paused {
+			d.out.Evict = append(d.out.Evict, here...)
+		}
+	}
+	return marks, sending
+}
+
+// freeNodes asks for the nodes to have just the given marks, and reports whether they do. A roll that goes on keeps
+// steering pods away from the nodes that it has yet to replace.
+func (d *decider) freeNodes(marks map[string]drain.Marks) bool {
+	b := d.batch
+	if d.out.Marks = marks; marks == nil {
+		d.out.Marks = map[string]drain.Marks{}
+	}
+	if !d.ending() {
+		for _, node := range d.targets() {
+			d.out.Marks[node.ID] |= node.marks() & drain.Steered
+		}
+	}
+	pending := where(d.Nodes, func(n Node) bool { return n.marks()&^d.out.Marks[n.ID] != 0 && !n.SetAside })
+	switch {
+	case !b.Cordoned:
+	case d.NoAccess != nil && len(among(d.Nodes, b.Nodes)) > 0:
+		d.report(d.NoAccess)
+		return false
+	case len(pending) > 0:
+		d.working(ReasonReturning, "opening %s to pods again", list(names(pending)))
+		return false
+	}
+	b.Cordoned = b.Cordoned && b.Undo
+	return true
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/drain"
 )
 
 // Node is one of a pool's nodes, as ACK and, where it can be read, the workload cluster describe it.
@@ -22,31 +23,36 @@ type Node struct {
 	Ready bool
 	// SetAside means that it would be Ready, had someone else not cordoned it.
 	SetAside bool
-	// Cordoned means cordoned by a roll.
-	Cordoned bool
-	// Drained means that the node is unschedulable and that no pod is left to move.
-	Drained bool
-	// Pods names those left to move, and Blockers the ones that cannot be.
-	Pods     []string
-	Blockers []v1alpha1.RollBlocker
+	// Kube is the instance's Node. It is zero if there is none, or if the workload cluster was not read.
+	Kube drain.Node
+	// Unseen means that ACK reports the instance Ready though it has no Node, so that it may run pods which no drain sees.
+	Unseen bool
 
 	// Outdated means made from an older template. NeedsRoll means that an edit since calls for new nodes.
 	Outdated, NeedsRoll bool
 	// OtherImage means that the node's image is not the pool's.
 	OtherImage bool
+	// Changed lists the paths of the template that have changed since the node was made.
+	Changed []string
 }
 
-// KubeNode is what the workload cluster says about one instance.
-type KubeNode struct {
-	Name, InstanceID, Zone, KubeletVersion string
-	Ready, Unschedulable                   bool
-	// CordonedBy names the roll that made the node unschedulable, if one did.
-	CordonedBy string
-	// Inspected means that Pods and Blockers were read, which is done only for nodes that are to be drained.
-	Inspected bool
-	// Pods names, as namespace/name, those that have yet to leave. Blockers are the ones that may not be evicted now.
-	Pods     []string
-	Blockers []v1alpha1.RollBlocker
+func (n Node) marks() drain.Marks {
+	if n.Kube.Node == nil {
+		return 0
+	}
+	return n.Kube.Marks()
+}
+
+func (n Node) cordoned() bool { return n.marks()&drain.Cordoned != 0 }
+
+// joined returns the Nodes of those that have one.
+func joined(nodes []Node) (kube []drain.Node) {
+	for _, node := range nodes {
+		if node.Kube.Node != nil {
+			kube = append(kube, node.Kube)
+		}
+	}
+	return kube
 }
 
 func (n Node) is(name string) bool { return name == n.Name || name == n.ID }
@@ -68,7 +74,7 @@ func Targets(roll *v1alpha1.NodeRoll, progress Progress, nodes []Node) []Node {
 		case roll.Labels[v1alpha1.RollTriggerLabel] == v1alpha1.TriggerTemplateChange:
 			return n.NeedsRoll
 		case roll.Spec.Scope == v1alpha1.RollScopeOutdated:
-			return n.NeedsRoll || original && n.Outdated
+			return n.NeedsRoll || original && n.Outdated && (roll.Spec.Strategy != v1alpha1.RollReimage || !n.quietlyOutdated())
 		}
 		return n.NeedsRoll || original
 	})
@@ -120,4 +126,15 @@ func each(nodes []Node, text func(Node) string) []string {
 		texts = append(texts, text(node))
 	}
 	return texts
+}
+
+// Changed lists the paths of the template whose values have changed since the node was made.
+func (h *History) Changed(node Node) (paths []string) {
+	for path, edit := range h.firstMissed(h.placeOf(node)) {
+		if h.Edits[edit].From[path] != h.Declared[path] {
+			paths = append(paths, path)
+		}
+	}
+	slices.Sort(paths)
+	return paths
 }

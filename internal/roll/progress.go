@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/drain"
 	"poolkeeper.dev/poolkeeper/internal/idset"
 )
 
@@ -22,6 +23,9 @@ type Progress struct {
 	// Reimaged holds the instances that have a new disk. They keep their ids and creation times.
 	Reimaged idset.Set `json:"reimaged,omitempty"`
 
+	// Unchecked says what the roll could not check for want of a right.
+	Unchecked []string `json:"unchecked,omitempty"`
+
 	Batch   *Batch   `json:"batch,omitempty"`
 	Outcome *Outcome `json:"outcome,omitempty"`
 }
@@ -38,7 +42,7 @@ type Outcome struct {
 type Stage string
 
 // Surge goes from Adding to Draining, and ends in Returning or, after a failure, Keeping. Reimage goes from
-// Draining through Reimaging to Rejoining.
+// Draining through Reimaging and Rejoining to Verifying.
 const (
 	Adding    Stage = "Adding"
 	Draining  Stage = "Draining"
@@ -46,12 +50,16 @@ const (
 	Keeping   Stage = "Keeping"
 	Reimaging Stage = "Reimaging"
 	Rejoining Stage = "Rejoining"
+	Verifying Stage = "Verifying"
 )
 
 // Stages lists every stage, and Endings every reason that an Outcome can have.
 var (
-	Stages  = []Stage{Adding, Draining, Returning, Keeping, Reimaging, Rejoining}
-	Endings = []string{ReasonCompleted, ReasonCancelled, ReasonNotReplaceable, ReasonNodesNotReady, ReasonDrainTimeout, ReasonReimageFailed}
+	Stages  = []Stage{Adding, Draining, Returning, Keeping, Reimaging, Rejoining, Verifying}
+	Endings = []string{
+		ReasonCompleted, ReasonCancelled, ReasonNotReplaceable, ReasonNodesNotReady, ReasonNoRoom, ReasonWorkloadsNotReady,
+		ReasonDrainTimeout, ReasonReimageFailed,
+	}
 )
 
 // Batch is the open batch.
@@ -68,6 +76,11 @@ type Batch struct {
 	Revision int `json:"revision,omitempty"`
 	// Cordoned means that the batch may have cordoned a node.
 	Cordoned bool `json:"cordoned,omitempty"`
+	// Move is the drain of those of its nodes that are going now. Undo means that it failed, and that its pods are sent back.
+	Move drain.Move `json:"move,omitzero"`
+	Undo bool       `json:"undo,omitempty"`
+	// Stuck is set while no node can be drained without stranding a pod.
+	Stuck *Stuck `json:"stuck,omitempty"`
 
 	// Surge is how many nodes the pool holds on top of its size.
 	Surge int `json:"surge,omitempty"`
@@ -78,6 +91,10 @@ type Batch struct {
 	// Count and Floor are the number of nodes, and of Ready nodes, that the batch found.
 	Count int `json:"count,omitempty"`
 	Floor int `json:"floor,omitempty"`
+	// Zones counts those nodes by zone.
+	Zones map[string]int `json:"zones,omitempty"`
+	// Spare holds the new instances that take no old node's place so far, and so are given back first.
+	Spare []string `json:"spare,omitempty"`
 	// Removing holds the instances whose removal may have been sent.
 	Removing []string `json:"removing,omitempty"`
 	// Base is the size with no surge, for the parts of it that the spec does not manage.
@@ -88,6 +105,17 @@ type Batch struct {
 
 	// ImageChanges means that every node began on another image, so its record will show the reimage.
 	ImageChanges bool `json:"imageChanges,omitempty"`
+	// Standard is what the nodes had before their reimage, and must have again.
+	Standard *drain.Standard `json:"standard,omitempty"`
+}
+
+// Stuck is the latest prediction that found no node to drain.
+type Stuck struct {
+	Since     time.Time `json:"since,omitzero"`
+	CheckedAt time.Time `json:"checkedAt"`
+	// Usable is how many new nodes it could count on.
+	Usable int    `json:"usable"`
+	Why    string `json:"why"`
 }
 
 // Started reports whether the roll has chosen its nodes.

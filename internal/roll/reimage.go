@@ -3,14 +3,43 @@ package roll
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/drain"
+	"poolkeeper.dev/poolkeeper/internal/fields"
 )
 
 func (d *decider) openReimage(nodes []Node) {
 	d.batch.Stage = Draining
 	d.batch.ImageChanges = !slices.ContainsFunc(nodes, func(n Node) bool { return !n.OtherImage })
-	d.describeDrain(nodes)
+	d.working(ReasonDraining, "draining %s", list(names(nodes)))
+}
+
+// whyNoReimage refuses to wipe the disks of outdated nodes that would still be outdated afterwards.
+func (d *decider) whyNoReimage() string {
+	if d.Strategy != v1alpha1.RollReimage || d.Roll.Spec.Scope != v1alpha1.RollScopeOutdated || d.Roll.Labels[v1alpha1.RollTriggerLabel] == v1alpha1.TriggerTemplateChange {
+		return ""
+	}
+	for _, node := range d.targets() {
+		if paths := node.beyondReimage(); len(paths) > 0 {
+			return fmt.Sprintf("a new system disk cannot give %s the pool's %s, so it would stay outdated; "+
+				"create a roll with strategy: Surge, or one with scope: All to reimage it anyway", node.Name, list(paths))
+		}
+	}
+	return ""
+}
+
+// beyondReimage lists the changes that call for a new node and that only a new instance can get.
+func (n Node) beyondReimage() []string {
+	return slices.DeleteFunc(slices.Clone(n.Changed), func(path string) bool {
+		return fields.Ignored(reimagedPaths, path) || fields.Ignored(quietPaths, path)
+	})
+}
+
+// quietlyOutdated reports whether the node lacks only what a reimage cannot give and no roll is needed for, such as tags.
+func (n Node) quietlyOutdated() bool {
+	return len(n.Changed) > 0 && len(n.beyondReimage()) == 0 && !slices.ContainsFunc(n.Changed, func(path string) bool { return fields.Ignored(reimagedPaths, path) })
 }
 
 func (d *decider) continueReimage() {
@@ -40,6 +69,8 @@ func (d *decider) continueReimage() {
 	case d.ending() || b.Stage == Returning:
 	case b.Stage == Rejoining:
 		d.awaitRejoin(nodes)
+	case b.Stage == Verifying:
+		d.verifyReimage(nodes)
 	case !b.Cordoned && d.Hold != nil && !d.SetbackLasts:
 		d.withdrawBatch()
 		return
@@ -47,8 +78,8 @@ func (d *decider) continueReimage() {
 		d.reimage(among(d.targets(), b.Nodes))
 	}
 	if d.ending() || b.Stage == Returning {
-		d.out.Reimage = nil
-		if d.uncordonAll() {
+		d.out.Reimage, d.out.Evict = nil, nil
+		if d.freeNodes(nil) {
 			d.closeBatch()
 		}
 	}
@@ -62,12 +93,16 @@ func (d *decider) reimage(nodes []Node) {
 	}
 	slices.SortFunc(nodes, byID)
 	b.Nodes = ids(nodes)
-	if d.Drain == v1alpha1.DrainEvict && b.Stage == Draining && len(d.drain(nodes)) < len(nodes) {
-		d.describeDrain(nodes)
-		if d.overdue(d.DrainTimeout) {
-			d.failDrain(nodes)
+	if d.Drain == v1alpha1.DrainEvict && b.Stage == Draining {
+		if b.Standard == nil {
+			b.Standard = new(d.standardOf(nodes))
 		}
-		return
+		if released, emptied := d.drainNodes(nodes, nil); len(released) < len(nodes) {
+			if d.overdue(d.DrainTimeout) && !emptied {
+				d.failDrain(nodes)
+			}
+			return
+		}
 	}
 	if b.Stage == Reimaging && d.SetbackLasts {
 		d.fail(ReasonReimageFailed, fmt.Sprintf("batch %d: ACK could not reimage %s: %s. Clear that and create another roll",
@@ -80,15 +115,43 @@ func (d *decider) reimage(nodes []Node) {
 }
 
 func (d *decider) awaitRejoin(nodes []Node) {
-	serving := len(where(nodes, func(n Node) bool { return n.Ready || n.SetAside }))
-	if !d.overdue(d.GracePeriod) && serving < len(nodes) {
-		d.working(ReasonReimaging, "%d of %s Ready", serving, count(len(nodes), "reimaged node"))
+	if d.batch.Standard != nil && d.View != nil {
+		nodes = vetted(d.reader, nodes, *d.batch.Standard)
+	}
+	serving := where(nodes, func(n Node) bool { return n.Ready || n.SetAside })
+	switch {
+	case !d.overdue(d.GracePeriod) && len(serving) < len(nodes):
+		d.working(ReasonReimaging, "%d of %s Ready%s", len(serving), count(len(nodes), "reimaged node"), firstError(nodes))
+	case !d.healthyEnough(len(serving), len(nodes)):
+		d.progress.Replaced += len(serving)
+		d.fail(ReasonNodesNotReady, fmt.Sprintf("batch %d: %d of %s became Ready within %s%s. Mend or revert the template",
+			d.progress.Batches, len(serving), count(len(nodes), "reimaged node"), d.GracePeriod, d.cause(nodes)))
+	default:
+		d.batch.Size, d.batch.Move.MovedAt, d.batch.Move.ReadySince = len(serving), d.Now, time.Time{}
+		d.enter(Verifying)
+		d.verifyReimage(nodes)
+	}
+}
+
+// verifyReimage opens the nodes to pods again, and waits for the evicted ones. Their old disks are gone, so a failure undoes nothing.
+func (d *decider) verifyReimage(nodes []Node) {
+	b := d.batch
+	if !d.freeNodes(nil) {
 		return
 	}
-	d.progress.Replaced += serving
-	d.enter(Returning)
-	if !d.healthyEnough(serving, len(nodes)) {
-		d.fail(ReasonNodesNotReady, fmt.Sprintf("batch %d: %d of %s became Ready within %s%s. Mend or revert the template",
-			d.progress.Batches, serving, count(len(nodes), "reimaged node"), d.GracePeriod, d.cause(nodes)))
+	var verdict drain.Verdict
+	if d.Drain == v1alpha1.DrainEvict {
+		b.Move, verdict = d.reader.Verify(b.Move, d.Rules(), d.Now)
 	}
+	switch {
+	case verdict.Failed:
+		d.fail(ReasonWorkloadsNotReady, fmt.Sprintf("batch %d: after the reimage of %s, %s. No other node was touched; mend or revert the template, and roll these again",
+			d.progress.Batches, list(names(nodes)), verdict.Waiting))
+	case !verdict.Passed():
+		d.out.Until = verdict.Until
+		d.working(ReasonVerifying, "%s", verdict.Waiting)
+		return
+	}
+	d.progress.Replaced += b.Size
+	d.enter(Returning)
 }

@@ -10,7 +10,10 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/drain"
 	"poolkeeper.dev/poolkeeper/internal/fields"
 	"poolkeeper.dev/poolkeeper/internal/hold"
 	"poolkeeper.dev/poolkeeper/internal/idset"
@@ -23,6 +26,16 @@ type Input struct {
 	Now      time.Time
 
 	Nodes []Node
+	// View is what has been read of the workload cluster; nil if nothing has.
+	View *drain.View
+	// Taints are the template's.
+	Taints []corev1.Taint
+	// Zones is how many zones ACK balances the pool over; zero if it does not.
+	Zones int
+	// RoomToWiden means that the limits allow one more node than the open batch has.
+	RoomToWiden bool
+	// Cutting means that a size cut is draining some of the pool's nodes.
+	Cutting bool
 	// Found is the pool's size in the cloud.
 	Found fields.Size
 	// InForce is the size that the pool would have with no roll. Its nil fields are not managed.
@@ -63,13 +76,18 @@ type Input struct {
 	Hold *hold.Hold
 }
 
-// Decision is a roll's next move. Progress is saved first; then come Uncordon, Drain and at most one cloud write.
+// Decision is a roll's next move. Progress is saved first; then come Marks, Evict and at most one cloud write.
 type Decision struct {
 	Progress Progress
 	// Size replaces the size in force while a batch is open.
 	Size *fields.Size
-	// Uncordon and Drain hold Kubernetes node names.
-	Uncordon, Drain []string
+	// Reads are further reads of the workload cluster. The decision moves nothing until it has them.
+	Reads []drain.Read
+	// Marks holds, by instance id, all that the pool's nodes should have. Nil leaves them as they are.
+	Marks map[string]drain.Marks
+	Evict []drain.Pod
+	// Until is when the wait that it reports ends, if that is known.
+	Until time.Time
 	// Remove holds the instances to release, which ACK drains first if ACKDrains is set.
 	Remove    []string
 	ACKDrains bool
@@ -89,23 +107,26 @@ type Decision struct {
 
 // The reasons of a NodeRoll's conditions.
 const (
-	ReasonQueued          = "Queued"
-	ReasonWaiting         = "WaitingForPool"
-	ReasonPaused          = "Paused"
-	ReasonAdding          = "AddingNodes"
-	ReasonDraining        = "Draining"
-	ReasonRemoving        = "RemovingNodes"
-	ReasonReimaging       = "Reimaging"
-	ReasonReturning       = "ReturningSurge"
-	ReasonCompleted       = "Completed"
-	ReasonCancelled       = "Cancelled"
-	ReasonNoAccess        = "NoWorkloadAccess"
-	ReasonNotReplaceable  = "NotReplaceable"
-	ReasonNodesNotReady   = "NewNodesNotReady"
-	ReasonDrainTimeout    = "DrainTimedOut"
-	ReasonReimageFailed   = "ReimageFailed"
-	ReasonPoolMissing     = "PoolMissing"
-	ReasonProgressDamaged = "ProgressUnreadable"
+	ReasonQueued            = "Queued"
+	ReasonWaiting           = "WaitingForPool"
+	ReasonPaused            = "Paused"
+	ReasonAdding            = "AddingNodes"
+	ReasonDraining          = "Draining"
+	ReasonVerifying         = "Verifying"
+	ReasonRemoving          = "RemovingNodes"
+	ReasonReimaging         = "Reimaging"
+	ReasonReturning         = "ReturningSurge"
+	ReasonCompleted         = "Completed"
+	ReasonCancelled         = "Cancelled"
+	ReasonNoAccess          = "NoWorkloadAccess"
+	ReasonNotReplaceable    = "NotReplaceable"
+	ReasonNodesNotReady     = "NewNodesNotReady"
+	ReasonNoRoom            = "PodsWouldNotFit"
+	ReasonWorkloadsNotReady = "WorkloadsNotReady"
+	ReasonDrainTimeout      = "DrainTimedOut"
+	ReasonReimageFailed     = "ReimageFailed"
+	ReasonPoolMissing       = "PoolMissing"
+	ReasonProgressDamaged   = "ProgressUnreadable"
 )
 
 // decider carries one decision as it is made.
@@ -116,11 +137,25 @@ type decider struct {
 	// progress and batch point into out; batch is nil between batches.
 	progress *Progress
 	batch    *Batch
+	reader   *drain.Reader
+	// widen adds a node to the surge once this decision's size is set, so that the limits see it before it is ordered.
+	widen bool
 }
 
 // Decide returns the roll's next move.
 func Decide(in Input) Decision {
-	d := &decider{Input: in, Settings: SettingsOf(in.Roll.Spec.RollSettings), out: Decision{Progress: in.Progress.clone()}}
+	reader := &drain.Reader{View: cmp.Or(in.View, &drain.View{})}
+	decision := decide(in, reader)
+	if !reader.Complete() {
+		in.Busy = true
+		decision = decide(in, &drain.Reader{View: reader.View})
+		decision.Reads = reader.Missing
+	}
+	return decision
+}
+
+func decide(in Input, reader *drain.Reader) Decision {
+	d := &decider{Input: in, Settings: SettingsOf(in.Roll.Spec.RollSettings), out: Decision{Progress: in.Progress.clone()}, reader: reader}
 	d.progress = &d.out.Progress
 	d.batch = d.progress.Batch
 	d.progress.Name = in.Roll.Name
@@ -129,7 +164,6 @@ func Decide(in Input) Decision {
 		d.fail(ReasonCancelled, d.Cancel)
 	}
 	if d.Abandon && d.batch != nil {
-		d.out.Uncordon = names(d.cordoned())
 		d.closeBatch()
 	}
 	if d.batch != nil && d.Strategy == v1alpha1.RollReimage {
@@ -141,8 +175,11 @@ func Decide(in Input) Decision {
 		d.betweenBatches()
 	}
 	if d.batch != nil && d.Strategy == v1alpha1.RollSurge {
-		d.askForSize()
+		if d.askForSize(); d.widen {
+			d.batch.Surge++
+		}
 	}
+	d.progress.Unchecked = slices.Compact(slices.Sorted(slices.Values(slices.Concat(d.progress.Unchecked, reader.Unchecked))))
 	d.conclude()
 	return d.out
 }
@@ -152,9 +189,15 @@ func (d *decider) deleted() bool { return !d.Roll.DeletionTimestamp.IsZero() }
 func (d *decider) betweenBatches() {
 	if d.progress.Started() && !d.Busy && d.Unsettled == "" && len(d.targets()) == 0 {
 		d.progress.Outcome = &Outcome{At: d.Now, Reason: ReasonCompleted, Message: count(d.progress.Replaced, "node") + " replaced"}
+		if unchecked := d.progress.Unchecked; len(unchecked) > 0 {
+			d.progress.Outcome.Message += "; " + strings.Join(unchecked, "; ")
+		}
 		return
 	}
 	if d.held() || d.waitsForTurn() {
+		if d.PausedBy == "" && (d.Roll.Spec.Paused || d.Hold != nil) {
+			d.out.Marks = map[string]drain.Marks{} // it may be days until the next batch
+		}
 		return
 	}
 	if !d.progress.Started() {
@@ -219,6 +262,9 @@ func (d *decider) start() {
 	if len(unknown) > 0 {
 		d.fail(ReasonNotReplaceable, "the pool has no node named "+list(unknown)+"; create a roll with names from kubectl get nodes")
 	}
+	if why := d.whyNoReimage(); why != "" {
+		d.fail(ReasonNotReplaceable, why)
+	}
 }
 
 func (d *decider) whyNoSurge() string {
@@ -267,7 +313,9 @@ func (d *decider) enter(stage Stage) {
 }
 
 // stopClock makes the stage's deadline start afresh once the roll moves again.
-func (d *decider) stopClock() { d.batch.Since = time.Time{} }
+func (d *decider) stopClock() {
+	d.batch.Since, d.batch.Move.UnreadySince, d.batch.Stuck = time.Time{}, time.Time{}, nil
+}
 
 func (d *decider) overdue(limit time.Duration) bool {
 	if d.batch.Since.IsZero() {
@@ -306,7 +354,9 @@ func (d *decider) conclude() {
 	outcome := d.progress.Outcome
 	if outcome == nil && !d.Busy {
 		d.out.Left = ids(d.targets())
-		d.progress.Left = len(d.out.Left)
+		if d.progress.Left = len(d.out.Left); d.batch != nil && (d.batch.Stage == Rejoining || d.batch.Stage == Verifying) {
+			d.progress.Left += len(without(among(d.Nodes, d.batch.Nodes), d.out.Left)) // they have their disks, and are not counted as replaced yet
+		}
 	}
 	switch {
 	case d.deleted():

@@ -178,11 +178,21 @@ func TestABlockedNodeIsNamedAndNeverCounted(t *testing.T) {
 
 func TestABystanderThatFailsHoldsBackTheDrain(t *testing.T) {
 	w := fixed(t, 5)
+	w.roll.Spec.NodeNames = []string{"node-001"}
 	w.untilReason(ReasonAdding)
-	*w.node("node-005"), w.floor = Node{ID: "i-005", Name: "node-005", Error: "down"}, 4
+	w.node("node-005").Ready, w.node("node-005").Error, w.floor = false, "down", 4
 	w.steps(40)
 	w.says("too few")
 	w.expect(Size{Desired: 6}, 6, 5, 5)
+}
+
+func TestAnOldNodeThatFailsDuringABatchGoesInItsPlace(t *testing.T) {
+	w := fixed(t, 5)
+	w.untilReason(ReasonAdding)
+	w.node("node-005").Ready, w.node("node-005").Error, w.floor = false, "down", 4
+	if w.finish(); w.removed[0] != "i-005" {
+		t.Errorf("removed %v", w.removed)
+	}
 }
 
 func TestUnreadyNodesGoFirst(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/drain"
 )
 
 // maxReimaged is the most nodes that ACK reimages at a time. A larger batch would only sit drained.
@@ -21,6 +22,8 @@ type Settings struct {
 	BatchPercent, MinHealthyPercent int
 	GracePeriod, DrainTimeout       time.Duration
 	RespectPDB, RespectDoNotDisrupt bool
+	VerifyWorkloads                 bool
+	Soak, DeregistrationDelay       time.Duration
 }
 
 // SettingsOf fills in the defaults, which a manifest read from a file lacks.
@@ -35,7 +38,26 @@ func SettingsOf(spec v1alpha1.RollSettings) Settings {
 		DrainTimeout:        ptr.Deref(spec.DrainTimeout, metav1.Duration{Duration: 30 * time.Minute}).Duration,
 		RespectPDB:          ptr.Deref(spec.RespectPDB, true),
 		RespectDoNotDisrupt: ptr.Deref(spec.RespectDoNotDisrupt, true),
+		VerifyWorkloads:     ptr.Deref(spec.VerifyWorkloads, true),
+		Soak:                ptr.Deref(spec.Soak, metav1.Duration{}).Duration,
+		DeregistrationDelay: ptr.Deref(spec.DeregistrationDelay, metav1.Duration{Duration: 30 * time.Second}).Duration,
 	}
+}
+
+// Rules are what a roll's drains respect and wait for.
+func (s Settings) Rules() drain.Rules {
+	rules := drain.Rules{
+		Budgets: s.RespectPDB, Markers: s.RespectDoNotDisrupt && s.Drain == v1alpha1.DrainEvict,
+		GracePeriod: s.GracePeriod, Soak: s.Soak, DeregistrationDelay: s.DeregistrationDelay,
+	}
+	switch {
+	case !s.VerifyWorkloads || s.Drain != v1alpha1.DrainEvict:
+	case s.Strategy == v1alpha1.RollReimage:
+		rules.Verify = drain.Afterwards
+	default:
+		rules.Verify = drain.BeforeRelease
+	}
+	return rules
 }
 
 // BatchSize is how many nodes a batch replaces in a pool of the given size.

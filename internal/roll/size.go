@@ -86,7 +86,7 @@ func (d *decider) wanted() Size {
 	}
 	// The minimum orders the new nodes and keeps the autoscaler from taking them while they are idle. It has to
 	// come down before a removal, or ACK refills the pool.
-	if (b.Stage == Adding || b.Stage == Draining) && !b.Since.IsZero() {
+	if (b.Stage == Adding || b.Stage == Draining) && !b.Since.IsZero() || b.Stage == Keeping && b.Undo {
 		size.Min = max(size.Min, min(max(b.Count, size.Min), size.Max)+b.Surge-len(b.Removing))
 	}
 	size.Max += b.Surge

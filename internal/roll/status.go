@@ -37,6 +37,7 @@ func (d Decision) Status(roll *v1alpha1.NodeRoll, now time.Time) v1alpha1.NodeRo
 		TotalNodes:         int32(progress.Replaced + progress.Left),
 		ReplacedNodes:      int32(progress.Replaced),
 		BlockedNodes:       int32(len(blocked)),
+		Unchecked:          progress.Unchecked,
 		Records:            roll.Status.Records,
 		Blockers:           d.Blockers[:min(len(d.Blockers), maxBlockers)],
 	}

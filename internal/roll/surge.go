@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/drain"
 	"poolkeeper.dev/poolkeeper/internal/idset"
 )
 
@@ -13,8 +14,19 @@ func (d *decider) openSurge() {
 	b, found := d.batch, d.found()
 	b.Stage, b.Surge = Adding, b.Size
 	b.Before, b.Count, b.Floor = idset.CutoffOf(d.Nodes), len(d.Nodes), ready(d.Nodes)
+	if d.View != nil {
+		b.Zones = zoneCounts(d.Nodes)
+		d.noteUnscheduled()
+	}
 	b.Base, b.Seen, b.Asked = found, found, found
 	d.describeSurge()
+}
+
+// noteUnscheduled remembers the pods that already wait for a node, since they will be the first onto the new ones.
+func (d *decider) noteUnscheduled() {
+	if d.Rules().Verify != drain.Never {
+		d.batch.Move.Unscheduled = d.reader.Unscheduled()
+	}
 }
 
 func (d *decider) continueSurge() {
@@ -125,7 +137,10 @@ func (d *decider) chooseNodes() {
 }
 
 func (d *decider) awaitNewNodes() {
-	b, added := d.batch, d.added()
+	b, added := d.batch, d.usable()
+	if len(joined(added)) == 0 {
+		d.noteUnscheduled()
+	}
 	serving, overdue := ready(added), d.overdue(d.GracePeriod)
 	switch {
 	case d.Editing && !overdue, !b.Ordered && !d.SetbackLasts:
@@ -139,76 +154,34 @@ func (d *decider) awaitNewNodes() {
 		d.fail(ReasonNodesNotReady, fmt.Sprintf("batch %d: %d of %s became Ready within %s%s; the old nodes still serve. Mend or revert the template",
 			d.progress.Batches, serving, count(b.Size, "new node"), d.GracePeriod, d.cause(added)))
 	default:
-		d.describeSurge()
+		d.working(ReasonAdding, "%d of %s Ready%s", serving, count(b.Size, "new node"), firstError(added))
 	}
 }
 
-// cause quotes ACK on why nodes are missing or unready, if it has said.
-func (d *decider) cause(nodes []Node) string {
-	for _, node := range nodes {
-		if !node.Ready && node.Error != "" {
-			return " (" + node.ID + ": " + node.Error + ")"
-		}
+// usable returns the added nodes. Only those that can take an old node's place are Ready.
+func (d *decider) usable() []Node {
+	added := d.added()
+	if d.Drain != v1alpha1.DrainEvict || len(joined(where(added, func(n Node) bool { return n.Ready }))) == 0 {
+		return added
 	}
-	if d.Setback != "" {
-		return " (" + d.Setback + ")"
+	return vetted(d.reader, added, d.standardOf(among(d.Nodes, d.batch.Nodes)))
+}
+
+// cause says why nodes are missing or unready, if that is known.
+func (d *decider) cause(nodes []Node) string {
+	if why := firstError(nodes); why != "" || d.Setback == "" {
+		return why
+	}
+	return " (" + d.Setback + ")"
+}
+
+func firstError(nodes []Node) string {
+	for _, node := range slices.SortedFunc(slices.Values(nodes), byID) {
+		if !node.Ready && node.Error != "" {
+			return " (" + cmp.Or(node.Name, node.ID) + ": " + node.Error + ")"
+		}
 	}
 	return ""
-}
-
-func (d *decider) replaceNodes() {
-	b := d.batch
-	if b.Replaced >= b.Size {
-		d.enter(Returning)
-		return
-	}
-	going := d.affordable()
-	removable := going
-	if d.Drain == v1alpha1.DrainEvict {
-		removable = d.drain(going)
-		// One removal for the whole batch is quicker, but a blocked node does not hold up the rest.
-		if slices.ContainsFunc(going, func(n Node) bool { return !n.Drained && len(n.Blockers) == 0 }) && !d.overdue(d.DrainTimeout) {
-			removable = nil
-		}
-	}
-	// A node that has been drained in time is still removed, unless ACK itself is what fails.
-	if d.overdue(d.DrainTimeout) && (len(removable) == 0 || d.SetbackLasts) {
-		d.failDrain(going)
-		return
-	}
-	d.remove(removable, d.Drain == v1alpha1.DrainACK)
-	d.describeSurge()
-	if len(going) == 0 {
-		d.working(ReasonDraining, "waiting for nodes to be Ready again, since draining now would leave too few")
-	}
-}
-
-// affordable returns the nodes of the batch that can go now: one for each Ready replacement, and no Ready
-// node whose loss would take the pool below what it had.
-func (d *decider) affordable() []Node {
-	b, size := d.batch, d.base().Desired
-	if b.Base.Autoscaled {
-		size = min(b.Count, d.base().Max)
-	}
-	// A size that was raised meanwhile has the first claim on the new nodes.
-	replacements := min(min(b.Size, ready(d.added()))-b.Replaced, len(d.Nodes)-d.base().Min-d.base().Desired)
-	spare := ready(d.Nodes) - min(b.Floor, size)
-
-	candidates := among(d.Nodes, b.Nodes)
-	slices.SortFunc(candidates, func(x, y Node) int {
-		return cmp.Or(TrueFirst(!x.Ready, !y.Ready), TrueFirst(x.Cordoned, y.Cordoned), cmp.Compare(x.ID, y.ID))
-	})
-	var going []Node
-	for _, node := range candidates {
-		if len(going) >= replacements || node.Ready && spare <= 0 {
-			break
-		}
-		if node.Ready {
-			spare--
-		}
-		going = append(going, node)
-	}
-	return going
 }
 
 func (d *decider) remove(nodes []Node, ackDrains bool) {
@@ -234,11 +207,25 @@ func (d *decider) keepOrReturn() {
 func (d *decider) windDown() {
 	b := d.batch
 	b.Removing = nil
-	if !d.uncordonAll() {
+	if b.Stage == Keeping {
+		if marks, _ := d.holdBack(d.spare(d.added())); d.freeNodes(marks) {
+			d.describeSurge()
+		}
 		return
 	}
-	if b.Stage == Keeping {
-		d.describeSurge()
+	added := d.added()
+	arrived := max(0, min(b.Surge, len(added)-b.Replaced, len(d.Nodes)-d.base().Min-d.base().Desired))
+	spare := d.spare(slices.Concat(added, where(among(d.Nodes, b.Nodes), func(n Node) bool { return !n.Ready })))
+	spare = spare[:min(len(spare), arrived)]
+	marks, sending := d.holdBack(spare)
+	if sending = sending && !d.overdue(d.GracePeriod); !sending && len(spare) == 0 {
+		marks, d.out.Evict = nil, nil
+	}
+	if !d.freeNodes(marks) {
+		return
+	}
+	if sending {
+		d.working(ReasonReturning, "sending the unready pods back to the old nodes")
 		return
 	}
 
@@ -250,17 +237,11 @@ func (d *decider) windDown() {
 	}
 	// Nodes that never came are given back by lowering the size. The others are removed by id with ACK's drain, which needs
 	// no access to the workload cluster and never breaks a PodDisruptionBudget.
-	added := d.added()
-	b.Surge = max(0, min(b.Surge, len(added)-b.Replaced, len(d.Nodes)-d.base().Min-d.base().Desired))
-	if b.Surge == 0 && d.baseRestored() {
+	if b.Surge = arrived; b.Surge == 0 && d.baseRestored() {
 		d.closeBatch()
 		return
 	}
-	spare := slices.Concat(added, where(among(d.Nodes, b.Nodes), func(n Node) bool { return !n.Ready }))
-	slices.SortFunc(spare, func(x, y Node) int {
-		return cmp.Or(TrueFirst(!x.Ready, !y.Ready), y.Created.Compare(x.Created), cmp.Compare(y.ID, x.ID))
-	})
-	d.remove(spare[:min(len(spare), b.Surge)], true)
+	d.remove(spare, true)
 	d.describeSurge()
 }
 
@@ -277,9 +258,7 @@ func (d *decider) describeSurge() {
 		d.working(ReasonReturning, "giving back the surge")
 	case len(b.Removing) > 0:
 		d.working(ReasonRemoving, "removing %s", list(b.Removing))
-	case d.Busy:
-		d.working(ReasonDraining, "waiting while ACK changes the pool")
 	default:
-		d.describeDrain(among(d.Nodes, b.Nodes))
+		d.working(ReasonDraining, "waiting while ACK changes the pool")
 	}
 }

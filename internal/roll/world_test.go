@@ -7,9 +7,12 @@ import (
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/drain"
 	"poolkeeper.dev/poolkeeper/internal/fields"
 )
 
@@ -29,6 +32,8 @@ type world struct {
 	size  Size
 	nodes []Node
 	made  int
+	// pods holds each node's, by its name. They have no controller, so these tests are of sizes and not of workloads.
+	pods map[string][]drain.Pod
 	// task is what ACK is doing; it takes effect when it ends.
 	task func()
 	// sick makes the next so many new nodes never join; lossy drops that share of actions after the save.
@@ -46,11 +51,14 @@ type world struct {
 func newWorld(t *testing.T, seed uint64, size Size, nodes int) *world {
 	w := &world{
 		t: t, rand: rand.New(rand.NewPCG(seed, 0)), now: time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC), size: size, floor: nodes,
-		roll: &v1alpha1.NodeRoll{ObjectMeta: metav1.ObjectMeta{Name: "roll"}},
+		roll: &v1alpha1.NodeRoll{ObjectMeta: metav1.ObjectMeta{Name: "roll"}}, pods: map[string][]drain.Pod{},
 	}
 	for range nodes {
 		w.addNode()
-		w.nodes[len(w.nodes)-1].Ready, w.nodes[len(w.nodes)-1].Pods = true, []string{"shop/web"}
+		node := &w.nodes[len(w.nodes)-1]
+		node.Ready, w.pods[node.Name] = true, []drain.Pod{drain.PodOf(&corev1.Pod{
+			ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web"}, Spec: corev1.PodSpec{NodeName: node.Name}, Status: corev1.PodStatus{Phase: corev1.PodRunning},
+		})}
 	}
 	w.in.InForce = sizeFields(size)
 	return w
@@ -68,6 +76,7 @@ func sizeFields(s Size) fields.Size {
 func (w *world) addNode() {
 	w.made++
 	node := Node{ID: fmt.Sprintf("i-%03d", w.made), Name: fmt.Sprintf("node-%03d", w.made), Created: w.now}
+	node.Kube.Node = &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: node.Name}, Spec: corev1.NodeSpec{ProviderID: "region." + node.ID}}
 	if w.sick > 0 {
 		w.sick--
 		node.Error = "failed to join"
@@ -79,8 +88,32 @@ func (w *world) node(name string) *Node {
 	return &w.nodes[slices.IndexFunc(w.nodes, func(n Node) bool { return n.is(name) })]
 }
 
-func (w *world) block(name string) {
-	w.node(name).Blockers = []v1alpha1.RollBlocker{{Node: name, Pod: "shop/web", Budget: "shop/strict"}}
+// block puts a node's pod under the budget that allows nothing.
+func (w *world) block(name string) { w.pods[name][0].Labels = map[string]string{"strict": "true"} }
+
+var strict = policyv1.PodDisruptionBudget{
+	ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "strict"},
+	Spec:       policyv1.PodDisruptionBudgetSpec{Selector: &metav1.LabelSelector{MatchLabels: map[string]string{"strict": "true"}}},
+}
+
+// decide answers the reads that the decision asks for, as the operator does.
+func (w *world) decide(in Input) Decision {
+	in.View = &drain.View{Nodes: map[string]drain.Node{}, Answers: map[drain.Read]drain.Answer{}}
+	for _, node := range w.nodes {
+		if node.Kube.Status.Conditions = nil; node.Ready {
+			node.Kube.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}
+		}
+		in.View.Nodes[node.ID] = node.Kube
+	}
+	for {
+		decision := Decide(in)
+		if len(decision.Reads) == 0 {
+			return decision
+		}
+		for _, read := range decision.Reads {
+			in.View.Answers[read] = drain.Answer{Pods: w.pods[read.Name], Budgets: []policyv1.PodDisruptionBudget{strict}}
+		}
+	}
 }
 
 func (w *world) step() {
@@ -102,14 +135,14 @@ func (w *world) step() {
 	if w.size.with(in.InForce) != w.size {
 		in.Unsettled = "the pool is being resized"
 	}
-	w.last = Decide(in)
+	w.last = w.decide(in)
 	w.in.Reimaged = false
 	if w.rand.Float64() >= w.lossy {
 		w.act(w.last)
 	}
 
 	w.peak = max(w.peak, len(w.nodes))
-	if serving := ready(where(w.nodes, func(n Node) bool { return !n.Cordoned })); serving < w.floor {
+	if serving := ready(where(w.nodes, func(n Node) bool { return !n.cordoned() })); serving < w.floor {
 		w.t.Fatalf("%d nodes in service, below %d: %s", serving, w.floor, w.last.Message)
 	}
 }
@@ -130,14 +163,18 @@ func (w *world) cloudMoves() {
 }
 
 func (w *world) act(d Decision) {
-	for _, name := range d.Uncordon {
-		w.node(name).Cordoned, w.node(name).Drained = false, false
+	for i, node := range w.nodes {
+		// The pool removes the marks of a roll that has let go.
+		if (d.Marks != nil || !(Entry{Roll: w.roll, Progress: d.Progress}).Wants()) && node.marks() != d.Marks[node.ID] {
+			w.nodes[i].Kube = node.Kube.With(d.Marks[node.ID], "roll")
+		}
 	}
-	for _, name := range d.Drain {
-		node := w.node(name)
-		node.Cordoned = true
-		if len(node.Blockers) == 0 && w.rand.IntN(2) == 0 {
-			node.Pods, node.Drained = nil, true
+	for _, pod := range d.Evict {
+		if !w.node(pod.Spec.NodeName).cordoned() {
+			w.t.Fatalf("evicting from %s, which is not cordoned", pod.Spec.NodeName)
+		}
+		if len(pod.Labels) == 0 && w.rand.IntN(2) == 0 {
+			delete(w.pods, pod.Spec.NodeName)
 		}
 	}
 	if w.task != nil {
@@ -157,7 +194,7 @@ func (w *world) act(d Decision) {
 	case wanted != w.size:
 		w.task = func() { w.size = wanted }
 	case len(d.Remove) > 0:
-		if busy := where(among(w.nodes, d.Remove), func(n Node) bool { return !n.Drained }); len(busy) > 0 && !d.ACKDrains {
+		if busy := where(among(w.nodes, d.Remove), func(n Node) bool { return !n.cordoned() || len(w.pods[n.Name]) > 0 }); len(busy) > 0 && !d.ACKDrains {
 			w.t.Fatalf("removing %v undrained", ids(busy))
 		}
 		w.release(d.Remove)
@@ -195,11 +232,12 @@ func (w *world) untilReason(reason string) {
 	w.until(reason, func() bool { return w.last.Reason == reason })
 }
 
-// finish runs until the roll is over and the pool has come to rest.
+// finish runs until the roll is over and the pool has come to rest, with no mark left.
 func (w *world) finish() {
 	w.t.Helper()
 	w.until("the end", func() bool {
 		over := w.last.Phase.Finished() || w.last.Phase == v1alpha1.RollCancelling
+		over = over && !slices.ContainsFunc(w.nodes, func(n Node) bool { return n.marks() != 0 })
 		return over && w.last.Progress.Batch == nil && w.task == nil && w.size.with(w.in.InForce) == w.size
 	})
 }
@@ -217,7 +255,7 @@ func (w *world) delete() { w.roll.DeletionTimestamp = new(metav1.NewTime(w.now))
 func (w *world) expect(size Size, nodes, left, of int) {
 	w.t.Helper()
 	originals := len(where(w.nodes, func(n Node) bool { return n.ID <= fmt.Sprintf("i-%03d", of) }))
-	cordoned := names(where(w.nodes, func(n Node) bool { return n.Cordoned }))
+	cordoned := names(where(w.nodes, func(n Node) bool { return n.marks()&^drain.Steered != 0 }))
 	if w.size != size || len(w.nodes) != nodes || originals != left || len(cordoned) > 0 {
 		w.t.Fatalf("size %+v with %d nodes, %d original, cordoned %v; want %+v with %d, %d original (%s)",
 			w.size, len(w.nodes), originals, cordoned, size, nodes, left, w.last.Message)

@@ -26,6 +26,8 @@ type Limits struct {
 	TypesKept bool
 	// Surge is why the pool's roll may not open a batch.
 	Surge *hold.Hold
+	// SurgeIsFull means that the open batch has no room for one more node.
+	SurgeIsFull bool
 	// NeedsFresh means that the claim lacks the types of the pool's nodes, which only a read of them shows.
 	NeedsFresh bool
 	// room is the most nodes that the pool may be asked for; nil if there is no limit.
@@ -115,6 +117,7 @@ func limitGrowth(in Input, r Result) (fields.Size, Limits) {
 			open, l.Surge = 0, cmp.Or(l.Surge, h)
 		}
 	}
+	l.SurgeIsFull = open == 0 || b.check("", own.Nodes, open+1, node, capacity.Everything) != nil
 	l.room = new(max(own.Nodes+max(surge, open), inCloud))
 	// A new pool's first claim is stored even without the sizes, or the pool would later look older than the limits.
 	if in.SizesError == nil || l.Claim == nil && in.Pool.Status.Ownership == "" {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/utils/clock"
@@ -57,6 +58,8 @@ type Client struct {
 	failure  error
 	replaced time.Time
 	mayDrain atomic.Bool
+	// refusals holds, by pod, why its last eviction was refused.
+	refusals map[types.UID]string
 	// misses counts the tries since the last answer, with those of the clients that this one replaces.
 	misses *atomic.Int32
 }
@@ -116,7 +119,7 @@ func connect(text string, misses *atomic.Int32) (*Client, error) {
 	if err != nil {
 		return nil, errors.New("its certificates cannot be used")
 	}
-	return &Client{API: api, server: config.Host, misses: misses}, nil
+	return &Client{API: api, server: config.Host, misses: misses, refusals: map[types.UID]string{}}, nil
 }
 
 // transport notes each answer. It hides Retry-After, on which client-go would sleep for up to 100 s in a refused eviction.

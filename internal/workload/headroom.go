@@ -1,7 +1,6 @@
 package workload
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -12,7 +11,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 	resourcehelper "k8s.io/component-helpers/resource"
 	"k8s.io/utils/ptr"
@@ -172,26 +170,17 @@ func (c *Client) PodRequests(ctx context.Context, nodePoolID string) ([]capacity
 	}
 	var requests []capacity.Requests
 	for _, node := range nodes {
-		// The API server's cache is indexed by node, so this costs far less than listing the cluster's pods.
-		pods, err := c.API.CoreV1().Pods("").List(ctx, metav1.ListOptions{
-			FieldSelector: fields.OneTermEqualSelector("spec.nodeName", node.Name).String(),
-		})
+		pods, err := c.podsOn(ctx, node.Name)
 		if err != nil {
 			return nil, c.Explain(err)
 		}
-		for i := range pods.Items {
-			if pod := &pods.Items[i]; isWorkload(pod) {
-				requests = append(requests, requestsOf(pod))
+		for _, pod := range pods {
+			if pod.IsWorkload() {
+				requests = append(requests, requestsOf(pod.Pod))
 			}
 		}
 	}
 	return requests, nil
-}
-
-func isWorkload(pod *corev1.Pod) bool {
-	_, mirror := pod.Annotations[corev1.MirrorPodAnnotationKey]
-	owner := cmp.Or(metav1.GetControllerOf(pod), &metav1.OwnerReference{})
-	return !mirror && owner.Kind != "DaemonSet" && pod.Namespace != capacity.Namespace && !ending(*pod)
 }
 
 func requestsOf(pod *corev1.Pod) capacity.Requests {

@@ -14,6 +14,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/client-go/tools/clientcmd"
@@ -22,7 +24,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
-	"poolkeeper.dev/poolkeeper/internal/roll"
+	"poolkeeper.dev/poolkeeper/internal/drain"
 	"poolkeeper.dev/poolkeeper/internal/testenv"
 	"poolkeeper.dev/poolkeeper/internal/workload"
 )
@@ -74,7 +76,7 @@ func newSite(t *testing.T) site {
 		},
 	}
 	must(t, env.Client.Create(t.Context(), node))
-	if s.node().Ready {
+	if s.node().Ready() {
 		t.Fatal("a node with the not-ready taint counts as Ready")
 	}
 	node.Spec.Taints = nil
@@ -82,7 +84,7 @@ func newSite(t *testing.T) site {
 	return s
 }
 
-func (s site) node() roll.KubeNode {
+func (s site) node() drain.Node {
 	nodes, err := s.Nodes(s.t.Context(), s.name)
 	if err != nil || len(nodes) != 1 {
 		s.t.Fatalf("nodes %v, error %v", nodes, err)
@@ -106,10 +108,32 @@ func (s site) budget(name string, labels map[string]string) {
 	}))
 }
 
+func (s site) mark(marks drain.Marks) {
+	node := s.node()
+	must(s.t, s.Mark(s.t.Context(), node.Node, node.With(marks, "roll").Node))
+}
+
+// next decides the next step of the node's drain, on what the client reads.
+func (s site) next(rules drain.Rules) drain.Step {
+	view, err := s.View(s.t.Context(), s.name)
+	for err == nil {
+		reader := &drain.Reader{View: view}
+		if step := reader.Next(drain.Move{Nodes: []string{"i-abc"}}, rules, time.Now()); reader.Complete() {
+			return step
+		}
+		err = s.Answer(s.t.Context(), view, reader.Missing)
+	}
+	s.t.Fatal(err)
+	return drain.Step{}
+}
+
 // drain makes one pass and checks which pods are not on their way out.
-func (s site) drain(rules workload.Rules, stay ...string) []v1alpha1.RollBlocker {
+func (s site) drain(rules drain.Rules, stay ...string) []v1alpha1.RollBlocker {
 	s.t.Helper()
-	must(s.t, s.Evict(s.t.Context(), s.node(), rules))
+	s.mark(drain.Cordoned)
+	for _, pod := range s.next(rules).Evict {
+		must(s.t, s.Evict(s.t.Context(), pod, !rules.Budgets))
+	}
 	var pods corev1.PodList
 	must(s.t, env.Client.List(s.t.Context(), &pods, client.InNamespace(s.name)))
 	var stayed []string
@@ -121,29 +145,58 @@ func (s site) drain(rules workload.Rules, stay ...string) []v1alpha1.RollBlocker
 	if !slices.Equal(stayed, stay) {
 		s.t.Fatalf("pods %v stayed, want %v", stayed, stay)
 	}
-	occupants, err := s.Inspect(s.t.Context(), s.node(), rules)
-	must(s.t, err)
-	return occupants.Blockers
+	return s.next(rules).Blockers
 }
 
-func TestARollUndoesOnlyItsOwnCordon(t *testing.T) {
+func TestADrainUndoesOnlyItsOwnMarks(t *testing.T) {
+	const all = drain.Steered | drain.Cordoned | drain.Protected | drain.Excluded
 	s := newSite(t)
-	free := roll.KubeNode{Name: s.name, InstanceID: "i-abc", Zone: "zone-a", KubeletVersion: "v1.34.1", Ready: true}
-	must(t, s.Cordon(t.Context(), s.node(), "roll"))
-	if node := s.node(); !node.Unschedulable || node.CordonedBy != "roll" {
-		t.Fatalf("after the cordon: %+v", node)
+	roundTrip := func(ours drain.Marks) {
+		t.Helper()
+		before := s.node()
+		s.mark(all)
+		if node := s.node(); !node.Spec.Unschedulable || node.Marks() != ours || !metav1.HasLabel(node.ObjectMeta, corev1.LabelNodeExcludeBalancers) {
+			t.Fatalf("marked: %+v", node)
+		}
+		s.mark(0)
+		before.ResourceVersion = s.node().ResourceVersion
+		if diff := cmp.Diff(before, s.node()); diff != "" {
+			t.Fatal(diff)
+		}
 	}
-	must(t, s.Uncordon(t.Context(), s.node()))
-	if diff := cmp.Diff(free, s.node()); diff != "" {
-		t.Fatal(diff)
-	}
+	roundTrip(all)
 
-	_, err := env.Kubectl("cordon", s.name)
+	stale := s.node()
+	for _, args := range [][]string{
+		{"cordon", s.name}, {"taint", "node", s.name, "theirs:NoSchedule"},
+		{"label", "node", s.name, corev1.LabelNodeExcludeBalancers + "="}, {"annotate", "node", s.name, drain.ScaleDownDisabled + "=true"},
+	} {
+		_, err := env.Kubectl(args...)
+		must(t, err)
+	}
+	if err := s.Mark(t.Context(), stale.Node, stale.With(all, "roll").Node); !apierrors.IsConflict(err) {
+		t.Fatalf("marking a Node that a person has cordoned since it was read: %v", err)
+	}
+	roundTrip(drain.Steered)
+}
+
+func TestAPodWhoseTemplateNamesItsNodeHasNowhereElseToGo(t *testing.T) {
+	s, other := newSite(t), newSite(t)
+	s.pod(metav1.ObjectMeta{Name: "pinned", OwnerReferences: []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: "r", UID: "r", Controller: new(true)}}})
+	view, err := s.View(t.Context(), s.name)
 	must(t, err)
-	must(t, s.Cordon(t.Context(), s.node(), "roll"))
-	must(t, s.Uncordon(t.Context(), s.node()))
-	if !s.node().Unschedulable {
-		t.Error("a person's cordon was lifted")
+	spare := other.node()
+	spare.Spec.ProviderID, spare.Status.Allocatable = "", corev1.ResourceList{corev1.ResourcePods: resource.MustParse("10")}
+	for {
+		reader := &drain.Reader{View: view}
+		misfits := reader.Stranded(drain.Departure{Going: []drain.Node{s.node()}, New: []drain.Node{spare}}, time.Now())
+		if must(t, s.Answer(t.Context(), view, reader.Missing)); !reader.Complete() {
+			continue
+		}
+		if len(misfits) != 1 || !misfits[0].Pod.Pinned {
+			t.Errorf("misfits %v", misfits)
+		}
+		return
 	}
 }
 
@@ -159,10 +212,10 @@ func TestBudgetsAreNamedAndBrokenOnlyOnRequest(t *testing.T) {
 		{Node: s.name, Pod: s.name + "/once", Budget: s.name + "/a"},
 		{Node: s.name, Pod: s.name + "/twice", Budget: s.name + "/a," + s.name + "/b"},
 	}
-	if diff := cmp.Diff(want, s.drain(workload.Rules{Budgets: true}, "once", "twice")); diff != "" {
+	if diff := cmp.Diff(want, s.drain(drain.Rules{Budgets: true}, "once", "twice")); diff != "" {
 		t.Error(diff)
 	}
-	if blockers := s.drain(workload.Rules{}); blockers != nil {
+	if blockers := s.drain(drain.Rules{}); blockers != nil {
 		t.Errorf("blockers %v", blockers)
 	}
 }
@@ -177,10 +230,10 @@ func TestAMarkedPodKeepsItsWholeNode(t *testing.T) {
 		meta.Name = "marked"
 		s.pod(meta)
 		s.pod(metav1.ObjectMeta{Name: "other"})
-		if blockers := s.drain(workload.Rules{Markers: true}, "marked", "other"); len(blockers) != 1 || blockers[0].Marker != marker {
+		if blockers := s.drain(drain.Rules{Markers: true}, "marked", "other"); len(blockers) != 1 || blockers[0].Marker != marker {
 			t.Errorf("blockers %v, want %s", blockers, marker)
 		}
-		s.drain(workload.Rules{})
+		s.drain(drain.Rules{})
 	}
 }
 
@@ -195,11 +248,10 @@ func TestOnlyDaemonSetAndMirrorPodsMayRemainOnADrainedNode(t *testing.T) {
 	s.pod(metav1.ObjectMeta{Name: "agent", OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(agent, appsv1.SchemeGroupVersion.WithKind("DaemonSet"))}})
 	s.pod(metav1.ObjectMeta{Name: "mirror", Annotations: map[string]string{corev1.MirrorPodAnnotationKey: "x"}})
 	s.pod(metav1.ObjectMeta{Name: "slow"})
-	s.drain(workload.Rules{Budgets: true, Markers: true}, "agent", "mirror")
+	s.drain(drain.Rules{Budgets: true, Markers: true}, "agent", "mirror")
 
-	occupants, err := s.Inspect(t.Context(), s.node(), workload.Rules{})
-	if err != nil || !slices.Equal(occupants.Pods, []string{s.name + "/slow"}) {
-		t.Errorf("occupants %v, error %v; want the terminating pod", occupants, err)
+	if step := s.next(drain.Rules{}); step.Emptied || !strings.Contains(step.Waiting, s.name+"/slow") {
+		t.Errorf("step %+v; want a wait for the terminating pod", step)
 	}
 }
 

@@ -46,9 +46,9 @@ func RemoveNodes(pool PoolRef, instanceIDs []string, drain bool) Request {
 	return removeNodes(pool, instanceIDs, drain, true)
 }
 
-// DetachNodes drains instances and takes them out of a pool, but leaves them running.
-func DetachNodes(pool PoolRef, instanceIDs []string) Request {
-	return removeNodes(pool, instanceIDs, true, false)
+// DetachNodes takes instances out of a pool, but leaves them running.
+func DetachNodes(pool PoolRef, instanceIDs []string, drain bool) Request {
+	return removeNodes(pool, instanceIDs, drain, false)
 }
 
 func removeNodes(pool PoolRef, instanceIDs []string, drain, release bool) Request {

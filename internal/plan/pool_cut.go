@@ -1,0 +1,113 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+
+	"poolkeeper.dev/poolkeeper/api/v1alpha1"
+	"poolkeeper.dev/poolkeeper/internal/ack/wire"
+	"poolkeeper.dev/poolkeeper/internal/drain"
+	"poolkeeper.dev/poolkeeper/internal/hold"
+	"poolkeeper.dev/poolkeeper/internal/roll"
+)
+
+const maxBlockers = 10
+
+// cutDrain is the drain that comes before a size cut or a deletion removes nodes. Its actions are evictions.
+type cutDrain struct {
+	Result
+	// move is nil if no such drain is under way. Marks are those that its nodes should have; nil leaves them as they are.
+	move      *drain.Move
+	marks     map[string]drain.Marks
+	blockers  []v1alpha1.RollBlocker
+	unchecked []string
+}
+
+// planCutDrain drains the nodes of the next removal itself, and returns the calls with that one held until they are
+// empty. Where the cluster's own API cannot be used it changes nothing, and so leaves the drain to ACK.
+func planCutDrain(s Situation, f poolFacts, calls []Action) (_ []Action, c cutDrain) {
+	stored, settings := f.records.Drain, roll.SettingsOf(f.Pool.Spec.UpdatePolicy.RollSettings)
+	unchanged := cutDrain{move: stored.Cut, blockers: f.Pool.Status.Blockers, unchecked: stored.Unchecked}
+	if !f.Fresh || f.inFlux() || f.paused() {
+		if stored.Cut != nil {
+			unchanged.Needs = f.needFresh()
+		}
+		return calls, unchanged
+	}
+	next := slices.IndexFunc(calls, func(call Action) bool { return call.chain == sizeChain })
+	if next < 0 || len(calls[next].victims) == 0 || settings.Drain != v1alpha1.DrainEvict {
+		return calls, c
+	}
+	calls = slices.Clone(calls)
+	call := &calls[next]
+	switch holds := askGates(s, *call); {
+	case slices.ContainsFunc(holds, (*hold.Hold).Stalls):
+		return calls, c
+	case len(holds) > 0:
+		return calls, unchanged
+	case f.NoAccess != nil && !f.NoAccess.Stalls() && stored.Cut != nil:
+		call.holds = []*hold.Hold{hold.Poll(v1alpha1.ReasonUpdating, "Waiting to %s, because %s", call.Summary, f.NoAccess.Message)}
+		return calls, unchanged
+	}
+	ids := instanceIDs(call.victims)
+	if c.Needs = NeedsDrain; f.NoAccess != nil || len(f.Kube.Joined(ids)) == 0 {
+		return calls, c
+	}
+
+	reader, move := &drain.Reader{View: f.Kube}, drain.Move{}
+	if stored.Cut != nil && slices.ContainsFunc(ids, func(id string) bool { return slices.Contains(stored.Cut.Nodes, id) }) {
+		move = *stored.Cut
+	}
+	if !slices.Equal(move.Nodes, ids) && len(ids) < len(f.Nodes) {
+		for _, node := range f.Kube.Joined(instanceIDs(f.Nodes)) {
+			reader.LoadOf(node) // the choice of victims stands only once every node's pods were read
+		}
+	}
+	// A cut is an order, so only budgets hold it up.
+	move.Nodes = ids
+	step := reader.Next(move, drain.Rules{Budgets: true, DeregistrationDelay: settings.DeregistrationDelay}, f.Now.UTC())
+	if !reader.Complete() {
+		call.holds, unchanged.Reads = []*hold.Hold{hold.Poll(v1alpha1.ReasonUpdating, "Draining %s", list(ids))}, reader.Missing
+		return calls, unchanged
+	}
+
+	c.move, c.marks, c.blockers = &step.Move, step.Marks, step.Blockers[:min(len(step.Blockers), maxBlockers)]
+	c.Actions, c.unchecked = evictions(Evict{Pods: step.Evict}, RemovesNodes), stored.Unchecked
+	for _, note := range where(f.Kube.Unchecked, func(note string) bool { return !slices.Contains(stored.Unchecked, note) }) {
+		c.unchecked = append(slices.Clip(c.unchecked), note)
+		c.warn(v1alpha1.ReasonNotChecked, "In the drain of %s, %s", list(ids), note)
+	}
+	if released := where(call.victims, func(n wire.Node) bool { return slices.Contains(step.Release, n.InstanceID) }); len(released) > 0 {
+		// ACK still drains an instance that has no Node, in case it runs pods all the same.
+		*call = removalCall(f, released, len(f.Kube.Joined(step.Release)) < len(released))
+		return calls, c
+	}
+	call.holds = []*hold.Hold{drainHold(f, step, settings)}
+	if !call.holds[0].Stalls() {
+		c.requeue(pollDelay(f.Input, step.Move.MovedAt))
+		c.requeue(step.Until.Sub(f.Now))
+	}
+	return calls, c
+}
+
+// drainHold says what a cut's drain waits for. After drainTimeout that needs a person, though the drain goes on trying.
+func drainHold(f poolFacts, step drain.Step, settings roll.Settings) *hold.Hold {
+	names := list(sorted(f.Kube.Joined(step.Move.Nodes), func(n drain.Node) string { return n.Name }))
+	if step.Emptied || f.Now.Sub(step.Move.MovedAt) < settings.DrainTimeout {
+		return hold.Poll(v1alpha1.ReasonUpdating, "Draining %s; %s", names, cmp.Or(step.Waiting, "evicting their pods"))
+	}
+	wayOut := "Or put the size back"
+	if f.Deleting() {
+		wayOut = f.wayOut()
+	}
+	return hold.Stall(v1alpha1.ReasonDrainTimedOut, "The drain of %s has not moved for %s: %s. It goes on once that is cleared, "+
+		"and spec.updatePolicy.scaleIn: Native removes nodes without it. %s", names, settings.DrainTimeout, step.Waiting, wayOut)
+}
+
+// evictions makes the action for an Evict, if it has any pods.
+func evictions(e Evict, disturbs Disturbance) []Action {
+	if len(e.Pods) == 0 {
+		return nil
+	}
+	return []Action{{Effect: e, Summary: "evict " + list(sorted(e.Pods, drain.Pod.String)), Disturbs: disturbs, Begun: e.Roll != nil}}
+}
