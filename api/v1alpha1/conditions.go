@@ -36,6 +36,7 @@ const (
 	ReasonWaitingForCluster = "WaitingForCluster"
 	ReasonWaitingForPools   = "WaitingForPools"
 	ReasonWaitingForNodes   = "WaitingForNodes"
+	ReasonDraining          = "Draining"
 	ReasonRolling           = "Rolling"
 	ReasonBusy              = "Busy"
 	ReasonThrottled         = "Throttled"

@@ -6,6 +6,8 @@ import (
 	"math"
 	"strconv"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
 	"poolkeeper.dev/poolkeeper/internal/fields"
@@ -15,6 +17,8 @@ const (
 	mibPerGiB = 1024
 	// MaxDiskGiB is more than ECS allows any disk.
 	MaxDiskGiB = 65536
+	// GPU is the resource under which nodes offer their GPUs.
+	GPU corev1.ResourceName = "nvidia.com/gpu"
 )
 
 // Amount is the vCPUs and memory of one node or of many.

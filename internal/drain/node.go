@@ -1,6 +1,7 @@
 package drain
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -30,6 +31,13 @@ func (n Node) Zone() string {
 		return ""
 	}
 	return n.Labels[corev1.LabelTopologyZone]
+}
+
+// ZoneLabels returns the labels that name the node's zone. Storage drivers have their own.
+func (n Node) ZoneLabels() map[string]string {
+	labels := maps.Clone(n.Labels)
+	maps.DeleteFunc(labels, func(_, value string) bool { return value == "" || value != n.Zone() })
+	return labels
 }
 
 // Ready reports whether the kubelet is Ready and Kubernetes has finished registering the node.

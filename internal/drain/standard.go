@@ -23,6 +23,8 @@ type Standard struct {
 
 func taintID(t corev1.Taint) string { return t.Key + ":" + string(t.Effect) }
 
+func isKubernetesOwn(t corev1.Taint) bool { return strings.HasPrefix(t.Key, "node.kubernetes.io/") }
+
 // StandardOf describes the old nodes. Template holds the pool's taints, and gained means that they were edited after
 // those nodes were made. Otherwise one that the old nodes lack is a start-up taint, which an agent should lift.
 func (r *Reader) StandardOf(old []Node, template []corev1.Taint, gained bool) (s Standard) {
@@ -114,7 +116,7 @@ func (r *Reader) lacksDaemon(node Node, key string) string {
 		return ""
 	}
 	// The DaemonSet controller adds tolerations for Kubernetes' own taints.
-	taints := where(node.Spec.Taints, func(t corev1.Taint) bool { return !strings.HasPrefix(t.Key, "node.kubernetes.io/") })
+	taints := where(node.Spec.Taints, func(t corev1.Taint) bool { return !isKubernetesOwn(t) })
 	if _, keptOff := placement.Untolerated(set.Spec.Template.Spec.Tolerations, taints); keptOff {
 		return ""
 	}

@@ -146,6 +146,11 @@ func WantedInstances(s v1alpha1.PoolSettings, ignore []string, found *wire.NodeP
 	return choice
 }
 
+// PoolAfter is the pool's labels, taints and placement once the settings are applied.
+func PoolAfter(s v1alpha1.PoolSettings, ignore []string, found wire.NodePool) wire.NodePool {
+	return poolToWire(comparePool(PoolWant{Settings: s, Inputs: Inputs{Ignore: ignore}}, found).after())
+}
+
 // ChoosesInstances reports whether a path decides what a pool launches.
 func ChoosesInstances(path string) bool { return path == pathTypes || path == pathPatterns }
 

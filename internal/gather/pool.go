@@ -62,7 +62,7 @@ func (g *Gatherer) Pool(ctx context.Context, object *v1alpha1.NodePool, fresh bo
 }
 
 func (g *Gatherer) meetPoolNeeds(ctx context.Context, p *Pool, needs plan.Needs) error {
-	if needs&(plan.NeedsDrain|plan.NeedsNodes) != 0 {
+	if needs&(plan.NeedsDrain|plan.NeedsZones|plan.NeedsMarks) != 0 {
 		g.readWorkload(ctx, p, needs&plan.NeedsDrain != 0)
 	}
 	if needs&plan.NeedsImages != 0 {

@@ -10,10 +10,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
-	"poolkeeper.dev/poolkeeper/internal/fields"
 	"poolkeeper.dev/poolkeeper/internal/hold"
 	"poolkeeper.dev/poolkeeper/internal/roll"
-	"poolkeeper.dev/poolkeeper/internal/sizing"
 )
 
 // keptRolls is how many of the finished rolls that the operator created stay, per pool.
@@ -127,42 +125,4 @@ func expiredRolls(f poolFacts) []roll.Entry {
 	})
 	slices.SortStableFunc(finished, func(a, b roll.Entry) int { return b.Progress.Outcome.At.Compare(a.Progress.Outcome.At) })
 	return finished[min(len(finished), keptRolls):]
-}
-
-// RollForecast is what a roll has yet to do.
-type RollForecast struct {
-	// Roll does not exist yet if New.
-	Roll *v1alpha1.NodeRoll
-	New  bool
-	// Nodes are those that it will replace, in order.
-	Nodes   []roll.Node
-	Batches int
-}
-
-// ForecastRolls tells, from a Fresh input, what the pool's unfinished rolls will replace once its pending edits
-// have reached the cloud, and what roll those edits will create.
-func ForecastRolls(in PoolInput) (forecasts []RollForecast) {
-	f, _ := observePool(in)
-	if f.phase != claimed || !f.NodesRead || !f.Managing() || f.Deleting() {
-		return nil
-	}
-	want, _, _ := wantedPool(f, sizing.Resolve(f.sizing()))
-	history, policy := f.records.Template.Clone(), f.Pool.Spec.UpdatePolicy
-	nodes, template := rollNodes(f, history, v1alpha1.RollSurge), fields.PoolTemplate(want, *f.Found)
-	history.Observe(template, fields.DiffPool(want, *f.Found).Changes, nodes, 0, policy)
-	history.Observe(template, nil, nodes, 0, policy)
-
-	add := func(r *v1alpha1.NodeRoll, progress roll.Progress, isNew bool) {
-		if targets := targetsOf(f, history, r, progress); len(targets) > 0 {
-			batches := roll.SettingsOf(r.Spec.RollSettings).Batches(len(targets), cmp.Or(progress.PoolSize, len(nodes)))
-			forecasts = append(forecasts, RollForecast{r, isNew, targets, batches})
-		}
-	}
-	for _, entry := range where(f.queue, roll.Entry.Unfinished) {
-		add(entry.Roll, entry.Progress, false)
-	}
-	if history.Answered != history.Revision && policy.Roll == v1alpha1.RollOnChange && !slices.ContainsFunc(f.queue, takesEditsAlong) {
-		add(rollForEdit(f, history), roll.Progress{}, true)
-	}
-	return forecasts
 }

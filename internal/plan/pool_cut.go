@@ -46,7 +46,7 @@ func planCutDrain(s Situation, f poolFacts, calls []Action) (_ []Action, c cutDr
 	case len(holds) > 0:
 		return calls, unchanged
 	case f.NoAccess != nil && !f.NoAccess.Stalls() && stored.Cut != nil:
-		call.holds = []*hold.Hold{hold.Poll(v1alpha1.ReasonUpdating, "Waiting to %s, because %s", call.Summary, f.NoAccess.Message)}
+		call.holds = []*hold.Hold{hold.Poll(v1alpha1.ReasonDraining, "Waiting to %s, because %s", call.Summary, f.NoAccess.Message)}
 		return calls, unchanged
 	}
 	ids := instanceIDs(call.victims)
@@ -67,7 +67,7 @@ func planCutDrain(s Situation, f poolFacts, calls []Action) (_ []Action, c cutDr
 	move.Nodes = ids
 	step := reader.Next(move, drain.Rules{Budgets: true, DeregistrationDelay: settings.DeregistrationDelay}, f.Now.UTC())
 	if !reader.Complete() {
-		call.holds, unchanged.Reads = []*hold.Hold{hold.Poll(v1alpha1.ReasonUpdating, "Draining %s", list(ids))}, reader.Missing
+		call.holds, unchanged.Reads = []*hold.Hold{hold.Poll(v1alpha1.ReasonDraining, "Draining %s", list(ids))}, reader.Missing
 		return calls, unchanged
 	}
 
@@ -94,7 +94,7 @@ func planCutDrain(s Situation, f poolFacts, calls []Action) (_ []Action, c cutDr
 func drainHold(f poolFacts, step drain.Step, settings roll.Settings) *hold.Hold {
 	names := list(sorted(f.Kube.Joined(step.Move.Nodes), func(n drain.Node) string { return n.Name }))
 	if step.Emptied || f.Now.Sub(step.Move.MovedAt) < settings.DrainTimeout {
-		return hold.Poll(v1alpha1.ReasonUpdating, "Draining %s; %s", names, cmp.Or(step.Waiting, "evicting their pods"))
+		return hold.Poll(v1alpha1.ReasonDraining, "Draining %s; %s", names, cmp.Or(step.Waiting, "evicting their pods"))
 	}
 	wayOut := "Or put the size back"
 	if f.Deleting() {

@@ -35,7 +35,7 @@ func planMarks(f poolFacts, rolls rolls, cut cutDrain) (m marking) {
 	if !m.possible || f.observing || f.paused() || !idle && !f.Fresh {
 		return m
 	}
-	if m.Needs = NeedsNodes; f.Kube == nil || f.NoAccess != nil {
+	if m.Needs = NeedsMarks; f.Kube == nil || f.NoAccess != nil {
 		// Many installations have no access to the cluster's own API, and then nothing has marked their nodes.
 		if m.possible = m.certain || !f.NoAccess.Stalls(); m.possible {
 			m.requeue(f.Poll)
@@ -109,7 +109,7 @@ func planLastMarks(f poolFacts, finished bool) (m marking) {
 	if !finished || f.phase != unread || !marked || f.Pool.Status.Ownership == "" || f.Policy.Mode == v1alpha1.ModeObserve {
 		return m
 	}
-	if m.Needs = NeedsNodes; f.paused() || f.NoAccess.Stalls() {
+	if m.Needs = NeedsMarks; f.paused() || f.NoAccess.Stalls() {
 		m.warn(v1alpha1.ReasonDrainFailed, "Some of the pool's nodes may stay cordoned or marked, because it is paused or the cluster's own API cannot be used. "+
 			"They have the annotation %s or the taint %s", v1alpha1.CordonedByAnnotation, v1alpha1.ReplacingTaint)
 		return m

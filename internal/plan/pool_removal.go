@@ -108,9 +108,7 @@ func victims(f poolFacts, rolls rolls) []wire.Node {
 			cmp.Compare(loads[x], loads[y]), roll.TrueFirst(outdated[x], outdated[y]))
 	}
 	nodes := where(f.Nodes, func(n wire.Node) bool { return !removing(n) })
-	slices.SortFunc(nodes, func(a, b wire.Node) int {
-		return cmp.Or(kind(a, b), b.Created().Compare(a.Created()), strings.Compare(a.InstanceID, b.InstanceID))
-	})
+	slices.SortFunc(nodes, func(a, b wire.Node) int { return cmp.Or(kind(a, b), newestFirst(a, b)) })
 	waiting := map[string][]int{} // by zone, positions in nodes
 	for i, node := range nodes {
 		kube, _ := f.Kube.Node(node.InstanceID)
@@ -129,6 +127,10 @@ func victims(f poolFacts, rolls rolls) []wire.Node {
 		}
 	}
 	return ordered
+}
+
+func newestFirst(a, b wire.Node) int {
+	return cmp.Or(b.Created().Compare(a.Created()), strings.Compare(a.InstanceID, b.InstanceID))
 }
 
 // staysBilled reports whether an instance keeps running when it leaves its pool.

@@ -35,7 +35,7 @@ func planSize(f poolFacts, size sizing.Result, rolls rolls, changes []fields.Cha
 	_, rolling := roll.Current(f.queue)
 	if most := targetSize(f, size, nil).Ceiling(0); f.Fresh && f.Managing() && !rolling && len(f.Found.ScalingGroup.VSwitchIDs) > 1 &&
 		most > 0 && count(f.Nodes) > most && f.Pool.Spec.UpdatePolicy.ScaleIn != v1alpha1.ScaleInNative {
-		r.Needs |= NeedsNodes
+		r.Needs |= NeedsZones
 	}
 	return r
 }

@@ -97,7 +97,7 @@ func readyCondition(f facts, all Result, found findings) (ready metav1.Condition
 	case pause >= 0 && found.chosen.task == nil:
 		return joined(waits[pause : pause+1]), ""
 	case len(waits) > 0:
-		if ready = joined(waits); f.Deleting() && ready.Reason == v1alpha1.ReasonUpdating {
+		if ready = joined(waits); f.Deleting() && (ready.Reason == v1alpha1.ReasonUpdating || ready.Reason == v1alpha1.ReasonDraining) {
 			ready.Reason = v1alpha1.ReasonDeleting
 		}
 		return ready, v1alpha1.ConditionReconciling

@@ -45,8 +45,9 @@ type Needs uint16
 const (
 	// NeedsFresh is everything again, past the sweep's snapshot.
 	NeedsFresh Needs = 1 << iota
-	// NeedsNodes is a pool's Nodes in the workload cluster. NeedsDrain adds a check of the rights to drain them.
-	NeedsNodes
+	// NeedsZones and NeedsMarks are a pool's Nodes in the workload cluster. NeedsDrain adds a check of the rights to drain them.
+	NeedsZones
+	NeedsMarks
 	NeedsDrain
 	// NeedsImages is the images on offer.
 	NeedsImages

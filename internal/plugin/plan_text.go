@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"poolkeeper.dev/poolkeeper/internal/drain"
 	"poolkeeper.dev/poolkeeper/internal/fields"
 	"poolkeeper.dev/poolkeeper/internal/preview"
 	"poolkeeper.dev/poolkeeper/internal/roll"
@@ -40,6 +41,18 @@ type remark struct {
 	colour         colour
 }
 
+// strandings names the first few pods that would have nowhere to go.
+func strandings(label string, pods []preview.StrandedPod) (remarks []remark) {
+	const most = 10
+	for _, pod := range pods[:min(len(pods), most)] {
+		remarks = append(remarks, remark{label, fmt.Sprintf("pod %s on %s has nowhere to go: %s%s", pod.Pod, pod.Node, pod.Reason, aside(pod.Cure)), red})
+	}
+	if len(pods) > most {
+		remarks = append(remarks, remark{label, counted(len(pods)-most, "more pod") + "; -o json lists them all", red})
+	}
+	return remarks
+}
+
 func remarksOn(object preview.Object) []remark {
 	var remarks []remark
 	if radius := blastRadius(object); radius != "" {
@@ -51,7 +64,12 @@ func remarksOn(object preview.Object) []remark {
 		for _, blocker := range r.Blockers {
 			remarks = append(remarks, remark{"Would hold up the roll", roll.DescribeBlocker(blocker), yellow})
 		}
+		remarks = append(remarks, strandings(map[bool]string{true: "Would stop the roll", false: "Would be stranded"}[r.Verifies], r.Stranded)...)
 	}
+	for _, blocker := range object.HeldBy {
+		remarks = append(remarks, remark{"Would hold up the drain", drain.Describe(blocker), yellow})
+	}
+	remarks = append(remarks, strandings("Would be stranded", object.Stranded)...)
 	for _, line := range object.Calendar {
 		remarks = append(remarks, remark{"Calendar", line, ""})
 	}

@@ -75,6 +75,7 @@ func statusTree(clusters []v1alpha1.ManagedCluster, pools []v1alpha1.NodePool, r
 		node := add(cluster, resourceNode(preview.KindPool, &pool, status.ResourceStatus))
 		node.ID, node.Version, node.Paused = status.NodePoolID, status.KubernetesVersion, node.Paused || cluster.Paused
 		node.Nodes = nodeCounts{Total: status.TotalNodes, Desired: status.DesiredNodes, Ready: status.ReadyNodes, Outdated: status.OutdatedNodes}
+		node.Blockers = status.Blockers
 	}
 	for _, roll := range rolls {
 		add(parent(preview.KindPool, roll.PoolKey()), rollNode(&roll))

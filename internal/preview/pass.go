@@ -10,11 +10,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
-	"poolkeeper.dev/poolkeeper/internal/drain"
 	"poolkeeper.dev/poolkeeper/internal/fields"
 	"poolkeeper.dev/poolkeeper/internal/gather"
 	"poolkeeper.dev/poolkeeper/internal/plan"
-	"poolkeeper.dev/poolkeeper/internal/roll"
 	"poolkeeper.dev/poolkeeper/internal/schedule"
 	"poolkeeper.dev/poolkeeper/internal/turns"
 )
@@ -34,7 +32,7 @@ func newPass(request Request, w *world, settled bool) *pass {
 	return &pass{world: w, settled: settled, turns: turns.New(), gatherer: gather.New(gather.Options{
 		Objects: w, Clients: request.Clients, Workloads: request.Workloads, Clock: request.Clock,
 		Poll: time.Minute, OwnerID: request.OwnerID, AmbientNamespaces: []string{"*"},
-		Skip: plan.NeedsKubeconfigs | plan.NeedsPublished,
+		Skip: plan.NeedsMarks | plan.NeedsKubeconfigs | plan.NeedsPublished,
 	})}
 }
 
@@ -170,6 +168,7 @@ func (p *pass) planPool(ctx context.Context, object *v1alpha1.NodePool, versions
 		described.Calendar = calendarOf(sizing, pool.Now)
 	}
 	if !p.settled && pool.Unreachable == nil && decided.Status.Ownership != "" {
+		p.addCut(ctx, &described, pool, decided.Plan)
 		p.addRolls(ctx, &described, pool)
 	}
 	return described, nil
@@ -197,31 +196,6 @@ func (p *pass) excuseHiddenSecrets(in *plan.Input, warnings []Note) []Note {
 		return hidden
 	})
 	return warnings
-}
-
-func (p *pass) addRolls(ctx context.Context, object *Object, pool *gather.Pool) {
-	for _, forecast := range plan.ForecastRolls(pool.PoolInput) {
-		described := Roll{Strategy: roll.SettingsOf(forecast.Roll.Spec.RollSettings).Strategy, Nodes: len(forecast.Nodes), Batches: forecast.Batches}
-		if !forecast.New {
-			described.Name = forecast.Roll.Name
-		}
-		err := p.gatherer.Inspect(ctx, pool, func(reader *drain.Reader) {
-			described.Blockers = nil
-			for _, target := range forecast.Nodes {
-				if node, joined := reader.Node(target.ID); joined {
-					described.Blockers = append(described.Blockers, reader.Blockers(node, roll.SettingsOf(forecast.Roll.Spec.RollSettings).Rules(), pool.Now)...)
-				}
-			}
-		})
-		if err != nil {
-			object.Warnings = withNote(object.Warnings, v1alpha1.ReasonNotRead, "Disruption budgets were not checked: "+err.Error())
-		}
-		object.Rolls = append(object.Rolls, described)
-		object.Nodes.Replaced = max(object.Nodes.Replaced, int32(described.Nodes))
-		if object.Action == None {
-			object.Action = Update
-		}
-	}
 }
 
 // calendarOf says what is in force, and the first thing of each sort that comes within a week.

@@ -59,6 +59,9 @@ type Object struct {
 	Calls   []Call                   `json:"calls,omitempty"`
 	Nodes   Nodes                    `json:"nodes,omitzero"`
 	Rolls   []Roll                   `json:"rolls,omitempty"`
+	// Stranded are the pods that a size cut or a deletion would leave with nowhere to go, and HeldBy those that would hold it up.
+	Stranded []StrandedPod          `json:"stranded,omitempty"`
+	HeldBy   []v1alpha1.RollBlocker `json:"heldBy,omitempty"`
 	// Calendar is the pool's coming week, and Sums show how its limits, disk sizes and headroom were worked out.
 	Calendar []string `json:"calendar,omitempty"`
 	Sums     []string `json:"sums,omitempty"`
@@ -86,6 +89,9 @@ type Roll struct {
 	Batches  int                   `json:"batches"`
 	// Blockers are the pods that would hold up a drain as things stand.
 	Blockers []v1alpha1.RollBlocker `json:"blockers,omitempty"`
+	// Stranded are the pods that would have nowhere to go. A roll that Verifies stops before it evicts them.
+	Stranded []StrandedPod `json:"stranded,omitempty"`
+	Verifies bool          `json:"verifies"`
 }
 
 // Nodes counts the nodes that a change touches.
@@ -159,7 +165,7 @@ func describe(r ref, d decision) Object {
 		switch {
 		case h.Stalls():
 			o.Blockers = withNote(o.Blockers, h.Reason, h.Message)
-		case h.Kind == hold.Starting, d.Next != nil && h.Reason == v1alpha1.ReasonWaitingForNodes: // the calls say that already
+		case h.Kind == hold.Starting, h.Reason == v1alpha1.ReasonDraining, d.Next != nil && h.Reason == v1alpha1.ReasonWaitingForNodes: // the calls say that already
 		case h.Reason == v1alpha1.ReasonPaused && len(d.Stalls()) > 0: // the blocker may be the cause of the pause
 		default:
 			o.Waits = withNote(o.Waits, h.Reason, h.Message)

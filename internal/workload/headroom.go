@@ -26,8 +26,6 @@ const (
 	imageAnnotation = v1alpha1.Group + "/headroom-image"
 	// placeholderPriority is below a pod with no class, and above the -10 under which autoscalers ignore pods.
 	placeholderPriority = -1
-
-	gpu corev1.ResourceName = "nvidia.com/gpu"
 )
 
 // Placeholders lists those of an owner and, given a pool's id, any that earlier owners left on that pool.
@@ -136,8 +134,8 @@ func placeholderContainer(set capacity.Placeholders) corev1.Container {
 	}
 	var limits corev1.ResourceList
 	if set.Each.GPU > 0 {
-		requests[gpu] = *resource.NewQuantity(set.Each.GPU, resource.DecimalSI)
-		limits = corev1.ResourceList{gpu: requests[gpu]}
+		requests[capacity.GPU] = *resource.NewQuantity(set.Each.GPU, resource.DecimalSI)
+		limits = corev1.ResourceList{capacity.GPU: requests[capacity.GPU]}
 	}
 	return corev1.Container{
 		Name: "pause", Image: set.Image, Resources: corev1.ResourceRequirements{Requests: requests, Limits: limits},
@@ -186,6 +184,6 @@ func (c *Client) PodRequests(ctx context.Context, nodePoolID string) ([]capacity
 func requestsOf(pod *corev1.Pod) capacity.Requests {
 	list := resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{})
 	return capacity.Requests{
-		MilliCPU: list.Cpu().MilliValue(), MemoryBytes: list.Memory().Value(), GPU: list.Name(gpu, resource.DecimalSI).Value(),
+		MilliCPU: list.Cpu().MilliValue(), MemoryBytes: list.Memory().Value(), GPU: list.Name(capacity.GPU, resource.DecimalSI).Value(),
 	}
 }

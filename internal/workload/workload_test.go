@@ -270,6 +270,30 @@ func TestMissingRightsAreListed(t *testing.T) {
 	wantAccessError(t, err, "grant")
 }
 
+func TestTheShippedRoleCoversADrain(t *testing.T) {
+	s := newSite(t)
+	s.pod(metav1.ObjectMeta{Name: "once", Labels: map[string]string{"a": "1"}})
+	s.budget("a", map[string]string{"a": "1"})
+	for _, args := range [][]string{
+		{"apply", "-f", testenv.Path("config/workload/drain-role.yaml")},
+		{"create", "clusterrolebinding", s.name, "--clusterrole=poolkeeper-drain", "--user=" + s.name},
+	} {
+		_, err := env.Kubectl(args...)
+		must(t, err)
+	}
+	s.Client = connect(t, func(_ *clientcmdapi.Cluster, user *clientcmdapi.AuthInfo) { user.Impersonate = s.name })
+	testenv.Eventually(t, func() error { return errors.Join(s.MayDrain(t.Context()), s.MayCheckVolumes(t.Context())) })
+
+	view, err := s.View(t.Context(), s.name)
+	must(t, err)
+	for subject := range drain.Attachments + 1 {
+		must(t, s.Answer(t.Context(), view, []drain.Read{{Of: subject, Namespace: s.name, Name: "some"}}))
+	}
+	if s.drain(drain.Rules{}); len(view.Unchecked) > 0 {
+		t.Errorf("unchecked: %v", view.Unchecked)
+	}
+}
+
 func TestAKubeconfigThatRunsAProgramIsRefused(t *testing.T) {
 	_, err := workload.NewClients(clocktesting.NewFakeClock(time.Now())).For(t.Context(), workload.Key{ClusterID: "c"},
 		issuer(t, func(_ *clientcmdapi.Cluster, user *clientcmdapi.AuthInfo) {

@@ -110,7 +110,48 @@ func TestPlanShowsARollAndTheBudgetInItsWay(t *testing.T) {
 		return nil
 	})
 	d.golden("plan-roll.txt", d.plan("", cluster, web("2", onChange, d.OwnNodeNames(), "scalingGroup: {imageID: m-new}")), 2)
-	d.expect(d.plan("--no-workload-api", rig.RollYAML("once", "web")), 2, "once replaces 2 nodes by Surge, in 2 batches", "budgets were not checked")
+	d.expect(d.plan("--no-workload-api", rig.RollYAML("once", "web")), 2, "once replaces 2 nodes by Surge, in 2 batches", "where the pods would go, were not checked")
+}
+
+func TestPlanNamesThePodsThatWouldHaveNowhereToGo(t *testing.T) {
+	d := newDesk(t, rig.Options{Workloads: true, Sim: acksim.Options{Seed: 2}})
+	d.PlayKubelets()
+	pool := func(size string, overlays ...string) string {
+		return web(size, append([]string{onChange, d.OwnNodeNames(), "kubernetesConfig: {labels: {tier: " + d.Namespace + "}}"}, overlays...)...)
+	}
+	cluster := d.start(pool("2"))
+	d.Apply(`{apiVersion: v1, kind: ServiceAccount, metadata: {name: default}}`)
+	for i, node := range d.AwaitKubelets() {
+		pod := &corev1.Pod{}
+		d.Must(yaml.Unmarshal(fmt.Appendf(nil, `{metadata: {namespace: %s, name: shop-%d, ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: shop, uid: shop, controller: true}]},
+  spec: {nodeSelector: {tier: %[1]s}, containers: [{name: a, image: a, resources: {requests: {cpu: 3}}}]}}`, d.Namespace, i), pod))
+		d.Must(env.Client.Create(t.Context(), pod))
+		// This control plane has no scheduler.
+		d.Must(env.Client.SubResource("binding").Create(t.Context(), pod, &corev1.Binding{Target: corev1.ObjectReference{Name: node.Name}}))
+		testenv.Eventually(t, func() error {
+			if err := env.Client.Get(t.Context(), client.ObjectKeyFromObject(pod), pod); err != nil || pod.Status.Phase != corev1.PodRunning {
+				return fmt.Errorf("the pod is %s: %w", pod.Status.Phase, err)
+			}
+			return nil
+		})
+	}
+	for _, test := range []struct {
+		manifest, says string
+		pods           int
+	}{
+		{pool("2", "scalingGroup: {imageID: m-new}"), "Would be stranded", 0},
+		{pool("2", "scalingGroup: {instanceTypes: [ecs.g7.2xlarge]}"), "Would be stranded", 0},
+		{pool("2", "scalingGroup: {instanceTypes: [ecs.g7.large]}", "updatePolicy: {rollSettings: {drain: Evict}}"), "Would stop the roll", 2},
+		{pool("2", "kubernetesConfig: {taints: [{key: new, effect: NoExecute}]}", "updatePolicy: {rollSettings: {drain: ACK}}"), "Would be stranded", 2},
+		{pool("1"), "Would be stranded", 1},
+		{pool("1", "updatePolicy: {scaleIn: Native}"), "Would be stranded", 1},
+	} {
+		result := d.plan("", cluster, test.manifest)
+		if d.expect(result, 2); strings.Count(result.stdout, "nowhere to go") != test.pods || strings.Count(result.stdout, test.says+": pod "+d.Namespace+"/shop-") != test.pods {
+			t.Errorf("want %d pods with %q for\n%s\ngot\n%s", test.pods, test.says, test.manifest, result.stdout)
+		}
+	}
+	d.expect(d.plan("-o json --base="+d.file("before.yaml", cluster, pool("2")), cluster), 2, `"stranded"`, "/shop-0", "/shop-1")
 }
 
 func TestUsersTextStaysTextAndSecretsStayOut(t *testing.T) {
