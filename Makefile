@@ -41,7 +41,7 @@ build: ## Build the manager, the simulator and the kubectl plugin into bin/.
 
 .PHONY: demo
 demo: ## Run the operator against a simulated ACK. Needs no account and no Docker.
-	@$(FETCH) etcd kube-apiserver kubectl
+	@$(FETCH) etcd kube-apiserver kubectl kube-controller-manager kube-scheduler
 	@echo "Building into bin/ (the first build takes a few minutes)"
 	@go build $(TAGS) -ldflags "$(STAMP)" -o bin/ ./cmd/... ./hack/demo
 	@POOLKEEPER_BIN=bin exec bin/demo
@@ -75,8 +75,8 @@ chaos: tools ## Crash at every point, run SEEDS fault storms, and fuzz each targ
 	done
 
 .PHONY: bench
-bench: ## Measure the manager, built as for a release, at 1,000 and 10,000 pools. ARGS=-h lists the options.
-	@$(FETCH) etcd kube-apiserver
+bench: ## Measure the manager, built as for a release, on large fleets and in a large roll. ARGS=-h lists the options.
+	@$(FETCH) etcd kube-apiserver kube-controller-manager kube-scheduler
 	@CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/manager ./hack/bench
 	@POOLKEEPER_BIN=bin bin/bench $(ARGS)
 

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/term"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/testenv"
 )
 
@@ -31,8 +32,8 @@ func main() {
 }
 
 func run(ctx context.Context) (err error) {
-	fmt.Println("Starting etcd, kube-apiserver, the simulated ACK and the manager on loopback")
-	env, err := testenv.Start(testenv.Options{})
+	fmt.Println("Starting a Kubernetes control plane, the simulated ACK and the manager on loopback")
+	env, err := testenv.Start(testenv.Options{AddToScheme: v1alpha1.AddToScheme, Controllers: true})
 	if err != nil {
 		return err
 	}
@@ -79,7 +80,7 @@ Everything is still running. In another terminal:
   export PATH="%s:%s:$PATH"
   kubectl get poolkeeper
   kubectl poolkeeper status --watch
-  kubectl get nodes
+  kubectl get nodes,pods
   kubectl edit acknp web
   curl %s/_sim/writes
 

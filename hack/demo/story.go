@@ -23,7 +23,7 @@ type demo struct {
 	simulator string
 }
 
-// play shows each scene, and checks its outcome in the simulator rather than in the operator's own report.
+// play shows each scene, and checks its outcome in the simulator and the cluster rather than in the operator's own report.
 func (d demo) play(ctx context.Context) error {
 	if err := testenv.Poll(ctx, func() error { _, err := d.control(ctx, http.MethodGet, "/clock", ""); return err }); err != nil {
 		return err
@@ -68,11 +68,16 @@ func (d demo) play(ctx context.Context) error {
 		return err
 	}
 
-	fmt.Println("\n4. Replace every node, draining each through the cluster's own API")
+	fmt.Println("\n4. Run a Deployment on the pool, and replace every node under it")
 	if err := d.roll(ctx, id); err != nil {
 		return err
 	}
-	fmt.Println("\nChecked in the simulator: the pool had 3 Ready nodes, then 5, then 5 again, and has 5 new ones.")
+
+	if err := d.rollToBadImage(ctx, id); err != nil {
+		return err
+	}
+	fmt.Println("\nChecked in the simulator and the cluster: the pool had 3 Ready nodes, then 5, then 5 again, then 5 new ones.")
+	fmt.Println("The bad image replaced none of those, every pod runs on them, and the extra nodes are gone.")
 	return nil
 }
 
@@ -85,6 +90,13 @@ func (d demo) roll(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
+	if err := d.show(ctx,
+		"apply -f hack/demo/shop.yaml",
+		"wait deployment shop --for=condition=Available --timeout=90s",
+		patchWeb(`{"updatePolicy":{"rollSettings":{"deregistrationDelay":"1s"}}}`),
+	); err != nil {
+		return err
+	}
 	for _, command := range []string{"roll web --batch-size-percentage=60", "status"} {
 		fmt.Println("\n$ kubectl poolkeeper", command)
 		out, err := testenv.Command{Path: plugin, Args: append(strings.Fields(command), "--kubeconfig="+d.env.Kubeconfig)}.Output()
@@ -94,21 +106,27 @@ func (d demo) roll(ctx context.Context, id string) error {
 	}
 	now, err := d.nodes(ctx, id)
 	for _, node := range now {
-		if slices.ContainsFunc(old, func(n acksim.Node) bool { return n.InstanceID == node.InstanceID }) {
+		if has(old, node.Name) {
 			return fmt.Errorf("the roll left the node %s", node.Name)
 		}
 	}
-	return errors.Join(err, d.expectPool(ctx, id, 5))
+	return errors.Join(err, d.expectPool(ctx, id, 5), d.expectShopOn(ctx, now))
 }
 
-// show prints and runs kubectl commands.
+func has(nodes []acksim.Node, name string) bool {
+	return slices.ContainsFunc(nodes, func(n acksim.Node) bool { return n.Name == name })
+}
+
+func patchWeb(spec string) string { return `patch acknp web --type=merge -p '{"spec":` + spec + `}'` }
+
+// show prints and runs kubectl commands. An argument may be in single quotes, but holds no space.
 func (d demo) show(ctx context.Context, commands ...string) error {
 	for _, command := range commands {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		fmt.Println("\n$ kubectl", command)
-		out, err := d.env.Kubectl(strings.Fields(command)...)
+		out, err := d.env.Kubectl(strings.Fields(strings.ReplaceAll(command, "'", ""))...)
 		fmt.Print(out)
 		if err != nil {
 			return err
