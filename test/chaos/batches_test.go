@@ -14,8 +14,8 @@ import (
 type progress struct {
 	Batches int
 	Batch   *struct {
-		Surge    int
-		Removing []string
+		Size, Surge int
+		Removing    []string
 	}
 }
 
@@ -31,9 +31,9 @@ func progressOf(roll *v1alpha1.NodeRoll) (p progress) {
 // batch is what has been seen of the open batch of a roll.
 type batch struct {
 	// roll is empty when the pool has no open batch.
-	roll     string
-	surge    int
-	removing []string
+	roll        string
+	size, surge int
+	removing    []string
 	// begun means that its surge has reached ACK or that it has cordoned a node. Then it may go on.
 	begun bool
 	// asked is the largest size that ACK has rightly been asked for during it.
@@ -52,7 +52,7 @@ func (s *storm) openBatches(pool *poolWish) (open []*batch) {
 			if s.batches[key] == nil {
 				s.batches[key] = &batch{roll: roll.Name}
 			}
-			s.batches[key].surge, s.batches[key].removing = p.Batch.Surge, p.Batch.Removing
+			s.batches[key].size, s.batches[key].surge, s.batches[key].removing = p.Batch.Size, p.Batch.Surge, p.Batch.Removing
 			open = append(open, s.batches[key])
 		}
 	}
@@ -110,6 +110,8 @@ func (s *storm) judgeRollWrite(w rules.Write, pool *poolWish) error {
 		return s.judgeStep(pool, "a reimage")
 	case grows(w) && w.Leaves().Size > highest && !b.begun:
 		return s.judgeStep(pool, "a surge")
+	case s.live != nil && grows(w) && w.Leaves().Size > highest+b.size+pool.widening():
+		return fmt.Errorf("it orders %d nodes for a batch of %d in %s (%s)", w.Leaves().Size, b.size, pool.name, s.circumstances(pool))
 	case len(removed) > 0 && (left < lowest || left < lowest+b.surge && slices.Equal(removed, b.removing)):
 		if wish := s.rollNamed(b.roll); wish.paused || wish.forged {
 			return s.judgeStep(pool, "a removal")

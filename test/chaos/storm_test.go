@@ -201,6 +201,7 @@ func (s *storm) populate(withPods bool) {
 	third := pick(s.dice, poolRole{name: "paid", prepaid: true}, poolRole{name: "guest", prefix: s.cluster.guests + "/"})
 	for _, role := range []poolRole{{name: "web"}, {name: "batch"}, third} {
 		role.home, role.nodeNames, role.ackDrains = s.Namespace, s.nodeNames(), !withPods
+		role.balanced = withPods && s.dice.IntN(2) == 0
 		s.pools = append(s.pools, &poolWish{poolRole: role})
 	}
 	s.declare(s.pools[0])

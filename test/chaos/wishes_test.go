@@ -48,6 +48,8 @@ type poolRole struct {
 	name, prefix, home string
 	nodeNames          string
 	prepaid, ackDrains bool
+	// balanced means that ACK spreads its nodes evenly over two zones.
+	balanced bool
 	// rolled means that a roll was asked for at some point, and hasHosted that the operator has run on it.
 	rolled, hasHosted bool
 }
@@ -76,6 +78,14 @@ type poolWish struct {
 }
 
 func (w *poolWish) key() string { return w.prefix + w.name }
+
+// widening is how many nodes a batch may order beyond its size, to get one in the right zone.
+func (w *poolWish) widening() int {
+	if w.balanced {
+		return 6
+	}
+	return 0
+}
 
 func (w *poolWish) forget() { *w = poolWish{poolRole: w.poolRole} }
 
@@ -188,6 +198,9 @@ func (w *poolWish) manifest(overlays ...string) string {
 	always := []string{fmt.Sprintf("{kubernetesVersion: Cluster, kubernetesConfig: {nodeNameMode: %q}, updatePolicy: {rollSettings: {batchSizePercentage: 50}}}", w.nodeNames)}
 	if w.ackDrains {
 		always = append(always, "updatePolicy: {rollSettings: {drain: ACK}}")
+	}
+	if w.balanced {
+		always = append(always, "scalingGroup: {multiAZPolicy: BALANCE}")
 	}
 	if w.prefix != "" {
 		always = append(always, "clusterRef: {namespace: "+w.home+"}")
