@@ -57,9 +57,9 @@ func (o *Operator) strayBackups(object metav1.Object) []plan.Event {
 			continue
 		}
 		const advice = "The annotation %s is only a backup, and was rewritten from status.records. Do not edit it or keep it in Git"
-		event := newEvent(false, "BackupRewritten", fmt.Sprintf(advice, key))
+		event := plan.Event{Reason: "BackupRewritten", Message: fmt.Sprintf(advice, key)}
 		if err := records.CheckBackup(object, key, o.Clock.Now()); err != nil {
-			event = newEvent(true, plan.ReasonRecordDropped, fmt.Sprintf("%s. As it was written, %v", event.Message, err))
+			event = plan.Event{Reason: plan.ReasonRecordDropped, Message: fmt.Sprintf("%s. As it was written, %v", event.Message, err), Warning: true}
 		}
 		events = append(events, event)
 	}
@@ -72,6 +72,6 @@ func unknownAnnotations(before, after client.Object) []plan.Event {
 	if len(unknown) == 0 || before != nil && slices.Equal(unknown, oncall.Unknown(before, records.Annotations(before))) {
 		return nil
 	}
-	return []plan.Event{newEvent(true, "UnknownAnnotation", fmt.Sprintf("These annotations have no effect: %s. This kind takes %s",
-		strings.Join(unknown, ", "), strings.Join(oncall.Annotations(after), ", ")))}
+	return []plan.Event{{Reason: "UnknownAnnotation", Warning: true, Message: fmt.Sprintf("These annotations have no effect: %s. This kind takes %s",
+		strings.Join(unknown, ", "), strings.Join(oncall.Annotations(after), ", "))}}
 }

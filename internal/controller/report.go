@@ -17,10 +17,6 @@ import (
 // maxEventNote is the longest message that the Events API takes.
 const maxEventNote = 1024
 
-func newEvent(warning bool, reason, message string) plan.Event {
-	return plan.Event{Reason: reason, Message: message, Warning: warning}
-}
-
 // tell logs events and records them on the object.
 func (p *pass[O]) tell(ctx context.Context, events ...plan.Event) {
 	p.announce(ctx, p.object, events...)
@@ -42,11 +38,11 @@ func (p *pass[O]) reportWrite(ctx context.Context, outcome plan.Outcome, drift b
 	summary, action := outcome.Action.Summary, outcome.Action.Request.Action
 	if err := outcome.Err; err != nil {
 		ctx = log.IntoContext(ctx, log.FromContext(ctx, "action", action, "requestID", err.RequestID))
-		p.tell(ctx, newEvent(true, "WriteFailed", "Could not "+summary+withRequest(err.RequestID)+". "+err.Error()))
+		p.tell(ctx, plan.Event{Reason: "WriteFailed", Message: "Could not "+summary+withRequest(err.RequestID)+". "+err.Error(), Warning: true})
 		return
 	}
 	ctx = log.IntoContext(ctx, log.FromContext(ctx, "action", action, "requestID", outcome.Receipt.RequestID, "task", outcome.Receipt.TaskID))
-	event := newEvent(false, action, "Asked ACK to "+summary+withRequest(outcome.Receipt.RequestID))
+	event := plan.Event{Reason: action, Message: "Asked ACK to "+summary+withRequest(outcome.Receipt.RequestID)}
 	if drift {
 		p.Metrics.DriftCorrected(string(p.ref.Kind), p.ref.NamespacedName)
 		event.Reason, event.Message = "DriftCorrected", "The cloud was changed outside the spec. "+event.Message
@@ -74,6 +70,6 @@ func (p *pass[O]) reportTransitions(ctx context.Context, before, after *v1alpha1
 	warning := meta.IsStatusConditionTrue(after.Conditions, v1alpha1.ConditionStalled) || is.Reason == v1alpha1.ReasonOutOfDate ||
 		was != nil && was.Status == metav1.ConditionTrue && is.Reason == v1alpha1.ReasonWaitingForNodes
 	if warning || is.Status == metav1.ConditionTrue || is.Reason == v1alpha1.ReasonPaused {
-		p.tell(ctx, newEvent(warning, is.Reason, is.Message))
+		p.tell(ctx, plan.Event{Reason: is.Reason, Message: is.Message, Warning: warning})
 	}
 }

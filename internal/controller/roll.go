@@ -87,7 +87,7 @@ func (o *Operator) saveRoll(ctx context.Context, move plan.RollMove) error {
 		*stored = *next
 		if was := meta.FindStatusCondition(base.Status.Conditions, v1alpha1.ConditionReady); was == nil || was.Reason != move.Reason {
 			unclear := oncall.AnswerOf(stored, v1alpha1.PausedAnnotation) == oncall.Unclear
-			o.announce(ctx, stored, newEvent(move.Stalled || unclear, move.Reason, move.Message))
+			o.announce(ctx, stored, plan.Event{Reason: move.Reason, Message: move.Message, Warning: move.Stalled || unclear})
 		}
 		for _, note := range move.Status.Unchecked {
 			if !slices.Contains(base.Status.Unchecked, note) {

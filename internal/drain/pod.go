@@ -73,10 +73,16 @@ func (p Pod) placeholder() bool { return p.Namespace == capacity.Namespace }
 // IsWorkload reports whether the pod runs something of the users' that could run on another node.
 func (p Pod) IsWorkload() bool { return p.live() && !p.perNode() && !p.placeholder() }
 
-// steady reports whether the pod is Ready and has had no restart for a while. A crash loop is Ready now and then.
-func (p Pod) steady(now time.Time, while time.Duration) bool {
+// crashLoop is the sign of a pod that is Ready only now and then: so many restarts, the last one so recent.
+type crashLoop struct {
+	restarts int32
+	within   time.Duration
+}
+
+// steady reports whether the pod is Ready and does not show the sign.
+func (p Pod) steady(now time.Time, sign crashLoop) bool {
 	return p.live() && podutils.IsPodReady(p.Pod) && !slices.ContainsFunc(p.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool {
-		return c.RestartCount > 0 && c.State.Running != nil && now.Sub(c.State.Running.StartedAt.Time) < while
+		return c.RestartCount >= sign.restarts && c.State.Running != nil && now.Sub(c.State.Running.StartedAt.Time) < sign.within
 	})
 }
 

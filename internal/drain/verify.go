@@ -15,11 +15,10 @@ import (
 	"poolkeeper.dev/poolkeeper/internal/idset"
 )
 
+// Nothing is expected of the successor of a pod that is looping. A successor that is unproven does not count yet.
+var looping, unproven = crashLoop{3, 10 * time.Minute}, crashLoop{1, time.Minute}
+
 const (
-	// A pod that restarted within servedFor may be in a crash loop, so nothing is expected of its successor. One that
-	// restarted within provenAfter does not count as a successor yet.
-	servedFor   = 10 * time.Minute
-	provenAfter = time.Minute
 	// reactionTime is how long a controller gets to make a new pod before its lack of one is taken for a scale-down.
 	reactionTime = 10 * time.Second
 	// maxRelapses is how often the pods may turn unready again once the grace period is over, so that a soak cannot restart for ever.
@@ -79,7 +78,7 @@ func (r *Reader) Unscheduled() idset.Set {
 
 // serves reports whether the pod works, and has a controller that will make it again.
 func (r *Reader) serves(pod Pod, now time.Time) bool {
-	return pod.IsWorkload() && pod.controller().UID != "" && pod.steady(now, servedFor) && !r.onDeadNode(pod)
+	return pod.IsWorkload() && pod.controller().UID != "" && pod.steady(now, looping) && !r.onDeadNode(pod)
 }
 
 // onDeadNode covers the moments before Kubernetes marks the pods of a silent node as unready.
@@ -157,7 +156,7 @@ func (r *Reader) Verify(m Move, rules Rules, now time.Time) (Move, Verdict) {
 		byOwner := groupByOwner(r.podsOf(m.Workloads))
 		for i, w := range m.Workloads {
 			pods := where(byOwner[w.Owner], func(p Pod) bool { return !p.finished() })
-			unready := where(pods, func(p Pod) bool { return !p.steady(now, provenAfter) && !excused(p) })
+			unready := where(pods, func(p Pod) bool { return !p.steady(now, unproven) && !excused(p) })
 			switch ready := len(pods) - len(unready); {
 			case ready >= w.Ready:
 			case now.Sub(m.MovedAt) >= reactionTime && m.Left == 0 && len(unready) == 0:

@@ -45,8 +45,11 @@ func planMarks(f poolFacts, rolls rolls, cut cutDrain) (m marking) {
 
 	var gains, losses []NodeChange
 	m.possible = false
-	for _, id := range slices.Sorted(maps.Keys(f.Kube.Nodes)) {
-		node := f.Kube.Nodes[id]
+	members := slices.Sorted(maps.Keys(f.Kube.Nodes))
+	if f.NodesRead && f.unlisted() == 0 {
+		members = instanceIDs(f.Nodes) // a Node can outlive its instance for a moment, and must stay cordoned meanwhile
+	}
+	for _, node := range f.Kube.Joined(members) {
 		wanted, cordoner := wantedMarks(f, node, by, cut)
 		next := node.With(wanted, cordoner)
 		switch m.possible = m.possible || node.Marks()|wanted != 0; {

@@ -146,6 +146,7 @@ func rollInput(f poolFacts, entry roll.Entry, history roll.History) roll.Input {
 // unsettling are the stalls that keep a pool from settling. A roll that waits for such a pool stalls too, which lets other rolls go.
 var unsettling = []string{
 	v1alpha1.ReasonResourceFailed, v1alpha1.ReasonNodesNotReady, v1alpha1.ReasonTaskFailed, v1alpha1.ReasonRefused, v1alpha1.ReasonInstancesStillBilled,
+	v1alpha1.ReasonDrainTimedOut,
 }
 
 // withPool adds the pool's nodes, size and holds to the input of its current roll.

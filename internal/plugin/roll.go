@@ -25,7 +25,10 @@ type rollOptions struct {
 	cluster, strategy, drain, comment string
 	nodes                             []string
 	batchPercent                      int32
-	outdated, wait                    bool
+	soak                              time.Duration
+	outdated, verify, wait            bool
+	// given reports whether a flag was set. The pool's setting stands where it was not.
+	given func(flag string) bool
 }
 
 func newRollCommand(a *app) *cobra.Command {
@@ -41,7 +44,8 @@ func newRollCommand(a *app) *cobra.Command {
 			return startingWith(typed, a.names(cmd.Context(), &v1alpha1.NodePoolList{}))
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return o.run(cmd.Context(), args, cmd.Flags().Changed("batch-size-percentage"))
+			o.given = cmd.Flags().Changed
+			return o.run(cmd.Context(), args)
 		},
 	}
 	o.out = addOutputFlag(cmd, formatText)
@@ -53,6 +57,8 @@ func newRollCommand(a *app) *cobra.Command {
 	flags.StringVar(&o.strategy, "strategy", "", "Surge or Reimage")
 	flags.StringVar(&o.drain, "drain", "", "Evict or ACK")
 	flags.Int32Var(&o.batchPercent, "batch-size-percentage", 0, "Share of the pool in one batch")
+	flags.DurationVar(&o.soak, "soak", 0, "How long a batch's pods must stay Ready before its old nodes go")
+	flags.BoolVar(&o.verify, "verify-workloads", true, "Release a node only once its pods run elsewhere")
 	flags.StringVar(&o.comment, "comment", "", "Why, for people")
 	flags.BoolVar(&o.wait, "wait", true, "Show the progress until the rolls end")
 	cmd.MarkFlagsMutuallyExclusive("outdated", "node")
@@ -61,7 +67,7 @@ func newRollCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func (o *rollOptions) run(ctx context.Context, args []string, batchGiven bool) error {
+func (o *rollOptions) run(ctx context.Context, args []string) error {
 	switch {
 	case (len(args) == 0) == (o.cluster == ""):
 		return errors.New("name the pools to roll, or give --cluster, but not both")
@@ -78,9 +84,7 @@ func (o *rollOptions) run(ctx context.Context, args []string, batchGiven bool) e
 	}
 	rolls := make([]*v1alpha1.NodeRoll, len(pools))
 	for i, pool := range pools {
-		if rolls[i] = o.rollOf(pool); batchGiven {
-			rolls[i].Spec.BatchSizePercentage = &o.batchPercent
-		}
+		rolls[i] = o.rollOf(pool)
 		// A mistake must not leave some of the pools rolling.
 		if err := kube.Create(ctx, rolls[i].DeepCopy(), client.DryRunAll); err != nil {
 			return err
@@ -143,6 +147,15 @@ func (o *rollOptions) rollOf(pool *v1alpha1.NodePool) *v1alpha1.NodeRoll {
 	}
 	if o.outdated {
 		spec.Scope = v1alpha1.RollScopeOutdated
+	}
+	if o.given("batch-size-percentage") {
+		spec.BatchSizePercentage = &o.batchPercent
+	}
+	if o.given("soak") {
+		spec.Soak = &metav1.Duration{Duration: o.soak}
+	}
+	if o.given("verify-workloads") {
+		spec.VerifyWorkloads = &o.verify
 	}
 	spec.Strategy = cmp.Or(v1alpha1.RollStrategy(o.strategy), spec.Strategy)
 	spec.Drain = cmp.Or(v1alpha1.RollDrain(o.drain), spec.Drain)

@@ -28,6 +28,7 @@ const onChange = "updatePolicy: {roll: OnChange, rollSettings: {drain: ACK}}"
 
 func TestPlanShowsFieldsCallsAndBlastRadius(t *testing.T) {
 	d := newDesk(t, rig.Options{})
+	d.PlayKubelets()
 	before := []string{
 		web("3", "kubernetesConfig: {labels: {tier: web}}"), rig.PoolYAML("old", "scalingGroup: {desiredSize: 2}"),
 		rig.PoolYAML("api", "scalingGroup: {desiredSize: 4}"),
@@ -95,7 +96,7 @@ func TestPlanRefusesALateIDOfAnotherPool(t *testing.T) {
 }
 
 func TestPlanShowsARollAndTheBudgetInItsWay(t *testing.T) {
-	d := newDesk(t, rig.Options{Workloads: true})
+	d := newDesk(t, rig.Options{Workloads: true, Sim: acksim.Options{Seed: 3}})
 	d.PlayKubelets()
 	cluster := d.start(web("2", onChange, d.OwnNodeNames()))
 	node := d.AwaitKubelets()[0].Name
