@@ -1,4 +1,4 @@
-// Command bench measures the built manager on a fleet and on one several times as large, and prints a Markdown table.
+// Command bench measures the built manager on a fleet, on one several times as large and in a roll, and prints Markdown tables.
 package main
 
 import (
@@ -21,6 +21,10 @@ type settings struct {
 	poll, restPoll, task, patience     time.Duration
 	restIntervals, edits               int
 	qps                                float64
+	only                               string
+
+	nodes, poolNodes, batchPercent int
+	join, deregistration           time.Duration
 	// managerArgs follow the benchmark's own, and so override them.
 	managerArgs []string
 }
@@ -39,6 +43,7 @@ func main() {
 func parse(args []string, progress io.Writer) (s settings, err error) {
 	flags := flag.NewFlagSet("bench [flags] [-- manager flags]", flag.ContinueOnError)
 	flags.SetOutput(progress)
+	flags.StringVar(&s.only, "only", "", "measure only the fleets or only the rolls: fleet or roll")
 	flags.IntVar(&s.clusters, "clusters", 50, "clusters in the smaller fleet")
 	flags.IntVar(&s.pools, "pools", 20, "pools in each cluster")
 	flags.IntVar(&s.perAccount, "clusters-per-account", 10, "clusters that share an account, and so a rate limit")
@@ -49,12 +54,24 @@ func parse(args []string, progress io.Writer) (s settings, err error) {
 	flags.IntVar(&s.edits, "edits", 100, "edits to time at rest")
 	flags.Float64Var(&s.qps, "ack-qps", 20, "the manager's rate limit for each account")
 	flags.DurationVar(&s.task, "task-duration", 10*time.Second, "time that ACK's tasks take")
-	flags.DurationVar(&s.patience, "timeout", time.Hour, "limit for each fleet")
+	flags.IntVar(&s.nodes, "nodes", 500, fmt.Sprintf("nodes in the cluster of the roll, with %d pods each", podsPerNode))
+	flags.IntVar(&s.poolNodes, "pool-nodes", 100, "how many of those are in the pool that is rolled")
+	flags.IntVar(&s.batchPercent, "batch-size-percentage", 20, "the roll's")
+	flags.DurationVar(&s.join, "join-delay", 20*time.Second, "time that the roll's new instances take to become Ready nodes")
+	flags.DurationVar(&s.deregistration, "deregistration-delay", 30*time.Second, "the roll's")
+	flags.DurationVar(&s.patience, "timeout", time.Hour, "limit for each fleet and each roll")
 	if err := flags.Parse(args); err != nil {
 		return s, err
 	}
-	if min(s.clusters, s.pools, s.perAccount, s.scale, s.restIntervals, s.edits) < 1 || min(s.poll, s.restPoll, s.task, s.patience) <= 0 || !(s.qps > 0) {
+	if min(s.clusters, s.pools, s.perAccount, s.scale, s.restIntervals, s.edits, s.poolNodes, s.batchPercent) < 1 ||
+		min(s.poll, s.restPoll, s.task, s.join, s.deregistration, s.patience) <= 0 || !(s.qps > 0) {
 		return s, errors.New("every count, duration and rate must be above 0")
+	}
+	if s.nodes <= s.poolNodes || s.batchPercent > 100 {
+		return s, errors.New("the cluster must be larger than the pool, and a batch no larger")
+	}
+	if s.only != "" && s.only != "fleet" && s.only != "roll" {
+		return s, errors.New("-only takes fleet or roll")
 	}
 	s.managerArgs = flags.Args()
 	return s, nil
@@ -65,6 +82,29 @@ func run(ctx context.Context, args []string, out, progress io.Writer) error {
 	if err != nil {
 		return err
 	}
+	if s.only != "roll" {
+		if err := benchFleets(ctx, s, out, progress); err != nil || s.only == "fleet" {
+			return err
+		}
+		fmt.Fprintln(out)
+	}
+	return benchRolls(ctx, s, out, progress)
+}
+
+func benchRolls(ctx context.Context, s settings, out, progress io.Writer) error {
+	var rolls []*rollFigures
+	for _, l := range []layout{{nodes: s.poolNodes}, {nodes: s.nodes}, {nodes: s.nodes, spread: true}} {
+		f, err := measureRoll(ctx, s, l, progress)
+		if err != nil {
+			return err
+		}
+		rolls = append(rolls, f)
+	}
+	reportRolls(out, s, rolls)
+	return nil
+}
+
+func benchFleets(ctx context.Context, s settings, out, progress io.Writer) error {
 	small, err := measure(ctx, s, s.clusters, progress)
 	if err != nil {
 		return err

@@ -9,7 +9,7 @@ import (
 
 func TestATinyFleetFillsEveryRow(t *testing.T) {
 	var out, progress strings.Builder
-	args := strings.Fields("--clusters=2 --pools=2 --scale=1 --task-duration=200ms --rest-poll-interval=1s --rest-intervals=2 --timeout=10m")
+	args := strings.Fields("--only=fleet --clusters=2 --pools=2 --scale=1 --task-duration=200ms --rest-poll-interval=1s --rest-intervals=2 --timeout=10m")
 	if err := run(t.Context(), args, &out, &progress); err != nil {
 		t.Fatalf("%v\n%s", err, &progress)
 	}
@@ -42,8 +42,60 @@ func TestMissedTargetsAreMarked(t *testing.T) {
 	}
 }
 
+func TestATinyRollIsCounted(t *testing.T) {
+	var progress strings.Builder
+	s, err := parse(strings.Fields("--nodes=3 --pool-nodes=2 --batch-size-percentage=100 --task-duration=200ms --join-delay=200ms "+
+		"--deregistration-delay=200ms --timeout=10m"), &progress)
+	if err != nil {
+		t.Fatal(err)
+	}
+	f, err := measureRoll(t.Context(), s, layout{nodes: s.nodes}, &progress)
+	if err != nil {
+		t.Fatalf("%v\n%s", err, &progress)
+	}
+	if f.batches != 1 || f.floor != 800*time.Millisecond || f.took < f.floor {
+		t.Errorf("%d batches took %s, over a floor of %s", f.batches, f.took, f.floor)
+	}
+	if got, least := f.traffic[evictions].requests, int64(s.poolNodes*(podsPerNode-1)); got < least {
+		t.Errorf("%d evictions were counted for %d pods", got, least)
+	}
+	for _, kind := range []requestKind{nodeLists, podsOfNodes, podsOfWorkloads, nodePatches} {
+		if used := f.traffic[kind]; used.requests == 0 || used.bytes == 0 {
+			t.Errorf("requests of kind %d came to %+v", kind, used)
+		}
+	}
+	if f.beforeMiB <= 0 || f.addedMiB < 0 {
+		t.Errorf("the manager had %v MiB, and added %v", f.beforeMiB, f.addedMiB)
+	}
+}
+
+func TestTheRollTableIsPerBatchAndMarksAnyMiss(t *testing.T) {
+	alone := rollFigures{layout: layout{nodes: 10}, batches: 2, floor: 100 * time.Second, took: 110 * time.Second, addedMiB: 50}
+	alone.traffic[nodeLists], alone.traffic[podsOfNodes] = tally{4, 2 << 20}, tally{16, 4 << 20}
+	alone.traffic[evictions], alone.traffic[nodePatches] = tally{6, 1 << 20}, tally{2, 1 << 20}
+	spread := alone
+	spread.layout, spread.took = layout{nodes: 50, spread: true}, 121*time.Second
+	var out strings.Builder
+	reportRolls(&out, settings{poolNodes: 10}, []*rollFigures{&alone, &spread})
+	for _, want := range []string{
+		"| The pool alone | 50 nodes, Deployments spread over all |",
+		"over the floor | 1.10 | 1.21 | at most 1.20 | **no** |",
+		"| Reads per batch | 10 | 10 |",
+		"| Data read per batch | 3.0 MiB | 3.0 MiB |",
+		"| Writes per batch | 4 | 4 |",
+		"| 50 MiB | 50 MiB | at most 50 MiB | yes |",
+	} {
+		if !strings.Contains(out.String(), want) {
+			t.Errorf("no %q in:\n%s", want, &out)
+		}
+	}
+}
+
 func TestBadFlagsAreRefused(t *testing.T) {
-	for _, flag := range []string{"--clusters=0", "--pools=-1", "--scale=0", "--rest-poll-interval=0", "--ack-qps=NaN", "--edits=many"} {
+	for _, flag := range []string{
+		"--clusters=0", "--pools=-1", "--scale=0", "--rest-poll-interval=0", "--ack-qps=NaN", "--edits=many",
+		"--only=both", "--nodes=100", "--pool-nodes=0", "--batch-size-percentage=101", "--join-delay=0",
+	} {
 		if _, err := parse([]string{flag}, io.Discard); err == nil {
 			t.Errorf("%s was accepted", flag)
 		}

@@ -64,10 +64,10 @@ func (s *site) startManager(ctx context.Context, poll time.Duration, died contex
 	return m, nil
 }
 
-// usage is a process's CPU time and highest resident memory so far, and how much of its executable is resident.
+// usage is a process's CPU time, its resident memory now and at its highest, and how much of its executable is resident.
 type usage struct {
-	cpu                 time.Duration
-	peakMiB, programMiB float64
+	cpu                         time.Duration
+	nowMiB, peakMiB, programMiB float64
 }
 
 func (m *manager) usage() (usage, error) {
@@ -76,8 +76,10 @@ func (m *manager) usage() (usage, error) {
 		return usage{}, err
 	}
 	status, err := m.proc.NewStatus()
-	return usage{time.Duration(stat.CPUTime() * float64(time.Second)), float64(status.VmHWM) / (1 << 20), float64(status.RssFile) / (1 << 20)}, err
+	return usage{time.Duration(stat.CPUTime() * float64(time.Second)), mebibytes(status.VmRSS), mebibytes(status.VmHWM), mebibytes(status.RssFile)}, err
 }
+
+func mebibytes[N int64 | uint64](bytes N) float64 { return float64(bytes) / (1 << 20) }
 
 // awaitIdle waits until the manager has made a number of passes, and has twice running had none due or under way.
 func (m *manager) awaitIdle(ctx context.Context, leastPasses int) error {

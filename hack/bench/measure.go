@@ -6,14 +6,12 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"net/http/httptest"
 	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/acksim"
 	"poolkeeper.dev/poolkeeper/internal/testenv"
 	"poolkeeper.dev/poolkeeper/test/fleet"
@@ -47,28 +45,22 @@ type figures struct {
 
 type phase func(context.Context, *figures) error
 
-func measure(ctx context.Context, options settings, clusters int, progress io.Writer) (_ *figures, err error) {
+func measure(ctx context.Context, options settings, clusters int, progress io.Writer) (*figures, error) {
 	s := &site{settings: options, sim: acksim.New(acksim.Options{TaskDuration: options.task}), progress: progress, began: time.Now()}
 	f := &figures{clusters: clusters, pools: clusters * s.pools}
 	s.say("Making %d clusters of %d pools", clusters, s.pools)
-	if s.env, err = testenv.Start(testenv.Options{AddToScheme: v1alpha1.AddToScheme}); err != nil {
+	if err := s.with(ctx, testenv.Options{}, func(ctx context.Context) error { return s.measureFleet(ctx, f) }); err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, s.env.Stop()) }()
-	server := httptest.NewServer(s.sim)
-	defer server.Close()
-	s.endpoint = server.URL
+	return f, nil
+}
 
-	ctx, cancel := context.WithTimeout(ctx, s.patience)
-	defer cancel()
-	if s.board, err = watch(ctx, s.env); err != nil {
-		return nil, err
-	}
-	if err := s.populate(ctx, clusters); err != nil {
-		return nil, err
+func (s *site) measureFleet(ctx context.Context, f *figures) error {
+	if err := s.populate(ctx, f.clusters); err != nil {
+		return err
 	}
 	active, resting := []phase{s.firstSight, s.manageClusters, s.converge}, []phase{s.rest}
-	if clusters == s.clusters {
+	if f.clusters == s.clusters {
 		active, resting = []phase{s.firstSight, s.manageClusters, s.convergeAroundEdits}, []phase{s.rest, s.editAtRest, s.editInConsole}
 	}
 	for _, life := range []struct {
@@ -76,10 +68,10 @@ func measure(ctx context.Context, options settings, clusters int, progress io.Wr
 		phases []phase
 	}{{s.poll, active}, {noSecondSweep, []phase{s.restart}}, {s.restPoll, resting}} {
 		if err := s.runManager(ctx, f, life.poll, life.phases); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return f, nil
+	return nil
 }
 
 // runManager starts a manager, takes it through the phases and stops it.

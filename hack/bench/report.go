@@ -68,26 +68,38 @@ func (r row) cells(small, large *figures) []string {
 	default:
 		cells = append(cells, fmt.Sprintf(r.format, r.value(large)))
 	}
+	return append(cells, verdict(targets, met)...)
+}
+
+// verdict is the last two cells of a row.
+func verdict(targets []string, met bool) []string {
 	switch {
 	case len(targets) == 0:
-		return append(cells, "", "")
+		return []string{"", ""}
 	case met:
-		return append(cells, strings.Join(targets, "; "), "yes")
+		return []string{strings.Join(targets, "; "), "yes"}
 	}
-	return append(cells, strings.Join(targets, "; "), "**no**")
+	return []string{strings.Join(targets, "; "), "**no**"}
+}
+
+func printRow(out io.Writer, cells []string) {
+	fmt.Fprintf(out, "| %s |\n", strings.Join(cells, " | "))
+}
+
+// printHead adds the two columns that every table ends with.
+func printHead(out io.Writer, head []string) {
+	printRow(out, append(head, "Target", "Met"))
+	fmt.Fprintln(out, strings.Repeat("|---", len(head)+2)+"|")
 }
 
 func report(out io.Writer, s settings, small, large *figures) {
-	line := func(cells []string) { fmt.Fprintf(out, "| %s |\n", strings.Join(cells, " | ")) }
 	head := []string{"Measure", fmt.Sprint(small.pools, " pools")}
 	if large != nil {
 		head = append(head, fmt.Sprint(large.pools, " pools"))
 	}
-	head = append(head, "Target", "Met")
-	line(head)
-	fmt.Fprintln(out, strings.Repeat("|---", len(head))+"|")
+	printHead(out, head)
 	for _, r := range rows(s) {
-		line(r.cells(small, large))
+		printRow(out, r.cells(small, large))
 	}
 	fmt.Fprintf(out, "\nMeasured on %s, shared by the manager, etcd, the API server and the simulator. ", hardware())
 	fmt.Fprintf(out, "Clusters have %d pools, and accounts %d clusters and a client rate limit of %v calls a second. Tasks take %v s. ",

@@ -2,8 +2,10 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"net/http/httptest"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -38,6 +40,25 @@ type site struct {
 	allClusters []*v1alpha1.ManagedCluster
 	// allPools has the first pool of every cluster, then the second, and so on.
 	allPools []*v1alpha1.NodePool
+}
+
+// with starts the control plane, serves the simulator, and stops both once use has returned.
+func (s *site) with(ctx context.Context, plane testenv.Options, use func(context.Context) error) (err error) {
+	plane.AddToScheme = v1alpha1.AddToScheme
+	if s.env, err = testenv.Start(plane); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, s.env.Stop()) }()
+	server := httptest.NewServer(s.sim)
+	defer server.Close()
+	s.endpoint = server.URL
+
+	ctx, cancel := context.WithTimeout(ctx, s.patience)
+	defer cancel()
+	if s.board, err = watch(ctx, s.env); err != nil {
+		return err
+	}
+	return use(ctx)
 }
 
 func (s *site) say(format string, args ...any) {
