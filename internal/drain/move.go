@@ -60,8 +60,10 @@ type Step struct {
 	Release []string
 	Emptied bool
 	// Waiting says what the other nodes wait for, and Until when that wait ends, if it has a set end.
-	Waiting  string
-	Until    time.Time
+	Waiting string
+	Until   time.Time
+	// Idle means that only time has to pass, so that looking again before Until would read the same pods for nothing.
+	Idle     bool
 	Blockers []v1alpha1.RollBlocker
 	Verdict  Verdict
 }
@@ -175,6 +177,7 @@ func (r *Reader) release(s *Step, tenancies []tenancy, rules Rules, now time.Tim
 	switch why, until := r.releaseHold(*s, emptied, rules, now); {
 	case why != "":
 		s.Waiting, s.Until = cmp.Or(s.Waiting, why), until
+		s.Idle = len(busy) == 0 && s.Verdict.Passed() && now.Before(s.Move.ExcludedAt.Add(rules.DeregistrationDelay))
 		if len(back) > 0 {
 			s.Waiting += fmt.Sprintf("; pod %s came back to %s despite the cordon, and is evicted again last", back[0], back[0].Spec.NodeName)
 		}

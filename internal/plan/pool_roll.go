@@ -254,6 +254,8 @@ func requeueForRolls(f poolFacts, moves []RollMove) (r Result) {
 		case move.Phase.Finished() && batch == nil, move.Reason == v1alpha1.ReasonWaitingForWindow:
 		case move.Phase == v1alpha1.RollQueued, move.Phase == v1alpha1.RollPaused, move.Stalled && !freeingNodes(batch, f.Now):
 			r.requeue(f.Poll)
+		case move.Idle && move.Phase == v1alpha1.RollRunning:
+			r.requeue(min(move.Until.Sub(f.Now), maxPoll))
 		case batch != nil && !batch.Since.IsZero():
 			r.requeue(pollDelay(f.Input, batch.Since))
 			r.requeue(pollDelay(f.Input, batch.Move.MovedAt))

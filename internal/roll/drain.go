@@ -18,7 +18,7 @@ func (d *decider) drainNodes(nodes, closed []Node) (released []Node, emptied boo
 	b.Move.Nodes, rules.Overdue = slices.Sorted(slices.Values(ids(nodes))), d.overdue(d.DrainTimeout)
 	step := d.reader.Next(b.Move, rules, d.Now)
 	b.Move, b.Cordoned = step.Move, true
-	d.out.Marks, d.out.Evict, d.out.Blockers, d.out.Until = step.Marks, step.Evict, step.Blockers, step.Until
+	d.out.Marks, d.out.Evict, d.out.Blockers, d.out.Until, d.out.Idle = step.Marks, step.Evict, step.Blockers, step.Until, step.Idle
 	for _, node := range d.targets() {
 		d.out.Marks[node.ID] |= drain.Steered
 	}

@@ -86,8 +86,9 @@ type Decision struct {
 	// Marks holds, by instance id, all that the pool's nodes should have. Nil leaves them as they are.
 	Marks map[string]drain.Marks
 	Evict []drain.Pod
-	// Until is when the wait that it reports ends, if that is known.
+	// Until is when the wait that it reports ends, if that is known. Idle means that nothing is expected before then.
 	Until time.Time
+	Idle  bool
 	// Remove holds the instances to release, which ACK drains first if ACKDrains is set.
 	Remove    []string
 	ACKDrains bool

@@ -159,6 +159,25 @@ func TestTwentyNodesRollUnderABudget(t *testing.T) {
 	wantEqual(r, "cordoned nodes", cordoned(r), 0)
 }
 
+// Each pass of a drain reads the pods of every workload that it has moved.
+func TestARollDoesNotPollWhileLoadBalancersDropANode(t *testing.T) {
+	r, _ := withNodes(t, 1)
+	deploy(r, 1, 0, "")
+	r.Apply(rig.RollYAML("once", "web"))
+	r.Await("once", v1alpha1.ConditionReconciling, roll.ReasonDraining, "giving load balancers 30s")
+	began, passes := r.Clock.Now(), 0
+	afterPass := r.AfterPass
+	r.AfterPass = func(ref controller.Ref) {
+		if afterPass(ref); ref.Name == "web" {
+			passes++
+		}
+	}
+	r.Await("once", v1alpha1.ConditionReconciling, roll.ReasonRemoving)
+	if waited := r.Clock.Since(began); passes > 6 || waited > 32*time.Second {
+		t.Errorf("a delay of 30s took %s and %d passes", waited, passes)
+	}
+}
+
 func TestABudgetThatAllowsNoDisruptionIsNamedAndForcedOnlyOnRequest(t *testing.T) {
 	r, old := withNodes(t, 1)
 	deploy(r, 1, 1, "")
