@@ -50,11 +50,11 @@ func DiffPool(want PoolWant, found wire.NodePool) Diff {
 		})
 	}
 	for i, change := range diff.Changes {
-		if change.Effect == EffectAllNodes && !c.reachesNodes(change.Path == pathTaints) {
-			diff.Changes[i].Effect = EffectNewNodes
+		if change.Effect == EffectAllNodes {
+			diff.Changes[i].Effect = c.effectOn(change.Path, diff.Changes)
 		}
 	}
-	diff.Notes = map[string]string{noteWithheldTaints: strings.Join(c.withheldTaints(), ",")}
+	diff.Notes = map[string]string{noteWithheldTaints: ""}
 	diff.add(c.diffComponents())
 	diff.add(Diff{Problems: c.problems, Changes: ownerChanges(poolTable.byPath[pathPoolTags], found.ScalingGroup.Tags, c.Owner)})
 	return diff

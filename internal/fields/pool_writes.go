@@ -118,9 +118,11 @@ func (c *poolComparison) modify(pool wire.PoolRef, changes []Change) Write {
 	}
 	write := Write{Changes: changes}
 	if touches(changes, pathLabels, pathTaints) {
-		change.UpdateNodes, write.Evicts = new(c.reachesNodes(touches(changes, pathTaints))), c.evicts(touches(changes, pathTaints))
+		withTaints := touches(changes, pathTaints)
+		change.UpdateNodes, write.Evicts = new(c.reachesNodes(withTaints)), c.evicts(withTaints)
 		if !*change.UpdateNodes && c.policy.UpdateNodes == nil {
-			write.Caveat = "The labels and taints reach new nodes only, because a NoExecute taint would evict the pods on existing ones. " +
+			write.Caveat = "The labels and taints reach new nodes only. ACK would also put the pool's NoExecute taints (" +
+				strings.Join(c.evictingTaints(withTaints), ", ") + ") on existing nodes, and so evict pods from any that lacks one. " +
 				"Roll the pool, or set spec.updatePolicy.updateNodes to true for the next edit"
 		} else if dropped := c.droppedKeys(changes); *change.UpdateNodes && len(dropped) > 0 {
 			write.Caveat = "ACK may leave removed labels and taints on existing nodes (" + strings.Join(dropped, ", ") + "). Check them, or roll the pool"

@@ -62,7 +62,7 @@ func TestWhichGateHoldsWhichOfAPoolsActions(t *testing.T) {
 		"unless there are no nodes":          {when(frozen, maxPods, size(0), nodes(0)), "[" + kubelets + "]; Updating"},
 		"a window holds an upgrade":          {when(outOfWindow, oldKubelets), upgrade + "; WaitingForWindow"},
 		"and an evicting taint, but no more": {when(outOfWindow, noExecute, keyPair), "[set scalingGroup.keyPair]; set kubernetesConfig.taints" + pushes + "; WaitingForWindow"},
-		"and a label that takes one along":   {when(frozen, consoleTaint, spec("{kubernetesConfig: {labels: {a: b}}}")), "set kubernetesConfig.labels" + pushes + "; WaitingForWindow"},
+		"and a label that takes one along":   {when(frozen, consoleTaint, spec("{updatePolicy: {updateNodes: true}, kubernetesConfig: {labels: {a: b}}}")), "set kubernetesConfig.labels" + pushes + "; WaitingForWindow"},
 		"nor one for new nodes only":         {when(frozen, noExecute, spec("{updatePolicy: {updateNodes: false}}")), "[set kubernetesConfig.taints]; Updating"},
 		"nor a cut":                          {when(frozen, size(2)), "[drain and remove i-3]; Updating"},
 		"a batch opens":                      {when(surge), "[set the size to 4]; Updating"},

@@ -2352,8 +2352,8 @@ spec:
                     type: string
                   updateNodes:
                     description: |-
-                      Whether label and taint edits reach existing nodes. Unset, they do, except for an edit that adds a
-                      NoExecute taint: that evicts pods at once, so it needs an explicit true.
+                      Whether label and taint edits reach existing nodes. Unset, they do unless the pool has a NoExecute taint.
+                      ACK pushes all labels and taints together, which evicts pods from a node that lacks that taint, so it needs an explicit true.
                     nullable: true
                     type: boolean
                 type: object
