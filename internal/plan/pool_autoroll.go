@@ -38,10 +38,24 @@ func ownRoll(pool *v1alpha1.NodePool, trigger, occasion, comment string) *v1alph
 	}
 }
 
+// rollForEdit names the roll after the revision. Revisions count from zero again once the history is lost, so it passes
+// over the name of any roll that has ended.
 func rollForEdit(f poolFacts, history roll.History) *v1alpha1.NodeRoll {
-	made := ownRoll(f.Pool, v1alpha1.TriggerTemplateChange, fmt.Sprint(history.Revision), "The pool's template was edited")
-	made.Spec.Scope = v1alpha1.RollScopeOutdated
-	return made
+	for occasion := fmt.Sprint(history.Revision); ; occasion += "+" {
+		made := ownRoll(f.Pool, v1alpha1.TriggerTemplateChange, occasion, "The pool's template was edited")
+		if !slices.ContainsFunc(f.queue, func(e roll.Entry) bool { return e.Roll.Name == made.Name && !e.Unfinished() }) {
+			made.Spec.Scope = v1alpha1.RollScopeOutdated
+			return made
+		}
+	}
+}
+
+func isForEdit(r *v1alpha1.NodeRoll) bool {
+	return r.Labels[v1alpha1.RollTriggerLabel] == v1alpha1.TriggerTemplateChange
+}
+
+func reimages(r *v1alpha1.NodeRoll) bool {
+	return roll.SettingsOf(r.Spec.RollSettings).Strategy == v1alpha1.RollReimage
 }
 
 func targetsOf(f poolFacts, history roll.History, r *v1alpha1.NodeRoll, progress roll.Progress) []roll.Node {
@@ -51,6 +65,11 @@ func targetsOf(f poolFacts, history roll.History, r *v1alpha1.NodeRoll, progress
 // takesEditsAlong reports whether a roll will also replace the nodes that a later edit makes outdated.
 func takesEditsAlong(e roll.Entry) bool {
 	return e.Unfinished() && e.Wants() && len(e.Roll.Spec.NodeNames) == 0
+}
+
+// standsIn reports whether a roll will do all that the one made for an edit would. A new disk applies only some edits.
+func standsIn(e roll.Entry, made *v1alpha1.NodeRoll) bool {
+	return (takesEditsAlong(e) || e.Roll.Name == made.Name) && (!reimages(e.Roll) || reimages(made))
 }
 
 // planOwnRolls creates the roll that an edit or else a scheduled task calls for, deletes old ones, and has the pool wait
@@ -94,9 +113,14 @@ func answerEdit(f poolFacts, rolls rolls) (_ *v1alpha1.NodeRoll, answered int, r
 	if history.Answered == history.Revision || f.Pool.Spec.UpdatePolicy.Roll != v1alpha1.RollOnChange {
 		return nil, history.Revision, r
 	}
-	switch made := rollForEdit(f, history); {
-	case slices.ContainsFunc(rolls.moves, func(m RollMove) bool { return m.Roll.Name == made.Name || !m.Damaged && takesEditsAlong(m.entry()) }):
+	made := rollForEdit(f, history)
+	joined := where(rolls.moves, func(m RollMove) bool { return m.Roll.Name == made.Name || !m.Damaged && takesEditsAlong(m.entry()) })
+	switch {
+	case slices.ContainsFunc(joined, func(m RollMove) bool { return isForEdit(m.Roll) && standsIn(m.entry(), made) }):
+		// If this roll fails, the pool stalls, and no other follows.
 		return nil, history.Revision, r
+	case len(joined) > 0:
+		// Any other roll may end with nodes still outdated, so the edit stays open until then.
 	case !f.Fresh || f.inFlux():
 		r.Needs = f.needFresh()
 		r.poll(v1alpha1.ReasonRolling, "A roll is due")
@@ -113,8 +137,7 @@ func leftUndone(f poolFacts, r rolls, move RollMove) bool {
 	later := slices.ContainsFunc(r.moves, func(other RollMove) bool {
 		return other.Roll != move.Roll && (other.Progress.Empty() || other.Progress.StartedAt.After(move.Progress.StartedAt))
 	})
-	return move.Phase == v1alpha1.RollFailed && !later && f.Pool.Spec.UpdatePolicy.Roll == v1alpha1.RollOnChange &&
-		move.Roll.Labels[v1alpha1.RollTriggerLabel] == v1alpha1.TriggerTemplateChange &&
+	return move.Phase == v1alpha1.RollFailed && !later && f.Pool.Spec.UpdatePolicy.Roll == v1alpha1.RollOnChange && isForEdit(move.Roll) &&
 		(!f.NodesRead && ptr.Deref(f.Pool.Status.OutdatedNodes, 1) > 0 || len(targetsOf(f, r.history, move.Roll, move.Progress)) > 0)
 }
 

@@ -45,7 +45,7 @@ func planPoolCreation(f poolFacts, size sizing.Result) creation {
 	if f.ControlPlane != nil {
 		sent = append(sent, versionChange("", f.ControlPlane.CurrentVersion, ""))
 	}
-	c.history.Begin(fields.PoolTemplate(want, wire.NodePool{}))
+	c.history.Restart(fields.PoolTemplate(want, wire.NodePool{}))
 	call := createCall(f.facts, request, sent)
 	call.Disturbs, call.Impact.Added, call.Leaves = AddsNodes, size.InForce.Floor(0), size.InForce.Ceiling(0)
 	c.Actions, c.nodes = []Action{call}, &call.Impact.Added

@@ -50,9 +50,18 @@ func ForecastRolls(in PoolInput) (forecasts []RollForecast) {
 	for _, entry := range where(f.queue, roll.Entry.Unfinished) {
 		add(entry.Roll, entry.Progress, false)
 	}
-	if history.Answered != history.Revision && policy.Roll == v1alpha1.RollOnChange && !slices.ContainsFunc(f.queue, takesEditsAlong) {
-		add(rollForEdit(f, history), roll.Progress{}, true)
+	made := rollForEdit(f, history)
+	if history.Answered == history.Revision || policy.Roll != v1alpha1.RollOnChange ||
+		slices.ContainsFunc(f.queue, func(e roll.Entry) bool { return standsIn(e, made) }) {
+		return forecasts
 	}
+	// The rolls that the edit joins are reimages, so the new one gets only the nodes that a new disk leaves outdated.
+	for _, entry := range where(f.queue, takesEditsAlong) {
+		for _, node := range targetsOf(f, history, entry.Roll, entry.Progress) {
+			history.Reimaged([]string{node.ID})
+		}
+	}
+	add(made, roll.Progress{}, true)
 	return forecasts
 }
 

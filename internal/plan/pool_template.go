@@ -46,6 +46,7 @@ func planTemplate(f poolFacts, size sizing.Result) poolTemplate {
 	case f.Fresh && f.status.Task == nil && f.busy == nil:
 		t.atRest, t.history = t.diff.Changes, t.history.Clone()
 		t.history.Observe(fields.PoolTemplate(t.want, *f.Found), t.atRest, rollNodes(f, t.history, v1alpha1.RollSurge), f.unlisted(), policy)
+		t.history.Starved = len(t.history.Pending) > 0 && f.present() == 0 && len(f.Nodes) == 0 && fields.FoundSize(*f.Found).Floor(0) > 0
 	case t.history.Version == 0:
 		t.history.Begin(fields.PoolTemplate(t.want, *f.Found))
 	case t.history.Unfinished():

@@ -33,6 +33,9 @@ type History struct {
 	Declared map[string]string `json:"declared,omitempty"`
 	// Pending holds the edits that the cloud does not show yet.
 	Pending map[string]Transition `json:"pending,omitempty"`
+	// Starved means that the pool asked for nodes and had none when those were last seen pending. The nodes that it has
+	// once they land were launched by that very call, so none predates them.
+	Starved bool `json:"starved,omitempty"`
 	// Edits are those that some node predates, oldest first.
 	Edits []Edit `json:"edits,omitempty"`
 	// Places holds the nodes whose creation time does not tell which edits they have had.
@@ -73,6 +76,12 @@ func (h *History) Begin(declared map[string]string) {
 	if h.Version == 0 {
 		*h = History{Version: historyVersion, Declared: maps.Clone(declared)}
 	}
+}
+
+// Restart is Begin for a pool that is about to be created, whose nodes will predate no edit so far. The count of
+// revisions goes on, since rolls are named after it.
+func (h *History) Restart(declared map[string]string) {
+	*h = History{Version: historyVersion, Declared: maps.Clone(declared), Revision: h.Revision, Answered: h.Revision}
 }
 
 // Clone returns a history that can be changed without changing this one.
@@ -119,12 +128,13 @@ func (h *History) Observe(declared map[string]string, changes []fields.Change, n
 	for i := range h.Edits {
 		h.meet(i, places, nodes, unlisted)
 	}
-	if len(landed) > 0 {
+	if len(landed) > 0 && !h.Starved {
 		h.Edits = append(h.Edits, Edit{From: landed, Newest: idset.CutoffOf(nodes).Newest, Unlisted: unlisted})
 		if slices.ContainsFunc(slices.Collect(maps.Keys(landed)), func(path string) bool { return Triggers(policy, path) }) {
 			h.Revision++
 		}
 	}
+	h.Starved = false
 	h.prune(places, nodes)
 }
 

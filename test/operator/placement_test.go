@@ -172,7 +172,7 @@ func TestThePredictionAgreesWithTheScheduler(t *testing.T) {
 	const group = 30
 	causes := map[string]int{}
 	for first := range sample.Seeds(uint64(12)) {
-		t.Run(fmt.Sprint(first), func(t *testing.T) {
+		agreed := t.Run(fmt.Sprint(first), func(t *testing.T) {
 			var trials []*trial
 			for i := range uint64(group) {
 				seed := first*group + i
@@ -200,6 +200,9 @@ func TestThePredictionAgreesWithTheScheduler(t *testing.T) {
 				}
 			}
 		})
+		if !agreed {
+			return
+		}
 	}
 	for _, cause := range []string{
 		"it fits", "is cordoned", "does not tolerate", "no other node has", "must run in the zone", "is in the zone", "is tied to nodes",
