@@ -46,11 +46,15 @@ func (r *Rig) ProxyWorkload(env *testenv.Env, clusterID string) {
 	stop, err := kubelets.Start(r.T.Context(), r.Sim, env.Config, kubelets.Options{ClusterID: clusterID, Interval: 5 * time.Millisecond})
 	r.Must(err)
 	r.T.Cleanup(stop)
+	r.proxyTo(env.Config, clusterID)
+}
 
-	target, err := url.Parse(env.Config.Host)
+func (r *Rig) proxyTo(config *rest.Config, clusterID string) {
+	r.T.Helper()
+	target, err := url.Parse(config.Host)
 	r.Must(err)
 	p := &proxy{rig: r, clusterID: clusterID, forward: httputil.NewSingleHostReverseProxy(target)}
-	p.forward.Transport, err = rest.TransportFor(env.Config)
+	p.forward.Transport, err = rest.TransportFor(config)
 	r.Must(err)
 	server := httptest.NewServer(p)
 	r.T.Cleanup(server.Close)

@@ -31,6 +31,8 @@ type Options struct {
 	Interval time.Duration
 	// OnError is told of a failed look. The next one tries again.
 	OnError func(error)
+	// OnSynced is told of each look that did all it had to.
+	OnSynced func()
 }
 
 type kubelets struct {
@@ -77,7 +79,10 @@ func Start(ctx context.Context, sim *acksim.Sim, config *rest.Config, opts Optio
 	group.Start(func() {
 		defer sim.Attach(nil)
 		wait.UntilWithContext(ctx, func(ctx context.Context) {
-			if err := k.sync(ctx); err != nil && ctx.Err() == nil && opts.OnError != nil {
+			switch err := k.sync(ctx); {
+			case err == nil && opts.OnSynced != nil:
+				opts.OnSynced()
+			case err != nil && ctx.Err() == nil && opts.OnError != nil:
 				opts.OnError(err)
 			}
 		}, cmp.Or(opts.Interval, 50*time.Millisecond))
