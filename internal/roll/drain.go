@@ -96,6 +96,19 @@ func vetted(reader *drain.Reader, nodes []Node, standard drain.Standard) []Node 
 	return nodes
 }
 
+// undoUnfinishedMove treats a batch that ends before its pods run again like one that failed to verify. Otherwise they
+// would stay on a new node that the pool keeps, and the next batch would expect nothing of them.
+func (d *decider) undoUnfinishedMove() {
+	b := d.batch
+	oldRemain := b.Replaced == 0 || len(among(d.Nodes, b.Move.Nodes)) > 0
+	if b.Undo || !b.Cordoned || !oldRemain || d.View == nil || d.NoAccess != nil {
+		return
+	}
+	if _, verdict := d.reader.Verify(b.Move, d.Rules(), d.Now); len(verdict.Unready) > 0 {
+		b.Move, b.Undo = b.Move.GiveUp(verdict), true
+	}
+}
+
 // holdBack returns the marks of a batch that replaces nothing more. After a failed verification they send the unready
 // pods back: the spare nodes are cordoned, as is any other new node that such a pod lands on, and the pods are evicted.
 // Sending means that some are still on new nodes.
@@ -114,7 +127,7 @@ func (d *decider) holdBack(spare []Node) (marks map[string]drain.Marks, sending 
 		if sending = sending || len(here) > 0; len(here) > 0 || node.cordoned() || slices.Contains(ids(spare), node.ID) {
 			marks[node.ID] = drain.Cordoned
 		}
-		if oldAreOpen && node.Kube.Node != nil && node.Kube.Spec.Unschedulable && !d.Roll.Spec.Paused {
+		if oldAreOpen && node.Kube.Node != nil && node.Kube.Spec.Unschedulable && (!d.Roll.Spec.Paused || d.deleted()) {
 			d.out.Evict = append(d.out.Evict, here...)
 		}
 	}

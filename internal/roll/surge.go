@@ -207,6 +207,7 @@ func (d *decider) keepOrReturn() {
 func (d *decider) windDown() {
 	b := d.batch
 	b.Removing = nil
+	d.undoUnfinishedMove()
 	if b.Stage == Keeping {
 		if marks, _ := d.holdBack(d.spare(d.added())); d.freeNodes(marks) {
 			d.describeSurge()

@@ -1,0 +1,54 @@
+package roll
+
+import (
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"poolkeeper.dev/poolkeeper/internal/drain"
+)
+
+func (w *world) replica(name, node string, ready corev1.ConditionStatus) []drain.Pod {
+	return []drain.Pod{drain.PodOf(&corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: "shop", Name: name, UID: types.UID(name), CreationTimestamp: metav1.NewTime(w.now), Labels: map[string]string{"app": "web"},
+			OwnerReferences: []metav1.OwnerReference{{Kind: "ReplicaSet", UID: "web", Controller: new(true)}},
+		},
+		Spec:   corev1.PodSpec{NodeName: node},
+		Status: corev1.PodStatus{Phase: corev1.PodRunning, Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: ready}}},
+	})}
+}
+
+func TestABatchThatIsCutShortSendsItsUnreadyPodsBack(t *testing.T) {
+	const old, added, byLabel = "node-001", "node-002", "app in (web)"
+	for name, interrupt := range map[string]func(*world){
+		"autoscaling is turned on": func(w *world) { w.in.InForce = sizeFields(Size{Autoscaled: true, Min: 2, Max: 3}) },
+		"the roll is deleted":      (*world).delete,
+		"it is paused and deleted": func(w *world) { w.roll.Spec.Paused = true; w.delete() },
+		"the pool is released":     func(w *world) { w.in.Cancel = "the pool was released" },
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := fixed(t, 1)
+			w.floor, w.pods[old] = 0, w.replica("web-1", old, corev1.ConditionTrue)
+			w.pods[byLabel] = w.pods[old]
+			w.until("the new node", func() bool { return len(w.nodes) == 2 })
+			w.node(added).Kube.Status.Allocatable = corev1.ResourceList{corev1.ResourcePods: resource.MustParse("10")}
+			w.until("the eviction", func() bool { return len(w.last.Evict) > 0 })
+			w.pods[old], w.pods[added] = nil, w.replica("web-2", added, corev1.ConditionFalse)
+			w.pods[byLabel] = w.pods[added]
+			w.untilReason(ReasonVerifying)
+
+			interrupt(w)
+			w.until("an eviction or the end of the batch", func() bool { return len(w.last.Evict) > 0 || w.last.Progress.Batch == nil })
+			if len(w.last.Evict) != 1 || w.last.Evict[0].Name != "web-2" {
+				t.Fatalf("it evicts %v; want web-2 sent back", w.last.Evict)
+			}
+			if w.node(old).cordoned() {
+				t.Errorf("%s is still cordoned", old)
+			}
+		})
+	}
+}
