@@ -76,7 +76,7 @@ chaos: tools ## Crash at every point, run SEEDS fault storms, and fuzz each targ
 
 .PHONY: bench
 bench: ## Measure the manager, built as for a release, on large fleets and in a large roll. ARGS=-h lists the options.
-	@$(FETCH) etcd kube-apiserver kube-controller-manager kube-scheduler
+	@$(FETCH) etcd recent-etcd kube-apiserver kube-controller-manager kube-scheduler
 	@CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/manager ./hack/bench
 	@POOLKEEPER_BIN=bin bin/bench $(ARGS)
 

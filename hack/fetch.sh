@@ -9,6 +9,7 @@ set -euo pipefail
 
 kubernetes=1.34.3
 etcd=3.4.16
+recent_etcd=3.6.5 # for the benchmark; conda-forge has none this new
 helm=4.2.0
 golangci_lint=2.12.2
 actionlint=1.7.12
@@ -38,7 +39,7 @@ from_envtest() {
   ln -sf "$bundle/$1" "$cache/bin/$1"
 }
 
-# from_source PROGRAM MODULE VERSION builds MODULE/cmd/PROGRAM. `go install`
+# from_source PROGRAM MODULE VERSION [PACKAGE] builds MODULE/cmd/PROGRAM, or PACKAGE. `go install`
 # refuses modules with replace directives, so the build gets a module of its own.
 from_source() (
   echo "Building $1 $3 from source; this takes a few minutes, once"
@@ -55,7 +56,7 @@ from_source() (
       "$(go list -m -f '{{.GoMod}}' "$2@$3")")
   fi
   printf 'require %s %s\n%s\n' "$2" "$3" "$replaces" >>go.mod
-  go build -mod=mod -o "$cache/bin/$1" "$2/cmd/$1"
+  go build -mod=mod -o "$cache/bin/$1" "${4:-$2/cmd/$1}"
 )
 
 # from_debian unpacks promtool, since installing its package can start a server.
@@ -71,6 +72,8 @@ fetch() {
   local package fallback
   case $1 in
     etcd) package=etcd=$etcd fallback=(from_envtest "$1") ;;
+    recent-etcd)
+      package=etcd=$recent_etcd fallback=(from_source "$1" go.etcd.io/etcd/server/v3 "v$recent_etcd" go.etcd.io/etcd/server/v3) ;;
     kube-apiserver) package=kubernetes-server=$kubernetes fallback=(from_envtest "$1") ;;
     kubectl) package=kubernetes-client=$kubernetes fallback=(from_envtest "$1") ;;
     kube-controller-manager | kube-scheduler)
@@ -102,7 +105,7 @@ fetch() {
     ln -s "$source" "$cache/bin/$1"
   elif [ "$1" = promtool ]; then
     from_debian || "${fallback[@]}"
-  elif command -v micromamba >/dev/null; then
+  elif [ "$1" != recent-etcd ] && command -v micromamba >/dev/null; then
     from_conda "$1" "$package"
   else
     "${fallback[@]}"

@@ -25,6 +25,7 @@ type settings struct {
 
 	nodes, poolNodes, batchPercent int
 	join, deregistration           time.Duration
+	etcd                           string
 	// managerArgs follow the benchmark's own, and so override them.
 	managerArgs []string
 }
@@ -59,6 +60,7 @@ func parse(args []string, progress io.Writer) (s settings, err error) {
 	flags.IntVar(&s.batchPercent, "batch-size-percentage", 20, "the roll's")
 	flags.DurationVar(&s.join, "join-delay", 20*time.Second, "time that the roll's new instances take to become Ready nodes")
 	flags.DurationVar(&s.deregistration, "deregistration-delay", 30*time.Second, "the roll's")
+	flags.StringVar(&s.etcd, "etcd", "recent-etcd", "the rolls' etcd: recent-etcd, or the tests' etcd, with which the API server serves no list from its cache")
 	flags.DurationVar(&s.patience, "timeout", time.Hour, "limit for each fleet and each roll")
 	if err := flags.Parse(args); err != nil {
 		return s, err

@@ -45,7 +45,7 @@ func TestMissedTargetsAreMarked(t *testing.T) {
 func TestATinyRollIsCounted(t *testing.T) {
 	var progress strings.Builder
 	s, err := parse(strings.Fields("--nodes=3 --pool-nodes=2 --batch-size-percentage=100 --task-duration=200ms --join-delay=200ms "+
-		"--deregistration-delay=200ms --timeout=10m"), &progress)
+		"--deregistration-delay=200ms --etcd=etcd --timeout=10m"), &progress)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -42,7 +42,7 @@ func measureRoll(ctx context.Context, options settings, l layout, progress io.Wr
 	sim := acksim.New(acksim.Options{TaskDuration: options.task, JoinDelay: options.join})
 	s, f := &site{settings: options, sim: sim, progress: progress, began: time.Now()}, &rollFigures{layout: l}
 	s.say("Making a cluster of %d nodes and %d pods", l.nodes, l.nodes*podsPerNode)
-	return f, s.with(ctx, testenv.Options{Controllers: true}, func(ctx context.Context) error {
+	return f, s.with(ctx, testenv.Options{Controllers: true, Etcd: s.etcd}, func(ctx context.Context) error {
 		ctx, died := context.WithCancelCause(ctx)
 		defer died(nil)
 		stop, err := kubelets.Start(ctx, sim, s.env.Config, kubelets.Options{})

@@ -4,6 +4,7 @@
 package testenv
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,6 +42,8 @@ type Options struct {
 	// collection, namespace deletion, workloads, volume claims, disruption
 	// budgets and aggregated roles need.
 	Controllers bool
+	// Etcd names a Tool to run instead of etcd.
+	Etcd string
 }
 
 // Env is a running control plane.
@@ -77,7 +80,7 @@ func Start(opts Options) (*Env, error) {
 }
 
 func newPlane(opts Options) (*envtest.Environment, error) {
-	etcd, etcdErr := Tool("etcd")
+	etcd, etcdErr := Tool(cmp.Or(opts.Etcd, "etcd"))
 	apiServer, apiServerErr := Tool("kube-apiserver")
 	types := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, apiextensionsv1.AddToScheme)
 	if opts.AddToScheme != nil {
