@@ -41,6 +41,9 @@ func (s *storm) calm() {
 			s.jumpTo(last)
 		}
 	}
+	if s.live != nil {
+		s.mendNodes()
+	}
 }
 
 // attend does what status asks of a person, where the storm has given cause for that.

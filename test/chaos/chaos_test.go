@@ -17,6 +17,7 @@ import (
 var (
 	everyPoint = flag.Bool("every-point", false, "crash before and after every call and write, not only after each write")
 	firstSeed  = flag.Uint64("first-seed", 1, "the first storm to run")
+	stories    = flag.Bool("stories", false, "with -v, also tell the story of each storm that passes")
 	seeds      = flag.Uint64("seeds", 8, "how many storms to run")
 )
 

@@ -38,10 +38,13 @@ func TestACrashAtAnyPointEndsLikeAnUndisturbedRun(t *testing.T) {
 		// The task has ended unseen, and the time for finding a created resource is over.
 		all = append(all, circumstances{name: "flipped and back late", switches: acksim.AllFlipped(), downtime: 5 * time.Minute})
 	}
-	for _, life := range lifecycles {
+	for _, life := range slices.Concat(lifecycles, drains) {
 		t.Run(life.name, func(t *testing.T) {
 			t.Parallel()
 			for _, c := range all {
+				if life.withPods != nil && c.period == 0 && !*everyPoint {
+					continue // a run with pods for each write is too slow for every change
+				}
 				t.Run(c.name, func(t *testing.T) {
 					t.Parallel()
 					crashEverywhere(t, life, c)
@@ -89,15 +92,27 @@ func crashEverywhere(t *testing.T, life lifecycle, c circumstances) {
 
 // live runs a lifecycle with its first crash at its nth point, or none for 0. It returns what each crash was at.
 func live(t *testing.T, life lifecycle, c circumstances, nth int) (end ending, crashes []string) {
-	r := rig.New(t, env, rig.Options{Sim: acksim.Options{
-		Switches: c.switches, TaskDuration: time.Second, ListLag: 10 * time.Second, CreateAnyVersion: true,
-	}})
-	act := life.prepare(r)
+	options := rig.Options{Sim: acksim.Options{Switches: c.switches, TaskDuration: time.Second, ListLag: 10 * time.Second, CreateAnyVersion: true}}
+	if life.withPods != nil {
+		options.Workloads, options.Sim.Seed = true, nextDrainSeed()
+	}
+	r := rig.New(t, env, options)
+	var act func()
+	s := &storm{} // with no workload cluster, it has nothing to settle
+	if life.withPods != nil {
+		s = fairWeather(r, life.nodes)
+		act = life.withPods(s)
+	} else {
+		act = life.prepare(r)
+	}
 	before := r.Sim.Nodes("")
 	r.Sim.ResetCalls()
 
 	down := false
 	r.Intercept = func(point rig.Point) error {
+		if point.Workload != nil {
+			s.live.stirred = true
+		}
 		if !c.everyPoint && !leavesNewState(point) {
 			return nil
 		}
@@ -113,13 +128,17 @@ func live(t *testing.T, life lifecycle, c circumstances, nth int) (end ending, c
 			down = false
 			r.Clock.Step(c.downtime)
 		}
+		s.settlePods()
 	}
 	act()
 	r.Intercept = nil
 
 	// Whatever a crash left under way has shown by the end of this.
 	r.RunFor(2 * r.Poll)
-	return endingOf(r, before), crashes
+	if end = endingOf(r, before); s.live != nil {
+		end.Workload = s.workloadEnding()
+	}
+	return end, crashes
 }
 
 // leavesNewState picks the points that follow a write. A crash at any other finds the same

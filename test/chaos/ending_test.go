@@ -17,13 +17,13 @@ import (
 
 // ending is all that a lifecycle leaves behind, without the names and times that differ between runs.
 type ending struct {
-	Cloud, Nodes, Objects []string
+	Cloud, Nodes, Objects, Workload []string
 	// Writes counts by action the calls that ACK accepted.
 	Writes     map[string]int
 	Unreleased int
 }
 
-var incidental = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.+Z]+|[0-9a-f]{16,}|127\.0\.0\.1:\d+`)
+var incidental = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.+Z]+|[0-9a-f]{16,}|[a-z0-9-]+-,ip,|127\.0\.0\.1:\d+`)
 
 // endingOf sums up a rig. Before are the nodes that it started with.
 func endingOf(r *rig.Rig, before []acksim.Node) ending {

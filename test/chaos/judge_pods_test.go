@@ -59,6 +59,17 @@ func (s *storm) judgeWorkload(w *rig.WorkloadWrite) {
 	object("ownership", s.judgeMode(pool))
 	victims := s.victims(pool)
 	cut := slices.Contains(victims, s.instanceNamed(e.node.Name).InstanceID)
+	byHand := s.live.byHand[e.node.Name]
+	if kept := except(byHand, e.lost); len(kept) < len(byHand) {
+		object("marks", fmt.Errorf("a person has marked %s as %v", e.node.Name, except(byHand, kept)))
+	}
+	if len(byHand) > 0 {
+		s.live.tally["writes to a node that a person has marked"]++
+		s.live.byHand[e.node.Name] = except(byHand, e.gained) // ACK's drain has lifted the person's cordon
+	}
+	if e.kind == eviction && (cut || slices.Contains(byHand, cordoned)) {
+		s.live.upset[e.poolID] = true // the pod cannot come back
+	}
 	switch e.kind {
 	case marking, eviction:
 		if cut {
@@ -70,7 +81,7 @@ func (s *storm) judgeWorkload(w *rig.WorkloadWrite) {
 			object("gate", errors.New("the gate refuses every disruption"))
 		}
 	case unmarking:
-		wasCut := cut || e.node.Annotations[v1alpha1.CordonedByAnnotation] == "NodePool/"+pool.name
+		wasCut := cut || e.node.Annotations[v1alpha1.CordonedByAnnotation] == cutPrefix+pool.name
 		if roll := s.rollNamed(s.openBatch(pool).roll); roll.paused && pool.declared && !wasCut {
 			object("pause", fmt.Errorf("%s is paused", roll.name))
 		}
@@ -92,7 +103,7 @@ func (s *storm) judgeVictims(wish *poolWish, victims []string) error {
 	pool, _ := s.cloudPool(wish.name)
 	_, floor, _ := extremes(s.inForce(wish))
 	staying := slices.DeleteFunc(pool.Nodes, func(n acksim.Node) bool { return slices.Contains(victims, n.InstanceID) })
-	if wish.declared && len(staying) < floor {
+	if (wish.declared || wish.orphaned) && len(staying) < floor {
 		return fmt.Errorf("a cut drains all but %d nodes of %s (%s), which is to keep %d", len(staying), wish.name, s.circumstances(wish), floor)
 	}
 	return nil

@@ -60,6 +60,9 @@ func (s *storm) judge(w rules.Write) {
 		object("cuts", s.judgeCut(w, pool))
 		object("budgets", s.judgeBudgets(w, pool))
 	}
+	if pool != nil && s.live != nil {
+		object("load balancers", s.judgeRemoval(w, pool))
+	}
 }
 
 // judgePause is for any write to a pool, its nodes or its placeholders, or with nil to the cluster.
@@ -111,8 +114,8 @@ func (s *storm) judgeTarget(w rules.Write, pool *poolWish) error {
 	case pool == nil:
 	case w.Action == rules.CreatePool && !pool.declared:
 		return errors.New("the pool's object is deleted")
-	case w.Action == rules.DeletePool && pool.declared:
-		return errors.New("the pool is still declared")
+	case w.Action == rules.DeletePool && (pool.declared || pool.orphaned):
+		return errors.New("the pool is still declared, or is to stay")
 	}
 	return nil
 }

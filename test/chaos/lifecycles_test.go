@@ -15,6 +15,9 @@ type lifecycle struct {
 	name string
 	// prepare runs undisturbed, and returns the part in which the operator crashes.
 	prepare func(r *rig.Rig) (act func())
+	// withPods takes its place where a pool of so many nodes runs real pods.
+	withPods func(s *storm) (act func())
+	nodes    int
 	// repeatable are the actions whose values ACK never reports, so that a crash may cost a second call.
 	repeatable []string
 }

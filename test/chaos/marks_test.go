@@ -21,6 +21,9 @@ const (
 	excluded  = corev1.LabelNodeExcludeBalancers
 )
 
+// cutPrefix and the name of a pool say that a cut has cordoned a node.
+const cutPrefix = "NodePool/"
+
 // takeMarks strips a node of its marks, and of the annotations that say whose they are, and returns their keys.
 func takeMarks(node *corev1.Node) (marks []string) {
 	if node.Spec.Unschedulable {

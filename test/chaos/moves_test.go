@@ -69,11 +69,15 @@ func (s *storm) move() {
 }
 
 func (s *storm) moveWorkload(pool *poolWish) {
-	switch draw := s.dice.IntN(6); {
+	switch draw := s.dice.IntN(8); {
 	case draw == 0:
 		s.toggleBudget()
 	case draw == 1:
 		s.live.dropNext = true
+	case draw == 2:
+		s.markByHand(pool)
+	case draw == 3:
+		s.spoil(pool)
 	case !pool.prepaid:
 		if pool.headroom = (pool.headroom + 1) % 3; !pool.autoscaled {
 			pool.autoscaled, pool.most = true, pool.most+1

@@ -1,7 +1,10 @@
 package chaos
 
 import (
+	"slices"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/acksim"
@@ -113,6 +116,49 @@ func (s *storm) plotRoll(pool *poolWish) {
 		s.pauseAwhile(pool)
 	}
 	s.RunFor(s.Poll)
+}
+
+// plotBadNodes rolls a pool that a workload is tied to, mostly onto nodes that cannot run it, and meddles once the drain has begun.
+func (s *storm) plotBadNodes(pool *poolWish) {
+	if !s.enlist(pool) {
+		return
+	}
+	for earlier := s.rollOf(pool); earlier != nil; earlier = s.rollOf(pool) {
+		s.cancel(earlier)
+	}
+	if s.dice.IntN(4) > 0 {
+		s.spoil(pool)
+	}
+	if s.dice.IntN(3) == 0 {
+		s.markByHand(pool)
+	}
+	roll := s.drawRoll(pool)
+	if roll.shortGrace = true; s.dice.IntN(8) > 0 {
+		roll.ackDrains, roll.reimage, roll.unverified = false, false, false
+	}
+	if s.applyRoll(roll); s.gated {
+		return
+	}
+	s.RunUpTo(2*stormGrace, func() bool {
+		return s.Roll(roll.key()).Status.Phase.Finished() || slices.ContainsFunc(s.live.nodes, func(node corev1.Node) bool {
+			return node.Annotations[v1alpha1.CordonedByAnnotation] == roll.name
+		})
+	})
+	s.RunFor(s.Poll / 4)
+	switch s.dice.IntN(10) {
+	case 0:
+		s.cancel(roll)
+	case 1:
+		s.orphan(pool)
+	case 2:
+		s.markByHand(pool)
+	case 3:
+		s.hold(pool)
+	case 4:
+		s.pauseAwhile(pool)
+	default:
+		s.RunUpTo(stormGrace+s.Poll, func() bool { return s.Roll(roll.key()).Status.Phase.Finished() })
+	}
 }
 
 // plotGrowth asks for more than the limit allows while a temporary size hides that, and then ends the temporary size.

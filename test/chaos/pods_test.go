@@ -14,10 +14,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/yaml"
 
-	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/acksim"
+	"poolkeeper.dev/poolkeeper/internal/acksim/kubelets"
 	"poolkeeper.dev/poolkeeper/internal/testenv"
 	"poolkeeper.dev/poolkeeper/test/rig"
 )
@@ -40,8 +39,18 @@ type shop struct {
 	tight, stirred bool
 	// dropNext leaves the operator's next write unanswered.
 	dropNext bool
-	// settledOn is the instances at that time.
+	// settledOn is the instances at that time, and the next three what was there once all had settled.
 	settledOn string
+	instances []acksim.Node
+	nodes     []corev1.Node
+	pods      []corev1.Pod
+	// apps are the shop and the till.
+	apps []*app
+	till *app
+	// spoiled means that some new nodes have been given a defect.
+	spoiled bool
+
+	witness
 }
 
 // The shop prefers our pools, and falls back on the strangers, so that its pods always have somewhere to go.
@@ -66,21 +75,22 @@ const budgetYAML = `{metadata: {name: shop, namespace: %s}, spec: {maxUnavailabl
 // openShop gives the cluster real Nodes, and a Deployment under a budget.
 func (s *storm) openShop() {
 	env := scheduling(s.T)
-	s.live = &shop{Env: env, namespace: env.Namespace(s.T)}
-	app, budget := &appsv1.Deployment{}, &policyv1.PodDisruptionBudget{}
-	s.T.Cleanup(func() { s.closeShop(app) })
+	s.live = &shop{Env: env, namespace: env.Namespace(s.T), apps: []*app{{name: "shop", replicas: shopReplicas}}, witness: newWitness()}
+	s.T.Cleanup(s.closeShop)
 	s.ProxyWorkload(env, s.cluster.id)
 	s.admitStrangers()
-	s.Must(yaml.UnmarshalStrict(fmt.Appendf(nil, shopYAML, s.live.namespace, shopReplicas, s.cluster.id, strings.Join(s.strangers, ", ")), app))
-	s.Must(yaml.UnmarshalStrict(fmt.Appendf(nil, budgetYAML, s.live.namespace), budget))
-	s.Must(errors.Join(env.Client.Create(s.T.Context(), app), env.Client.Create(s.T.Context(), budget)))
+	s.deploy(&appsv1.Deployment{}, shopYAML, s.live.namespace, shopReplicas, s.cluster.id, strings.Join(s.strangers, ", "))
+	s.deploy(&policyv1.PodDisruptionBudget{}, budgetYAML, s.live.namespace)
 	s.settlePods()
 }
 
 // closeShop leaves nothing for later storms to pay for.
-func (s *storm) closeShop(app *appsv1.Deployment) {
+func (s *storm) closeShop() {
 	ctx, api := context.WithoutCancel(s.T.Context()), s.live.Client
-	errs := []error{client.IgnoreNotFound(api.Delete(ctx, app)), api.DeleteAllOf(ctx, &corev1.Node{}, client.MatchingLabels{clusterLabel: s.cluster.id})}
+	errs := []error{
+		api.DeleteAllOf(ctx, &appsv1.Deployment{}, client.InNamespace(s.live.namespace)),
+		api.DeleteAllOf(ctx, &corev1.Node{}, client.MatchingLabels{clusterLabel: s.cluster.id}),
+	}
 	for id := range s.owners {
 		errs = append(errs, api.DeleteAllOf(ctx, &appsv1.Deployment{}, client.InNamespace(headroomNamespace), client.MatchingLabels{poolLabel: id}))
 	}
@@ -122,7 +132,7 @@ func (s *storm) redeploy() {
 	for _, pod := range pods {
 		if slices.Contains(s.strangers, s.instanceNamed(pod.Spec.NodeName).PoolID) {
 			s.Must(client.IgnoreNotFound(s.live.Client.Delete(s.T.Context(), &pod)))
-			s.live.stirred = true
+			s.live.stirred, s.live.upset[s.instanceNamed(pod.Spec.NodeName).PoolID] = true, true
 		}
 	}
 	s.settlePods()
@@ -165,9 +175,17 @@ func (s *storm) settlePods() {
 		instances := s.Sim.Nodes(s.cluster.id)
 		if now := fmt.Sprint(instances); s.live.stirred || now != s.live.settledOn {
 			s.live.settledOn, s.live.stirred = now, false
-			s.await(func() error { return s.nodesShow(s.Sim.Nodes(s.cluster.id)) })
-			s.await(s.podsSettled)
+			s.await(func() error {
+				s.live.instances = s.Sim.Nodes(s.cluster.id)
+				if err := s.nodesShow(s.live.instances); err != nil {
+					return err
+				}
+				return s.podsSettled()
+			})
 			continue
+		}
+		if len(s.pools) > 0 {
+			s.watchPods()
 		}
 		return
 	}
@@ -181,15 +199,19 @@ func (s *storm) liveNodes() ([]corev1.Node, error) {
 
 func (s *storm) nodesShow(instances []acksim.Node) error {
 	nodes, err := s.liveNodes()
+	s.live.nodes = nodes
 	var got, want []string
 	for _, node := range nodes {
 		if rig.NodeReady(&node) {
-			got = append(got, node.Name+" "+node.Status.NodeInfo.KubeletVersion)
+			tainted := func(key string) bool {
+				return slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == key })
+			}
+			got = append(got, fmt.Sprint(node.Name, " ", node.Status.NodeInfo.KubeletVersion, tainted(corev1.TaintNodeNetworkUnavailable), tainted(startupTaint)))
 		}
 	}
 	for _, instance := range instances {
 		if instance.Phase == acksim.NodeReady {
-			want = append(want, instance.Name+" v"+instance.KubeletVersion)
+			want = append(want, fmt.Sprint(instance.Name, " v", instance.KubeletVersion, instance.NoNetwork, hasStartupTaint(instance)))
 		}
 	}
 	slices.Sort(got)
@@ -208,17 +230,23 @@ func serves(pod corev1.Pod) bool {
 // podsSettled also ends ACK's drain of each node that is empty, which the kubelets would do a moment later.
 func (s *storm) podsSettled() error {
 	pods, err := s.shopPods()
-	if err != nil || len(pods) != shopReplicas {
-		return errors.Join(err, fmt.Errorf("the shop has %d pods", len(pods)))
+	if err != nil {
+		return err
 	}
+	s.live.pods = pods
 	var healthy int32
-	for _, pod := range pods {
-		node := s.instanceNamed(pod.Spec.NodeName)
-		if node.Name == "" || serves(pod) != (node.Phase == acksim.NodeReady) {
-			return fmt.Errorf("%s has yet to start on %q", pod.Name, pod.Spec.NodeName)
+	for _, a := range s.live.apps {
+		own := a.podsAmong(pods)
+		if len(own) != a.replicas {
+			return fmt.Errorf("the %s has %d pods", a.name, len(own))
 		}
-		if serves(pod) {
-			healthy++
+		for _, pod := range own {
+			if !s.podSettled(a, pod) {
+				return fmt.Errorf("%s has yet to start on %q", pod.Name, pod.Spec.NodeName)
+			}
+			if serves(pod) && a.poolID == "" {
+				healthy++
+			}
 		}
 	}
 	var budget policyv1.PodDisruptionBudget
@@ -230,30 +258,40 @@ func (s *storm) podsSettled() error {
 		return fmt.Errorf("the budget's status is %+v", status)
 	}
 	for _, node := range s.Sim.Nodes(s.cluster.id) {
-		switch occupied := slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return pod.Spec.NodeName == node.Name }); {
+		there := slices.DeleteFunc(slices.Clone(pods), func(pod corev1.Pod) bool { return pod.Spec.NodeName != node.Name })
+		evictable := func(pod corev1.Pod) bool {
+			// A budget lets an unready pod go while it is otherwise met.
+			return pod.Labels["app"] != "shop" || allowed > 0 || !serves(pod) && healthy >= shopReplicas-s.live.allowed()
+		}
+		switch {
 		case !node.Draining:
-		case !occupied:
+		case len(there) == 0:
 			s.Sim.FinishDrain(node.InstanceID)
-		case allowed > 0:
+		case slices.ContainsFunc(there, evictable):
 			return fmt.Errorf("ACK has yet to drain %s", node.Name)
 		}
 	}
 	return nil
 }
 
-// workloadConverged checks that no roll's cordon is left, and that the pools have just the placeholders that they declare.
+// podSettled reports whether a pod fares as it is bound to on its node, or has been found to fit on none.
+func (s *storm) podSettled(a *app, pod corev1.Pod) bool {
+	if pod.Spec.NodeName == "" {
+		return len(pod.Status.Conditions) > 0 && !slices.ContainsFunc(s.live.nodes, func(node corev1.Node) bool { return a.fits(node, s.live.pods) })
+	}
+	node := s.instanceNamed(pod.Spec.NodeName)
+	return node.Name != "" && kubelets.Settled(node, &pod)
+}
+
+// workloadConverged checks that no mark of ours is left, and that the pools have just the placeholders that they declare.
 func (s *storm) workloadConverged() error {
 	if s.live == nil {
 		return nil
 	}
-	nodes, err := s.liveNodes()
-	s.Must(err)
-	for _, node := range nodes {
-		if roll := node.Annotations[v1alpha1.CordonedByAnnotation]; roll != "" && !s.owners[node.Labels[poolLabel]].letGo {
-			return fmt.Errorf("%s has left %s cordoned", roll, node.Name)
-		}
-	}
 	for id, wish := range s.owners {
+		if err := s.marksLeft(id); err != nil && !(wish.letGo && wish.wasObserved) {
+			return err
+		}
 		var want, got int32
 		if pool, _ := s.cloudPool(wish.name); pool.ID == id && wish.autoscaled && !wish.released {
 			want = wish.headroom

@@ -15,6 +15,14 @@ import (
 	"poolkeeper.dev/poolkeeper/test/rig"
 )
 
+// The reasons for which a roll gives up over its nodes or pods.
+const (
+	badNodes = "NewNodesNotReady"
+	noRoom   = "PodsWouldNotFit"
+	notReady = "WorkloadsNotReady"
+	timedOut = "DrainTimedOut"
+)
+
 // rollWish is a roll, and the instances that it must have replaced by the time that it is complete.
 type rollWish struct {
 	name       string
@@ -22,6 +30,8 @@ type rollWish struct {
 	ackDrains  bool
 	reimage    bool
 	percentage int
+	// These depart from the default settings.
+	unverified, soaks, rollsBack, shortGrace bool
 	// paused is the annotation, and pausedInSpec the field.
 	paused, pausedInSpec bool
 	// forged means that it was created with a progress record.
@@ -34,14 +44,23 @@ func (w *rollWish) key() string   { return w.pool.prefix + w.name }
 func (w *rollWish) stopped() bool { return w.paused || w.pausedInSpec }
 
 func (w *rollWish) manifest() string {
+	return rig.RollYAML(w.key(), w.pool.name, w.overlays()...)
+}
+
+func (w *rollWish) overlays() []string {
 	overlays := []string{fmt.Sprintf("{batchSizePercentage: %d, paused: %v}", w.percentage, w.pausedInSpec)}
-	if w.ackDrains {
-		overlays = append(overlays, "drain: ACK")
+	add := func(wanted bool, overlay string) {
+		if wanted {
+			overlays = append(overlays, overlay)
+		}
 	}
-	if w.reimage {
-		overlays = append(overlays, "strategy: Reimage")
-	}
-	return rig.RollYAML(w.key(), w.pool.name, overlays...)
+	add(w.ackDrains, "drain: ACK")
+	add(w.reimage, "strategy: Reimage")
+	add(w.unverified, "verifyWorkloads: false")
+	add(w.soaks, "soak: 1m")
+	add(w.rollsBack, "onFailure: RemoveNewNodes")
+	add(w.shortGrace, fmt.Sprint("gracePeriod: ", stormGrace))
+	return overlays
 }
 
 // rollNamed is blank for a roll that a task has created, or that is deleted.
@@ -74,14 +93,24 @@ func (s *storm) roll(pool *poolWish) {
 	}
 }
 
-func (s *storm) startRoll(wish *poolWish, forged bool) *rollWish {
-	pool, exists := s.cloudPool(wish.name)
+// drawRoll wishes for a roll, and does not apply it yet.
+func (s *storm) drawRoll(wish *poolWish) *rollWish {
+	pool, _ := s.cloudPool(wish.name)
 	s.rollsMade++
 	made := &rollWish{
 		name: fmt.Sprint("roll-", s.rollsMade), pool: wish, percentage: 50, old: pool.Nodes,
 		ackDrains: s.dice.IntN(5) == 0 || s.live == nil, reimage: s.dice.IntN(4) == 0 || wish.prepaid,
 	}
+	if s.live != nil {
+		made.unverified, made.soaks, made.rollsBack = s.dice.IntN(6) == 0, s.dice.IntN(4) == 0, s.dice.IntN(2) == 0
+	}
 	s.rolls, wish.rolled = append(s.rolls, made), true
+	return made
+}
+
+func (s *storm) startRoll(wish *poolWish, forged bool) *rollWish {
+	pool, exists := s.cloudPool(wish.name)
+	made := s.drawRoll(wish)
 	if forged && exists && !wish.prepaid {
 		s.forge(made, pool)
 	} else {
@@ -110,7 +139,7 @@ func (s *storm) forge(roll *rollWish, pool acksim.Pool) {
 }
 
 func (s *storm) applyRoll(roll *rollWish) {
-	s.note("apply %s of %s: ACK drains %v, reimage %v, %d%%, paused %v", roll.name, roll.pool.name, roll.ackDrains, roll.reimage, roll.percentage, roll.pausedInSpec)
+	s.note("apply %s of %s: %v", roll.name, roll.pool.name, roll.overlays())
 	s.Apply(roll.manifest())
 }
 
@@ -143,12 +172,17 @@ func stalledFor(roll *v1alpha1.NodeRoll) string {
 	return ""
 }
 
-// auditRolls checks that no roll runs again once it has completed.
+// auditRolls checks that no roll runs again once it has completed, and that none gives up over its pods without cause.
 func (s *storm) auditRolls() {
 	for _, roll := range s.Rolls() {
 		wish, phase := s.rollNamed(roll.Name), roll.Status.Phase
 		if wish.completed && phase != v1alpha1.RollCompleted && phase != "" && !s.outlivedItsPool(roll) {
 			s.T.Fatalf("%s had completed, and is now %s", wish.name, phase)
+		}
+		if reason := stalledFor(roll); s.live != nil && slices.Contains([]string{badNodes, noRoom, notReady, timedOut}, reason) {
+			if s.live.tally["a roll failed with "+reason] = 1; !s.rightlyStalled(roll) {
+				s.object("failures", fmt.Errorf("the storm gave no cause for this: %w", s.Has(v1alpha1.ConditionReady, roll.Name)))
+			}
 		}
 		wish.completed = wish.completed || phase == v1alpha1.RollCompleted
 	}
@@ -164,16 +198,21 @@ func (s *storm) outlivedItsPool(roll *v1alpha1.NodeRoll) bool {
 // rightlyStalled reports whether the storm has given a roll cause to give up.
 func (s *storm) rightlyStalled(roll *v1alpha1.NodeRoll) bool {
 	forged := s.rollNamed(roll.Name).forged
+	if s.live != nil && s.live.trials[roll.Name] != nil && s.live.trials[roll.Name].causes[stalledFor(roll)] {
+		return true
+	}
 	switch stalledFor(roll) {
+	case noRoom, notReady:
+		return false
 	case "":
 		return false
 	case "Cancelled", "PoolMissing":
 		return true
 	case "ProgressUnreadable":
 		return forged || s.limited || s.outlivedItsPool(roll)
-	case "DrainTimedOut", "ReimageFailed":
+	case timedOut, "ReimageFailed":
 		return forged || s.late[roll.Name] || s.blocked
-	case "NewNodesNotReady":
+	case badNodes:
 		return forged || s.late[roll.Name]
 	}
 	return s.wishFor(roll.Spec.NodePoolRef.Name).letGo
@@ -189,7 +228,7 @@ func (s *storm) settleRolls() {
 					s.T.Fatalf("%s is complete, and %s is still there", wish.name, node.InstanceID)
 				}
 			}
-		case roll.DeletionTimestamp == nil && s.rightlyStalled(roll):
+		case roll.DeletionTimestamp == nil && s.rightlyStalled(roll) && !s.sendingBack(roll):
 			s.deleteRoll(roll)
 		}
 	}

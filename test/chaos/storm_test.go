@@ -106,10 +106,14 @@ func TestAStormHarmsNothingAndEndsAtRest(t *testing.T) {
 			s := newStorm(t, seed)
 			s.closeGate(seed)
 			s.rage()
-			plotAt := s.dice.IntN(movesPerStorm)
+			plotAt, plot := s.dice.IntN(movesPerStorm), func() { s.plot(s.drawPool()) }
+			if s.live != nil && s.dice.IntN(4) > 0 {
+				// It comes early, before other moves have taken the till's nodes away.
+				plotAt, plot = s.dice.IntN(3), func() { s.plotBadNodes(s.pools[0]) }
+			}
 			for i := range movesPerStorm {
 				if s.redeploy(); i == plotAt {
-					s.plot(s.drawPool())
+					plot()
 				} else {
 					s.move()
 				}
@@ -161,6 +165,11 @@ func newStorm(t *testing.T, seed uint64) *storm {
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Logf("seed %d failed; repeat it with\n\tgo test ./test/chaos -run Storm -first-seed %[1]d -seeds 1\n%s", seed, strings.Join(s.story, "\n"))
+		} else if *stories {
+			t.Log(strings.Join(s.story, "\n"))
+		}
+		if s.live != nil {
+			t.Logf("in seed %d the rules about pods have judged %v", seed, s.live.tally)
 		}
 	})
 	s.note("tasks take %v, lists lag by %v, flipped: %v", options.TaskDuration, options.ListLag, flipped)
@@ -204,7 +213,9 @@ func (s *storm) populate(withPods bool) {
 		role.balanced = withPods && s.dice.IntN(2) == 0
 		s.pools = append(s.pools, &poolWish{poolRole: role})
 	}
-	s.declare(s.pools[0])
+	if s.declare(s.pools[0]); withPods {
+		s.openTill(s.pools[0])
+	}
 }
 
 // admitStrangers gives the cluster, once it runs, a pool with a similar name, one of another installation and an add-on.

@@ -61,7 +61,9 @@ type poolWish struct {
 	wasObserved bool
 	// released is the annotation, and letGo means that status has said Released.
 	released, letGo bool
-	autoscaled      bool
+	// orphaned means that the object was deleted with the policy Orphan.
+	orphaned   bool
+	autoscaled bool
 	bounds
 	// lowered means that the declared size has come down, and the nodes may have yet to follow.
 	lowered      bool

@@ -44,6 +44,7 @@ type settings struct {
 	} `json:"scaling_group"`
 	Kubernetes  struct{ Taints []acksim.Taint } `json:"kubernetes_config"`
 	UpdateNodes bool                            `json:"update_nodes"`
+	NodeNames   []string                        `json:"node_names"`
 	UseReplace  bool                            `json:"use_replace"`
 }
 
@@ -84,6 +85,9 @@ func (w Write) Takes() int { return len(w.Removed()) + w.Unnamed() }
 
 // Reimages reports whether the write replaces system disks.
 func (w Write) Reimages() bool { return w.Action == UpgradePool && settingsOf(w.Body).UseReplace }
+
+// Reimaged names the nodes whose disks it replaces.
+func (w Write) Reimaged() []string { return settingsOf(w.Body).NodeNames }
 
 var restartingKeys = []string{
 	"cluster_spec", "vswitch_ids", "security_group_id", "timezone", "api_server_custom_cert_sans", "enable_rrsa", "api_server_eip", "control_plane_config",
