@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -117,12 +118,20 @@ func (x *trial) addVolume() {
 	default:
 		affinity = fmt.Sprintf(required, nodeTerm(corev1.LabelHostname, "In", x.name+x.pick("-0", "-1", "-gone")))
 	}
-	volume := &corev1.PersistentVolume{}
-	x.create(volume, `{metadata: {name: %[1]s, labels: {%[2]s}}, spec: {capacity: {storage: 1Gi}, accessModes: [ReadWriteOnce],
-		csi: {driver: disk.example.com, volumeHandle: %[1]s}, claimRef: {namespace: %[3]s, name: %[1]s}, %[4]s}}`, x.name, label, x.namespace, affinity)
+	// A volume that names a waiting claim is bound at once. Other ways wait for the binder's next round.
+	claim, volume := &corev1.PersistentVolumeClaim{}, &corev1.PersistentVolume{}
+	x.create(claim, `{metadata: {namespace: %s, name: %s},
+		spec: {storageClassName: %[2]s, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`, x.namespace, x.name)
+	x.create(volume, `{metadata: {name: %[1]s, labels: {%[2]s}}, spec: {storageClassName: %[1]s, capacity: {storage: 1Gi}, accessModes: [ReadWriteOnce],
+		csi: {driver: disk.example.com, volumeHandle: %[1]s}, claimRef: {namespace: %[3]s, name: %[1]s, uid: %[4]q}, %[5]s}}`,
+		x.name, label, x.namespace, claim.UID, affinity)
 	x.remove(volume)
-	x.create(&corev1.PersistentVolumeClaim{}, `{metadata: {namespace: %s, name: %s, annotations: {pv.kubernetes.io/bind-completed: "yes"}},
-		spec: {volumeName: %[2]s, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`, x.namespace, x.name)
+	testenv.Eventually(x.t, func() error {
+		if x.must(x.client.Get(x.t.Context(), client.ObjectKeyFromObject(claim), claim)); claim.Status.Phase != corev1.ClaimBound {
+			return fmt.Errorf("the claim %s is %s", claim.Name, claim.Status.Phase)
+		}
+		return nil
+	})
 	x.pod.Volumes = append(x.pod.Volumes, volume)
 }
 
@@ -143,18 +152,25 @@ func (x *trial) addPod() {
 	x.remove(x.pod.Pod)
 }
 
+// volumeUnseen matches the refusals of a scheduler that has yet to hear of a claim, its volume or their binding.
+var volumeUnseen = regexp.MustCompile("not found|unbound|non-existent")
+
 // agrees fails until the scheduler has reached the predicted verdict.
 func (x *trial) agrees(misfits []placement.Misfit) error {
 	var pod corev1.Pod
 	x.must(x.client.Get(x.t.Context(), client.ObjectKeyFromObject(x.pod.Pod), &pod))
-	refused := slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Reason == corev1.PodReasonUnschedulable })
+	refusal := slices.IndexFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Reason == corev1.PodReasonUnschedulable })
 	switch bound := slices.IndexFunc(x.nodes, func(n placement.Node) bool { return n.Name == pod.Spec.NodeName }); {
 	case bound >= 0 && len(placement.Place([]placement.Pod{x.pod}, x.nodes[bound:bound+1])) > 0:
 		x.t.Fatalf("%s was bound to %s, which was predicted not to take it", x.name, pod.Spec.NodeName)
-	case len(misfits) == 0 && bound < 0, len(misfits) > 0 && !refused:
-		return fmt.Errorf("%s has %d misfits, and the scheduler says %v", x.name, len(misfits), pod.Status.Conditions)
+	case bound >= 0, refusal >= 0 && len(misfits) > 0 && !volumeUnseen.MatchString(pod.Status.Conditions[refusal].Message):
+		return nil
+	case refusal >= 0:
+		// The scheduler may not have heard of a node or a volume yet, and can take minutes to try the same pod again.
+		x.must(x.client.Delete(x.t.Context(), &pod))
+		x.must(x.client.Create(x.t.Context(), &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}, Spec: pod.Spec}))
 	}
-	return nil
+	return fmt.Errorf("%s has %d misfits, and the scheduler says %v", x.name, len(misfits), pod.Status.Conditions)
 }
 
 func TestThePredictionAgreesWithTheScheduler(t *testing.T) {
@@ -185,8 +201,7 @@ func TestThePredictionAgreesWithTheScheduler(t *testing.T) {
 				}
 				trials = append(trials, x)
 			}
-			// The scheduler learns of pods in order, so it knows every resident before it tries a pod. It watches nodes
-			// and volumes apart from pods, but tries a refused pod again when one of those arrives.
+			// The scheduler learns of pods in order, so it knows every resident before it tries a pod.
 			for _, x := range trials {
 				x.addPod()
 			}
