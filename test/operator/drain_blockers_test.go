@@ -49,7 +49,7 @@ func TestFinishedPodsHoldNothingUp(t *testing.T) {
 	s.finish(s.pod("stuck"))
 	s.setFinalizers(s.pod("stuck"), `["example.com/never"]`)
 	s.Must(s.Env.Client.Delete(t.Context(), s.pod("stuck")))
-	s.roll("drainTimeout: 1m")
+	s.roll("drainTimeout: 30s")
 	s.wantReplaced()
 	s.wantServing("shop")
 }
@@ -120,11 +120,11 @@ func TestARefusedEvictionIsNamedAndTimesOut(t *testing.T) {
 			dryRun := &policyv1.Eviction{DeleteOptions: &metav1.DeleteOptions{DryRun: []string{metav1.DryRunAll}}}
 			return s.Env.Client.SubResource("eviction").Create(t.Context(), s.pod("db"), dryRun) != nil
 		})
-		s.roll("drainTimeout: 1m")
+		s.roll("drainTimeout: 30s")
 		s.await("the node is cordoned", func() bool { return s.marked(s.old[0], "cordoned") })
 		cordoned := s.Clock.Now()
 		s.wantBlocker(s.podName("db"), refusal)
-		wantEqual(s.Rig, "it was named at once", s.Clock.Since(cordoned) <= 30*time.Second, true)
+		wantEqual(s.Rig, "it was named at once", s.Clock.Since(cordoned) <= 10*time.Second, true)
 		s.wantEnd(roll.ReasonDrainTimeout, s.podName("db"), refusal)
 		s.await("the node is open", func() bool { return marksOn(s.node(s.old[0])) == "" })
 		s.wantUntouched()

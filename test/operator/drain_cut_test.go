@@ -61,7 +61,7 @@ func TestACutNamesItsBudgetAndUncordonsWhenTheSizeIsPutBack(t *testing.T) {
 	host := s.pod("shop").Spec.NodeName
 	s.resize(0)
 	s.wantPoolBlocked("shop")
-	s.RunFor(2 * time.Minute)
+	s.RunFor(40 * time.Second)
 
 	s.resize(3)
 	s.AwaitReady()
@@ -87,14 +87,14 @@ var removals = map[string]removal{
 
 func TestABlockedRemovalStallsAndKeepsTrying(t *testing.T) {
 	eachVariant(t, removals, func(t *testing.T, removal removal) {
-		s := newDrainSite(t, 1, "updatePolicy: {rollSettings: {drainTimeout: 2m}}")
+		s := newDrainSite(t, 1, "updatePolicy: {rollSettings: {drainTimeout: 30s, deregistrationDelay: 2s}}")
 		s.run(drainApp{name: "shop"})
 		s.budget("shop", 1)
 		removal.order(s)
 		ordered := s.Clock.Now()
 		s.wantPoolBlocked("shop")
 		s.AwaitStalled("web", roll.ReasonDrainTimeout, s.podName("shop"))
-		if after := s.Clock.Since(ordered); after < 2*time.Minute || after > 4*time.Minute {
+		if after := s.Clock.Since(ordered); after < 30*time.Second || after > time.Minute {
 			t.Errorf("the pool stalled after %v", after)
 		}
 		s.wantServing("shop")
@@ -108,7 +108,7 @@ func TestABlockedRemovalStallsAndKeepsTrying(t *testing.T) {
 
 func TestARemovalIsAnOrderButWaitsForLoadBalancers(t *testing.T) {
 	eachVariant(t, removals, func(t *testing.T, removal removal) {
-		s := newDrainSite(t, 1, "updatePolicy: {rollSettings: {deregistrationDelay: 90s}}")
+		s := newDrainSite(t, 1, "updatePolicy: {rollSettings: {deregistrationDelay: 45s}}")
 		s.run(drainApp{name: "shop"}, drainApp{name: "long-job", annotations: notSafeToEvict})
 		s.mayWait = func(*corev1.Pod) bool { return true }
 		removal.order(s)
@@ -116,6 +116,6 @@ func TestARemovalIsAnOrderButWaitsForLoadBalancers(t *testing.T) {
 		wantEqual(s.Rig, "pods that were moved", s.moved(), 2)
 		removal.await(s)
 		wantPool(s.Rig, 0, anyNode, 0)
-		s.wantReleasedBetween(excluded, 90*time.Second, 2*time.Minute)
+		s.wantReleasedBetween(excluded, 45*time.Second, time.Minute)
 	})
 }

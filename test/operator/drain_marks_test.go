@@ -17,7 +17,7 @@ func TestARollThatLetsGoRemovesItsMarksAndNoOthers(t *testing.T) {
 		"failed, then deleted": func(s *drainSite) {
 			s.Sim.CrashPods(acksim.PodSelector{Name: s.pod("shop").Name})
 			s.wantEnd(roll.ReasonWorkloadsNotReady)
-			s.RunFor(time.Minute)
+			s.RunFor(10 * time.Second)
 			s.deleteRoll()
 		},
 		"pool released": func(s *drainSite) {

@@ -14,10 +14,10 @@ const agentNotReady = "node.cilium.io/agent-not-ready"
 // withStartupTaint has a pool whose agent lifts a taint from each node a while after it joins.
 func withStartupTaint(t *testing.T, size int) *drainSite {
 	s := emptyDrainSite(t)
-	s.grant(fullRights)
-	s.Sim.SetStartupTaints(20*time.Second, agentNotReady)
+	s.grant(shippedRights(s.Rig))
+	s.Sim.SetStartupTaints(10*time.Second, agentNotReady)
 	s.open(size, "kubernetesConfig: {taints: [{key: "+agentNotReady+", value: 'true', effect: NoExecute}]}")
-	s.RunFor(20 * time.Second)
+	s.RunFor(10 * time.Second)
 	s.settle()
 	return s
 }

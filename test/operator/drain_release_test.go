@@ -70,7 +70,7 @@ spec: {attacher: disk.example.com, nodeName: %s, source: {persistentVolumeName: 
 		emptied, wait := s.Clock.Now(), 2*time.Minute
 		s.Await("once", v1alpha1.ConditionReconciling, roll.ReasonDraining, "volumes", "detach")
 		if v.detaches {
-			s.RunFor(40 * time.Second)
+			s.RunFor(20 * time.Second)
 			detach()
 			wait = s.Clock.Since(emptied)
 		}
@@ -96,12 +96,12 @@ func TestAPodThatComesBackIsNamedAndEvictedAgainLast(t *testing.T) {
 	s := newDrainSite(t, 1)
 	// It tolerates every taint and prefers the old node, so neither the cordon nor the steering keeps it off.
 	s.runOn(s.old[0], drainApp{name: "shop", pod: "tolerations: [{operator: Exists}], "})
-	s.roll("deregistrationDelay: 2m")
+	s.roll("deregistrationDelay: 1m")
 	s.await("the pod has moved", func() bool { return s.moved() == 1 })
 	back := s.pod("shop")
 	wantEqual(s.Rig, "the pod's node", back.Spec.NodeName, s.instance(s.old[0]).Name)
 	s.Await("once", v1alpha1.ConditionReconciling, roll.ReasonDraining, back.Name, "despite the cordon")
-	s.RunFor(90 * time.Second)
+	s.RunFor(45 * time.Second)
 	wantEqual(s.Rig, "pods that were moved", s.moved(), 1)
 
 	s.await("the pod is evicted again", func() bool {

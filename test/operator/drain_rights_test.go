@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -9,9 +10,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
 
 	"poolkeeper.dev/poolkeeper/internal/acksim"
 	"poolkeeper.dev/poolkeeper/internal/roll"
+	"poolkeeper.dev/poolkeeper/internal/testenv"
 	"poolkeeper.dev/poolkeeper/test/rig"
 )
 
@@ -24,11 +27,13 @@ var leastRights = []rbacv1.PolicyRule{
 	{APIGroups: []string{"policy"}, Resources: []string{"poddisruptionbudgets"}, Verbs: []string{"list"}},
 }
 
-// fullRights let a drain check volumes too.
-var fullRights = append([]rbacv1.PolicyRule{
-	{APIGroups: []string{""}, Resources: []string{"persistentvolumeclaims", "persistentvolumes"}, Verbs: []string{"get"}},
-	{APIGroups: []string{"storage.k8s.io"}, Resources: []string{"volumeattachments"}, Verbs: []string{"list"}},
-}, leastRights...)
+func shippedRights(r *rig.Rig) []rbacv1.PolicyRule {
+	text, err := os.ReadFile(testenv.Path("config/workload/drain-role.yaml"))
+	r.Must(err)
+	var role rbacv1.ClusterRole
+	r.Must(yaml.Unmarshal(text, &role))
+	return role.Rules
+}
 
 // grant gives the operator its rights in the workload cluster, and waits until they are in force.
 func (s *drainSite) grant(rules []rbacv1.PolicyRule) {

@@ -35,10 +35,10 @@ type drainSite struct {
 	old []string
 }
 
-// newDrainSite gives the operator just the rights that a drain asks for.
+// newDrainSite gives the operator just the rights of the ClusterRole that the project ships.
 func newDrainSite(t *testing.T, size int, overlays ...string) *drainSite {
 	s := emptyDrainSite(t)
-	s.grant(fullRights)
+	s.grant(shippedRights(s.Rig))
 	s.open(size, overlays...)
 	return s
 }
@@ -87,7 +87,7 @@ func (s *drainSite) grow(size int, overlays ...string) {
 func (s *drainSite) roll(settings ...string) {
 	s.T.Helper()
 	s.AwaitReady()
-	s.Apply(rig.RollYAML("once", "web", append([]string{"{gracePeriod: 1m, deregistrationDelay: 5s}"}, settings...)...))
+	s.Apply(rig.RollYAML("once", "web", append([]string{"{gracePeriod: 20s, deregistrationDelay: 2s}"}, settings...)...))
 }
 
 func (s *drainSite) deleteRoll() {
@@ -280,13 +280,18 @@ spec:
   capacity: {storage: 20Gi}
   accessModes: [ReadWriteOnce]
   csi: {driver: disk.example.com, volumeHandle: %[1]s-%[2]s}
-  nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: %[3]s, operator: In, values: [%[4]s]}]}]}}
----
+  nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: %[3]s, operator: In, values: [%[4]s]}]}]}}`, s.Namespace, name, key, value))
+	// A claim that the binder sees before its volume waits for the next resync.
+	s.eventually("the volume is available", func() bool {
+		var volume corev1.PersistentVolume
+		s.Must(s.Env.Client.Get(s.T.Context(), client.ObjectKey{Name: s.Namespace + "-" + name}, &volume))
+		return volume.Status.Phase == corev1.VolumeAvailable
+	})
+	s.Apply(fmt.Sprintf(`
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata: {name: %[2]s}
-spec: {volumeName: %[1]s-%[2]s, storageClassName: "", accessModes: [ReadWriteOnce], resources: {requests: {storage: 20Gi}}}
-`, s.Namespace, name, key, value))
+spec: {volumeName: %[1]s-%[2]s, storageClassName: "", accessModes: [ReadWriteOnce], resources: {requests: {storage: 20Gi}}}`, s.Namespace, name))
 	s.eventually("the claim is bound", func() bool {
 		var claim corev1.PersistentVolumeClaim
 		s.Must(s.Env.Client.Get(s.T.Context(), client.ObjectKey{Namespace: s.Namespace, Name: name}, &claim))

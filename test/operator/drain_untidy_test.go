@@ -93,7 +93,7 @@ func TestAChangeOfAnAppInMidRollFailsNothing(t *testing.T) {
 	}, func(t *testing.T, next drainApp) {
 		s := newDrainSite(t, 1)
 		s.run(drainApp{name: "shop", replicas: 3})
-		s.roll("soak: 2m")
+		s.roll("soak: 30s")
 		s.Await("once", v1alpha1.ConditionReconciling, roll.ReasonVerifying)
 		s.run(next)
 		s.eventually("the change is done", func() bool {

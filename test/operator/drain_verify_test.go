@@ -80,22 +80,22 @@ func TestAffinityBetweenPodsIsCaughtAfterTheEviction(t *testing.T) {
 }
 
 func TestOldNodesStayForTheSoak(t *testing.T) {
-	const soak = 3 * time.Minute
+	const soak = time.Minute
 	s := newDrainSite(t, 1)
 	s.run(drainApp{name: "shop"})
 	s.roll("soak: " + soak.String())
 	s.await("the pod has moved", func() bool { return s.moved() == 1 })
 	ready := s.Clock.Now()
 	s.wantReplaced()
-	s.wantReleasedBetween(ready, soak, soak+time.Minute)
+	s.wantReleasedBetween(ready, soak, soak+20*time.Second)
 }
 
 func TestAPodThatFailsDuringTheSoakIsSentBack(t *testing.T) {
 	s := newDrainSite(t, 1)
 	s.run(drainApp{name: "shop"})
-	s.roll("soak: 3m")
+	s.roll("soak: 1m")
 	s.Await("once", v1alpha1.ConditionReconciling, roll.ReasonVerifying, "soak")
-	s.RunFor(2 * time.Minute)
+	s.RunFor(30 * time.Second)
 	failing := s.pod("shop").Name
 	s.Sim.CrashPods(acksim.PodSelector{Name: failing})
 	s.settle()
