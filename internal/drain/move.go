@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/idset"
 )
@@ -29,6 +31,8 @@ type Rules struct {
 	Budgets, Markers                       bool
 	Verify                                 Verification
 	GracePeriod, Soak, DeregistrationDelay time.Duration
+	// ZonesKept means that each node has a replacement in its own zone.
+	ZonesKept bool
 	// Overdue means that empty nodes no longer wait for the others.
 	Overdue bool
 }
@@ -86,6 +90,9 @@ func (r *Reader) Next(move Move, rules Rules, now time.Time) Step {
 	// Pods are read only once every cordon shows, so that none moves to the next node, and an empty node stays empty.
 	if i := slices.IndexFunc(nodes, func(n Node) bool { return !n.Spec.Unschedulable }); i >= 0 {
 		s.Waiting = "waiting for the cordon of " + nodes[i].Name
+		if refusal := r.Refusals[nodes[i].UID]; refusal != "" {
+			s.Waiting += ", whose last change was refused: " + refusal
+		}
 		return s
 	}
 
@@ -93,7 +100,7 @@ func (r *Reader) Next(move Move, rules Rules, now time.Time) Step {
 	for i, node := range nodes {
 		tenancies[i] = r.empty(&s, node, rules, now)
 	}
-	s.noteProgress(tenancies, now)
+	r.noteProgress(&s, tenancies, now)
 	if rules.Verify != Never {
 		s.Move.Workloads = r.withWorkloadsOf(where(s.Evict, func(p Pod) bool { return r.serves(p, now) }), s.Move.Watch, now)
 	}
@@ -137,14 +144,14 @@ func (r *Reader) empty(s *Step, node Node, rules Rules, now time.Time) tenancy {
 }
 
 // noteProgress starts the clocks that run from the latest eviction and from the latest exclusion.
-func (s *Step) noteProgress(tenancies []tenancy, now time.Time) {
+func (r *Reader) noteProgress(s *Step, tenancies []tenancy, now time.Time) {
 	m, left := &s.Move, 0
 	m.ExcludedAt = cmp.Or(m.ExcludedAt, now)
 	for _, t := range tenancies {
 		// The second eviction of a pod that came back starts no wait over.
 		first := where(t.leaving, func(p Pod) bool { return !p.ignoresCordons() || m.Before == nil || m.Before.Includes(p) })
 		left += len(first) + len(where(first, Pod.live))
-		if s.Marks[t.InstanceID()]&Excluded != 0 && !t.excluded() {
+		if r.Permitted(t.Node, s.Marks[t.InstanceID()])&Excluded != 0 && !t.excluded() {
 			m.ExcludedAt = time.Time{}
 		}
 	}
@@ -186,9 +193,18 @@ func (r *Reader) release(s *Step, tenancies []tenancy, rules Rules, now time.Tim
 		s.Waiting = fmt.Sprintf("evicting pod %s again, which came back to %s despite the cordon", back[0], back[0].Spec.NodeName)
 	default:
 		s.Release = unjoined
+		spent := map[types.UID]int32{}
 		for _, t := range emptied {
-			s.Release = append(s.Release, t.InstanceID())
+			if !rules.Budgets {
+				t.back = nil
+			}
+			if blocker, allowed := r.spend(spent, t.back); allowed {
+				s.Release = append(s.Release, t.InstanceID())
+			} else {
+				s.Blockers, s.Waiting = append(s.Blockers, blocker), cmp.Or(s.Waiting, Describe(blocker))
+			}
 		}
+		s.Emptied = len(s.Release) > 0
 	}
 }
 

@@ -11,6 +11,8 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+
+	"poolkeeper.dev/poolkeeper/internal/idset"
 )
 
 // draining is the drain of the node old, which has one of web's two pods.
@@ -39,7 +41,7 @@ func (d *draining) after(wait time.Duration, want string) {
 	stored, _ := json.Marshal(d.last.Move)
 	d.last = decide(d.cluster, func(r *Reader) Step { return r.Next(*decode[Move](string(stored)), d.rules, d.now) })
 	for i, node := range d.pool {
-		d.pool[i] = node.With(d.last.Marks[node.Name], "roll")
+		d.pool[i] = node.With((&View{Refusals: d.refusals}).Permitted(node, d.last.Marks[node.Name]), "roll")
 	}
 	got := fmt.Sprintf("evict %v; release %v; failed %v; %s", d.last.Evict, d.last.Release, d.last.Verdict.Failed, d.last.Waiting)
 	if !strings.Contains(got, want) {
@@ -96,14 +98,51 @@ func TestWhenADrainedNodeMayGo(t *testing.T) {
 			d.rules.DeregistrationDelay = 0
 			d.evicted()
 			d.after(time.Second, waits+"waiting for the evicted pods to be made again")
-			d.after(10*time.Second, released)
+			d.after(time.Minute, released)
 		},
 		"though the workload was scaled down and then up again": func(d *draining) {
 			d.rules.Soak = time.Hour
 			d.evicted()
-			d.after(time.Minute, "soak of 1h")
+			d.after(20*time.Minute, "soak of 1h")
 			d.pod("web-3", "new", unready)
 			d.after(time.Hour, released)
+		},
+		"not if the successor is made late and fails": func(d *draining) {
+			d.rules.Soak = 10 * time.Minute
+			d.evicted()
+			d.after(5*time.Minute, "soak")
+			d.pod("web-3", "", unready)
+			d.after(5*time.Minute, waits+"pod shop/web-3 has no node")
+		},
+		"not if a spread by zone may be what keeps a pod out": func(d *draining) {
+			d.evicted()
+			d.pod("web-3", "", fmt.Sprintf(unscheduled, "1 node(s) didn't match pod topology spread constraints"), `spec: {topologySpreadConstraints: [
+    {topologyKey: kubernetes.io/hostname, whenUnsatisfiable: DoNotSchedule}, {topologyKey: topology.kubernetes.io/zone, whenUnsatisfiable: DoNotSchedule}]}`)
+			d.after(time.Minute, waits+"pod shop/web-3 has no node")
+			d.rules.ZonesKept = true
+			d.after(time.Second, released)
+		},
+		"though a policy refuses the load balancer label": func(d *draining) {
+			d.pool[0].UID, d.refusals = "old", map[types.UID]string{"old": "no labels"}
+			d.evicted()
+			d.pod("web-3", "new")
+			if d.after(time.Minute, released); d.pool[0].Marks() != Cordoned {
+				d.t.Errorf("it has the marks %b", d.pool[0].Marks())
+			}
+		},
+		"only while the budget can spare the pods that came back": func(d *draining) {
+			const anywhere = "spec: {tolerations: [{operator: Exists}]}"
+			d.node("other")
+			d.last.Move.Nodes, d.last.Move.Again = []string{"old", "other"}, new(idset.CutoffOf(d.pods))
+			d.evicted()
+			d.pod("web-3", "old", anywhere)
+			d.pod("web-4", "other", anywhere)
+			d.budgets = append(d.budgets, *decode[policyv1.PodDisruptionBudget]("{metadata: {namespace: shop, name: all}, spec: {selector: {}}}"))
+			if d.after(time.Minute, waits+"the PodDisruptionBudget shop/all"); d.last.Emptied {
+				d.t.Error("drainTimeout would not apply")
+			}
+			d.budgets[0].Status.DisruptionsAllowed = 1
+			d.after(time.Second, released)
 		},
 		"though a pod that was unready stays so": func(d *draining) {
 			d.pod("web-0", "old", unready)

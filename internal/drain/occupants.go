@@ -2,13 +2,17 @@ package drain
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/kubectl/pkg/util/podutils"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 )
@@ -58,19 +62,37 @@ func (r *Reader) blockers(pods []Pod, rules Rules, now time.Time) (blockers []v1
 // budgetsInTheWay names the budgets for which the API server would refuse to evict the pod. It only explains:
 // the server has the last word.
 func (r *Reader) budgetsInTheWay(pod Pod) string {
+	budgets := r.budgetsOf(pod)
+	if len(budgets) == 1 && budgets[0].Status.DisruptionsAllowed > 0 {
+		return ""
+	}
 	var names []string
-	exhausted := false
-	for _, budget := range r.ask(Read{Of: Budgets, Namespace: pod.Namespace}).Budgets {
+	for _, budget := range budgets {
+		names = append(names, budget.Namespace+"/"+budget.Name)
+	}
+	return strings.Join(names, ",")
+}
+
+func (r *Reader) budgetsOf(pod Pod) []policyv1.PodDisruptionBudget {
+	return where(r.ask(Read{Of: Budgets, Namespace: pod.Namespace}).Budgets, func(budget policyv1.PodDisruptionBudget) bool {
 		selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector)
-		if err == nil && selector.Matches(labels.Set(pod.Labels)) {
-			names = append(names, budget.Namespace+"/"+budget.Name)
-			exhausted = budget.Status.DisruptionsAllowed <= 0
+		return err == nil && selector.Matches(labels.Set(pod.Labels))
+	})
+}
+
+// spend counts Ready pods that will end with their node against their budgets, which the API server cannot do for a
+// release. If a budget does not allow that, it spends nothing and names the pod.
+func (r *Reader) spend(spent map[types.UID]int32, pods []Pod) (blocker v1alpha1.RollBlocker, allowed bool) {
+	after := maps.Clone(spent)
+	for _, pod := range where(pods, func(p Pod) bool { return p.live() && podutils.IsPodReady(p.Pod) }) {
+		for _, budget := range r.budgetsOf(pod) {
+			if after[budget.UID]++; after[budget.UID] > budget.Status.DisruptionsAllowed {
+				return v1alpha1.RollBlocker{Node: pod.Spec.NodeName, Pod: pod.String(), Budget: budget.Namespace + "/" + budget.Name}, false
+			}
 		}
 	}
-	if len(names) > 1 || exhausted {
-		return strings.Join(names, ",")
-	}
-	return ""
+	maps.Copy(spent, after)
+	return blocker, true
 }
 
 // Describe says what is in the way.

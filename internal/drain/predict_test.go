@@ -61,6 +61,15 @@ func TestWhichPodsHaveNowhereToGo(t *testing.T) {
 	}
 }
 
+func TestAPendingPodWithAVolumeStandsInForNoOther(t *testing.T) {
+	c := newCluster()
+	c.pod("web-1", "", unready)
+	c.pod("db-2", "", unready, "spec: {volumes: [{persistentVolumeClaim: {claimName: data}}]}")
+	if waiting := decide(c, (*Reader).Unscheduled); !waiting.Has("web-1") || waiting.Has("db-2") {
+		t.Errorf("web-1: %v, db-2: %v", waiting.Has("web-1"), waiting.Has("db-2"))
+	}
+}
+
 func TestPredictionReadsOnlyItsCandidates(t *testing.T) {
 	c := newCluster()
 	d := Departure{Going: []Node{c.node("old")}, New: []Node{c.node("new")}}
@@ -95,12 +104,16 @@ func TestWhenANewNodeCounts(t *testing.T) {
 		set           func(*cluster)
 		want          string
 	}{
-		"like the old one":                {},
-		"with no network":                 {new: `status: {conditions: [{type: NetworkUnavailable, status: "True"}]}`, want: "its network is not up"},
-		"with a start-up taint":           {new: startup, want: "it has the taint agent-not-ready:NoExecute"},
-		"that the old one has too":        {old: startup, new: startup},
-		"that the template has gained":    {new: startup, gained: true},
-		"that every pod expects":          {new: startup, pod: "spec: {tolerations: [{key: agent-not-ready}]}"},
+		"like the old one":             {},
+		"with no network":              {new: `status: {conditions: [{type: NetworkUnavailable, status: "True"}]}`, want: "its network is not up"},
+		"with a start-up taint":        {new: startup, want: "it has the taint agent-not-ready:NoExecute"},
+		"that the old one has too":     {old: startup, new: startup},
+		"that the template has gained": {new: startup, gained: true},
+		"that every pod expects":       {new: startup, pod: "spec: {tolerations: [{key: agent-not-ready}]}"},
+		"also on other nodes only": {new: startup, pod: finished, set: func(c *cluster) {
+			c.pod("web-2", c.node("other").Name, "spec: {tolerations: [{key: agent-not-ready}]}")
+		}},
+		"with no pod to tell":             {new: startup, pod: finished, want: "it has the taint"},
 		"with a taint of someone else's":  {new: "spec: {taints: [{key: other, effect: NoSchedule}]}", gained: true, want: "it has the taint other"},
 		"with a mere preference":          {new: "spec: {taints: [{key: other, effect: PreferNoSchedule}]}"},
 		"with no GPU":                     {old: gpus, pod: usesGPU, want: "it offers no nvidia.com/gpu"},

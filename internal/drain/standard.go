@@ -1,6 +1,7 @@
 package drain
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -45,12 +46,7 @@ func (r *Reader) StandardOf(old []Node, template []corev1.Taint, gained bool) (s
 		shared := !slices.ContainsFunc(old, func(n Node) bool {
 			return !slices.ContainsFunc(n.Spec.Taints, func(t corev1.Taint) bool { return t.MatchTaint(&taint) })
 		})
-		// An edit in the console or before adoption is in no history, but shows in pods that expect the taint.
-		expected := len(workloads) > 0 && !slices.ContainsFunc(workloads, func(p Pod) bool {
-			_, keptOff := placement.Untolerated(p.Spec.Tolerations, candidates[i:i+1])
-			return keptOff
-		})
-		if shared || i < len(template) && (gained || expected) {
+		if shared || i < len(template) && (gained || r.expected(taint, workloads)) {
 			s.Taints = append(s.Taints, taintID(taint))
 		}
 	}
@@ -59,6 +55,20 @@ func (r *Reader) StandardOf(old []Node, template []corev1.Taint, gained bool) (s
 		*list = slices.Compact(*list)
 	}
 	return s
+}
+
+// expected reports whether the pods all tolerate a taint, which shows that it is meant to stay even if it came with an
+// edit in the console or before adoption. With no pods to go by, it looks at those of a few of the pool's nodes.
+func (r *Reader) expected(taint corev1.Taint, pods []Pod) bool {
+	if ids := slices.Sorted(maps.Keys(r.Nodes)); len(pods) == 0 {
+		for _, node := range r.Joined(ids[:min(len(ids), 2*firstCandidates)]) {
+			pods = append(pods, where(r.podsOn(node), Pod.IsWorkload)...)
+		}
+	}
+	return len(pods) > 0 && !slices.ContainsFunc(pods, func(p Pod) bool {
+		_, keptOff := placement.Untolerated(p.Spec.Tolerations, []corev1.Taint{taint})
+		return keptOff
+	})
 }
 
 func devicesOf(pod Pod, node Node) (devices []string) {

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
+	"k8s.io/utils/ptr"
 
 	"poolkeeper.dev/poolkeeper/internal/idset"
 )
@@ -20,7 +21,7 @@ var looping, unproven = crashLoop{3, 10 * time.Minute}, crashLoop{1, time.Minute
 
 const (
 	// reactionTime is how long a controller gets to make a new pod before its lack of one is taken for a scale-down.
-	reactionTime = 10 * time.Second
+	reactionTime = time.Minute
 	// maxRelapses is how often the pods may turn unready again once the grace period is over, so that a soak cannot restart for ever.
 	maxRelapses = 2
 	// MaxWorkloads bounds the controllers that one Move follows, and with that the size of its record.
@@ -31,7 +32,9 @@ const (
 )
 
 // sharedLabels are those that all of a controller's pods usually have in common. Its own selector would take a right on every kind.
-var sharedLabels = []string{"pod-template-hash", "app.kubernetes.io/instance", "app.kubernetes.io/name", "app", "k8s-app"}
+var sharedLabels = []string{
+	"pod-template-hash", "rollouts-pod-template-hash", "app.kubernetes.io/instance", "app.kubernetes.io/name", "app", "k8s-app", "component",
+}
 
 // Watch is what verification remembers.
 type Watch struct {
@@ -67,11 +70,13 @@ type Verdict struct {
 // Passed reports whether there is nothing more to wait for.
 func (v Verdict) Passed() bool { return v.Waiting == "" }
 
-// Unscheduled returns the pods that wait for a node now.
+// Unscheduled returns the pods that wait for a node now, and that could stand in for another of their controller's. One with a claim could not.
 func (r *Reader) Unscheduled() idset.Set {
 	var uids []string
 	for _, pod := range where(r.ask(Read{Of: PodsOfNode}).Pods, Pod.IsWorkload) {
-		uids = append(uids, string(pod.UID))
+		if !slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil }) {
+			uids = append(uids, string(pod.UID))
+		}
 	}
 	return idset.Set{}.With(uids[:min(len(uids), maxUnscheduled)])
 }
@@ -150,7 +155,7 @@ func (r *Reader) Verify(m Move, rules Rules, now time.Time) (Move, Verdict) {
 		// These pods cannot be judged while the drained nodes exist.
 		excused := func(p Pod) bool {
 			cameBack := p.live() && !m.Before.Includes(p) && slices.ContainsFunc(r.Joined(m.Nodes), func(n Node) bool { return n.Name == p.Spec.NodeName })
-			return rules.Verify == BeforeRelease && (cameBack || waitsForRemoval(p))
+			return rules.Verify == BeforeRelease && (cameBack || waitsForRemoval(p, rules.ZonesKept))
 		}
 		m.Workloads = slices.Clone(m.Workloads)
 		byOwner := groupByOwner(r.podsOf(m.Workloads))
@@ -159,8 +164,8 @@ func (r *Reader) Verify(m Move, rules Rules, now time.Time) (Move, Verdict) {
 			unready := where(pods, func(p Pod) bool { return !p.steady(now, unproven) && !excused(p) })
 			switch ready := len(pods) - len(unready); {
 			case ready >= w.Ready:
-			case now.Sub(m.MovedAt) >= reactionTime && m.Left == 0 && len(unready) == 0:
-				m.Workloads[i].Ready = ready // it was scaled down, and may be scaled up again
+			case now.Sub(m.MovedAt) >= max(reactionTime, rules.GracePeriod) && m.Left == 0 && len(unready) == 0:
+				m.Workloads[i].Ready = ready // it was scaled down, and may be scaled up again during a soak
 			default:
 				reacting = true
 				v.Unready = append(v.Unready, where(unready, func(p Pod) bool { return p.live() && !m.Before.Includes(p) })...)
@@ -189,12 +194,15 @@ func (r *Reader) Verify(m Move, rules Rules, now time.Time) (Move, Verdict) {
 
 // waitsForRemoval reports whether only the drained node's existence keeps the pod from being scheduled. A strict spread
 // by host counts a cordoned node as one that has none of the pods, so no other node may have more than maxSkew.
-func waitsForRemoval(pod Pod) bool {
-	return pod.live() && strings.Contains(pod.condition(corev1.PodScheduled).Message, "didn't match pod topology spread constraints") &&
-		slices.ContainsFunc(pod.Spec.TopologySpreadConstraints, func(c corev1.TopologySpreadConstraint) bool {
-			return c.TopologyKey == corev1.LabelHostname && c.WhenUnsatisfiable == corev1.DoNotSchedule &&
-				(c.NodeTaintsPolicy == nil || *c.NodeTaintsPolicy == corev1.NodeInclusionPolicyIgnore)
-		})
+// The scheduler has the same words for every spread, so one by zone is ruled out only if the zones keep their nodes.
+func waitsForRemoval(pod Pod, zonesKept bool) bool {
+	strict := where(pod.Spec.TopologySpreadConstraints, func(c corev1.TopologySpreadConstraint) bool { return c.WhenUnsatisfiable == corev1.DoNotSchedule })
+	byHost := where(strict, func(c corev1.TopologySpreadConstraint) bool {
+		return c.TopologyKey == corev1.LabelHostname && ptr.Deref(c.NodeTaintsPolicy, "") != corev1.NodeInclusionPolicyHonor
+	})
+	why := pod.condition(corev1.PodScheduled).Message
+	return pod.live() && len(byHost) > 0 && (zonesKept || len(byHost) == len(strict)) &&
+		strings.Contains(why, "didn't match pod topology spread constraints") && !strings.Contains(why, "missing required label")
 }
 
 // GiveUp notes the pods that a failed move is to send back, so that one which ignores cordons is evicted only once.

@@ -18,7 +18,7 @@ type View struct {
 	Nodes map[string]Node
 	// Answers holds the result of each further read.
 	Answers map[Read]Answer
-	// Refusals holds, by pod, why its last eviction was refused, other than for a budget.
+	// Refusals holds why a pod's last eviction was refused, other than for a budget, and why a change of a Node was.
 	Refusals map[types.UID]string
 	// Unchecked says what could not be read for want of a right. Those reads have an empty answer.
 	Unchecked []string
@@ -40,6 +40,14 @@ func (v *View) Joined(instanceIDs []string) (nodes []Node) {
 		}
 	}
 	return nodes
+}
+
+// Permitted leaves out the marks that a drain can do without, once an admission policy has refused a change of the node.
+func (v *View) Permitted(node Node, wanted Marks) Marks {
+	if v.Refusals[node.UID] != "" {
+		return wanted & (Cordoned | node.Marks())
+	}
+	return wanted
 }
 
 // Read is one question to the workload cluster.

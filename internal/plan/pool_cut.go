@@ -28,15 +28,16 @@ type cutDrain struct {
 func planCutDrain(s Situation, f poolFacts, calls []Action) (_ []Action, c cutDrain) {
 	stored, settings := f.records.Drain, roll.SettingsOf(f.Pool.Spec.UpdatePolicy.RollSettings)
 	unchanged := cutDrain{move: stored.Cut, blockers: f.Pool.Status.Blockers, unchecked: stored.Unchecked}
-	if !f.Fresh || f.inFlux() || f.paused() {
+	next := slices.IndexFunc(calls, func(call Action) bool { return call.chain == sizeChain })
+	removes := next >= 0 && len(calls[next].victims) > 0 && settings.Drain == v1alpha1.DrainEvict
+	switch {
+	case !f.Fresh || f.paused() || f.status.Task != nil || f.busy != nil || f.inFlux() && !removes:
 		if stored.Cut != nil {
 			unchanged.Needs = f.needFresh()
 		}
 		return calls, unchanged
-	}
-	next := slices.IndexFunc(calls, func(call Action) bool { return call.chain == sizeChain })
-	if next < 0 || len(calls[next].victims) == 0 || settings.Drain != v1alpha1.DrainEvict {
-		return calls, c
+	case !removes || slices.ContainsFunc(calls[next].victims, f.hostsOperator):
+		return calls, c // an operator that evicts itself may not be back to send the removal
 	}
 	calls = slices.Clone(calls)
 	call := &calls[next]
@@ -45,8 +46,11 @@ func planCutDrain(s Situation, f poolFacts, calls []Action) (_ []Action, c cutDr
 		return calls, c
 	case len(holds) > 0:
 		return calls, unchanged
-	case f.NoAccess != nil && !f.NoAccess.Stalls() && stored.Cut != nil:
-		call.holds = []*hold.Hold{hold.Poll(v1alpha1.ReasonDraining, "Waiting to %s, because %s", call.Summary, f.NoAccess.Message)}
+	case f.NoAccess != nil && !f.NoAccess.Stalls() && (stored.Cut != nil || f.Kube != nil):
+		// That API has answered before, so it gets as long as a drain does.
+		if unchanged.move = cmp.Or(stored.Cut, &drain.Move{MovedAt: f.Now.UTC()}); f.Now.Sub(unchanged.move.MovedAt) < settings.DrainTimeout {
+			call.holds = []*hold.Hold{hold.Poll(v1alpha1.ReasonDraining, "Waiting to %s, because %s", call.Summary, f.NoAccess.Message)}
+		}
 		return calls, unchanged
 	}
 	ids := instanceIDs(call.victims)

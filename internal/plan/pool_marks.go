@@ -51,9 +51,14 @@ func planMarks(f poolFacts, rolls rolls, cut cutDrain) (m marking) {
 	}
 	for _, node := range f.Kube.Joined(members) {
 		wanted, cordoner := wantedMarks(f, node, by, cut)
+		if wanted == leaveAlone {
+			m.possible = m.possible || node.Marks() != 0
+			continue
+		}
+		wanted = f.Kube.Permitted(node, wanted)
 		next := node.With(wanted, cordoner)
 		switch m.possible = m.possible || node.Marks()|wanted != 0; {
-		case equality.Semantic.DeepEqual(node, next) || wanted == leaveAlone:
+		case equality.Semantic.DeepEqual(node, next):
 		case wanted&^node.Marks() == 0 && (node.Spec.Unschedulable || !next.Spec.Unschedulable):
 			losses = append(losses, NodeChange{node, next})
 		default:

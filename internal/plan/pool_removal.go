@@ -95,6 +95,9 @@ func victims(f poolFacts, rolls rolls) []wire.Node {
 	for _, node := range f.Kube.Joined(instanceIDs(f.Nodes)) {
 		loads[node.InstanceID()] = (&drain.Reader{View: f.Kube}).LoadOf(node) // planCutDrain asks for the pods that are missing
 	}
+	for _, node := range where(f.Nodes, f.hostsOperator) {
+		loads[node.InstanceID] = drain.Marked
+	}
 	for _, move := range rolls.moves {
 		for _, id := range move.Left {
 			doomed[id] = loads[id] != drain.Marked
@@ -127,6 +130,10 @@ func victims(f poolFacts, rolls rolls) []wire.Node {
 		}
 	}
 	return ordered
+}
+
+func (f poolFacts) hostsOperator(node wire.Node) bool {
+	return f.OperatorNode != "" && node.NodeName == f.OperatorNode
 }
 
 func newestFirst(a, b wire.Node) int {

@@ -16,6 +16,7 @@ const taintsPath = "kubernetesConfig.taints"
 func (d *decider) drainNodes(nodes, closed []Node) (released []Node, emptied bool) {
 	b, rules := d.batch, d.Rules()
 	b.Move.Nodes, rules.Overdue = slices.Sorted(slices.Values(ids(nodes))), d.overdue(d.DrainTimeout)
+	rules.ZonesKept = picker{batch: *b, pool: d.Nodes, added: d.added()}.keepsZones(nodes)
 	step := d.reader.Next(b.Move, rules, d.Now)
 	b.Move, b.Cordoned = step.Move, true
 	d.out.Marks, d.out.Evict, d.out.Blockers, d.out.Until, d.out.Idle = step.Marks, step.Evict, step.Blockers, step.Until, step.Idle
@@ -31,13 +32,14 @@ func (d *decider) drainNodes(nodes, closed []Node) (released []Node, emptied boo
 	if d.Strategy == v1alpha1.RollReimage { // its nodes go together
 		emptied = step.Move.Left == 0 && emptied && !slices.ContainsFunc(nodes, func(n Node) bool { return n.Unseen })
 	}
-	unready := step.Verdict.Unready
 	switch {
-	case step.Verdict.Failed, len(unready) > 0 && rules.Overdue && !emptied:
+	case step.Verdict.Failed:
 		d.fail(ReasonWorkloadsNotReady, fmt.Sprintf("batch %d: evicted pods did not come back: %s. They are sent back to the old nodes. "+
 			"Mend or revert the template; verifyWorkloads: false skips this check", d.progress.Batches, step.Verdict.Waiting))
 		b.Move, b.Undo, d.out.Evict = b.Move.GiveUp(step.Verdict), true, nil
 		return nil, true
+	case len(step.Blockers) > 0 && len(step.Verdict.Unready) > 0:
+		d.working(ReasonDraining, "draining %s; %s, while %s", list(names(nodes)), DescribeBlocker(step.Blockers[0]), step.Verdict.Waiting)
 	case len(step.Blockers) > 0:
 		d.working(ReasonDraining, "draining %s; %s", list(names(nodes)), DescribeBlocker(step.Blockers[0]))
 	case step.Emptied && !step.Verdict.Passed():
@@ -51,9 +53,7 @@ func (d *decider) drainNodes(nodes, closed []Node) (released []Node, emptied boo
 func (d *decider) failDrain(nodes []Node) {
 	cause := "too few nodes were Ready to spare one"
 	switch unseen := where(nodes, func(n Node) bool { return n.Unseen }); {
-	case len(d.out.Blockers) > 0:
-		cause = DescribeBlocker(d.out.Blockers[0])
-	case d.Setback != "":
+	case d.Setback != "" && len(d.out.Blockers) == 0:
 		cause = "ACK said: " + d.Setback
 	case len(unseen) > 0:
 		cause = "ACK reports " + list(names(unseen)) + " as Ready, but the cluster has no such Node to drain"
@@ -109,25 +109,31 @@ func (d *decider) undoUnfinishedMove() {
 	}
 }
 
-// holdBack returns the marks of a batch that replaces nothing more. After a failed verification they send the unready
-// pods back: the spare nodes are cordoned, as is any other new node that such a pod lands on, and the pods are evicted.
-// Sending means that some are still on new nodes.
+// holdBack returns the marks of a batch that replaces nothing more. After a failed verification the spare nodes are
+// cordoned, and pods are steered away from the roll's other new nodes. For one grace period it also sends the unready
+// pods back, and cordons any new node that has one. Sending means that some are still there.
 func (d *decider) holdBack(spare []Node) (marks map[string]drain.Marks, sending bool) {
 	b, marks := d.batch, map[string]drain.Marks{}
 	if !b.Undo || d.View == nil {
 		return marks, false
 	}
-	strays := d.reader.Strays(b.Move, d.Now)
-	oldAreOpen := !slices.ContainsFunc(among(d.Nodes, b.Nodes), Node.cordoned)
-	for _, node := range among(d.Nodes, b.Nodes) {
+	var strays []drain.Pod
+	chasing := !d.overdue(d.GracePeriod)
+	if chasing {
+		strays = d.reader.Strays(b.Move, d.Now)
+	}
+	old := among(d.Nodes, b.Nodes)
+	for _, node := range old {
 		marks[node.ID] = drain.Protected
 	}
+	mayEvict := !slices.ContainsFunc(old, Node.cordoned) && (!d.Roll.Spec.Paused || d.deleted())
 	for _, node := range without(where(d.Nodes, func(n Node) bool { return !d.progress.Cutoff.Includes(n) }), b.Nodes) {
 		here := slices.DeleteFunc(slices.Clone(strays), func(p drain.Pod) bool { return p.Spec.NodeName != node.Name })
-		if sending = sending || len(here) > 0; len(here) > 0 || node.cordoned() || slices.Contains(ids(spare), node.ID) {
+		marks[node.ID] = drain.Steered
+		if sending = sending || len(here) > 0; len(here) > 0 || chasing && node.cordoned() || slices.Contains(ids(spare), node.ID) {
 			marks[node.ID] = drain.Cordoned
 		}
-		if oldAreOpen && node.Kube.Node != nil && node.Kube.Spec.Unschedulable && (!d.Roll.Spec.Paused || d.deleted()) {
+		if mayEvict && node.Kube.Node != nil && node.Kube.Spec.Unschedulable {
 			d.out.Evict = append(d.out.Evict, here...)
 		}
 	}

@@ -88,6 +88,12 @@ func (p picker) surplus(going []Node) map[string]int {
 	return surplus
 }
 
+// keepsZones reports whether each of the going nodes has a new one in its zone.
+func (p picker) keepsZones(going []Node) bool {
+	surplus := p.surplus(going)
+	return !slices.ContainsFunc(going, func(n Node) bool { return surplus[n.Kube.Zone()] < 0 })
+}
+
 func zoneCounts(nodes []Node) map[string]int {
 	counts := map[string]int{}
 	for _, node := range nodes {

@@ -64,6 +64,9 @@ func (d *decider) nodesToDrain() []Node {
 	if _, verdict := d.reader.Verify(b.Move, d.Rules(), d.Now); len(verdict.Unready) > 0 {
 		return nil
 	}
+	if b.Move.Before != nil {
+		b.Move.Unscheduled = nil // they can make up for the pods of one drain only
+	}
 	b.Move = drain.Move{Watch: drain.Watch{Unscheduled: b.Move.Unscheduled}}
 
 	usable := d.usable()

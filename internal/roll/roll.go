@@ -315,7 +315,11 @@ func (d *decider) enter(stage Stage) {
 
 // stopClock makes the stage's deadline start afresh once the roll moves again.
 func (d *decider) stopClock() {
-	d.batch.Since, d.batch.Move.UnreadySince, d.batch.Stuck = time.Time{}, time.Time{}, nil
+	d.batch.Since, d.batch.Stuck = time.Time{}, nil
+	// Pods that are down stay down while ACK is busy, so their deadline runs on unless a person has stepped in.
+	if d.PausedBy != "" || d.Roll.Spec.Paused || d.Cutting {
+		d.batch.Move.UnreadySince = time.Time{}
+	}
 }
 
 func (d *decider) overdue(limit time.Duration) bool {

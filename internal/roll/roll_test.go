@@ -195,6 +195,16 @@ func TestAnOldNodeThatFailsDuringABatchGoesInItsPlace(t *testing.T) {
 	}
 }
 
+func TestANodeThatAPersonHasCordonedIsNotGivenBackForTheSurge(t *testing.T) {
+	w := fixed(t, 3)
+	w.roll.Spec.OnFailure, w.floor = v1alpha1.OnFailureRemoveNewNodes, 2
+	w.block("node-002")
+	node := w.node("node-002")
+	node.Ready, node.SetAside, node.Error, node.Kube.Spec.Unschedulable = false, true, "set aside", true
+	w.finish()
+	w.expect(Size{Desired: 3}, 3, 3, 3)
+}
+
 func TestUnreadyNodesGoFirst(t *testing.T) {
 	w := fixed(t, 5)
 	w.node("node-004").Ready, w.node("node-004").Error, w.floor = false, "down", 4

@@ -216,10 +216,10 @@ func (d *decider) windDown() {
 	}
 	added := d.added()
 	arrived := max(0, min(b.Surge, len(added)-b.Replaced, len(d.Nodes)-d.base().Min-d.base().Desired))
-	spare := d.spare(slices.Concat(added, where(among(d.Nodes, b.Nodes), func(n Node) bool { return !n.Ready })))
+	spare := d.spare(slices.Concat(added, where(among(d.Nodes, b.Nodes), func(n Node) bool { return !n.Ready && !n.SetAside })))
 	spare = spare[:min(len(spare), arrived)]
 	marks, sending := d.holdBack(spare)
-	if sending = sending && !d.overdue(d.GracePeriod); !sending && len(spare) == 0 {
+	if !sending && len(spare) == 0 {
 		marks, d.out.Evict = nil, nil
 	}
 	if !d.freeNodes(marks) {

@@ -100,7 +100,7 @@ var strict = policyv1.PodDisruptionBudget{
 func (w *world) decide(in Input) Decision {
 	in.View = &drain.View{Nodes: map[string]drain.Node{}, Answers: map[drain.Read]drain.Answer{}}
 	for _, node := range w.nodes {
-		if node.Kube.Status.Conditions = nil; node.Ready {
+		if node.Kube.Status.Conditions = nil; node.Ready || node.SetAside {
 			node.Kube.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}
 		}
 		in.View.Nodes[node.ID] = node.Kube
@@ -170,7 +170,7 @@ func (w *world) act(d Decision) {
 		}
 	}
 	for _, pod := range d.Evict {
-		if !w.node(pod.Spec.NodeName).cordoned() {
+		if !w.node(pod.Spec.NodeName).Kube.Spec.Unschedulable {
 			w.t.Fatalf("evicting from %s, which is not cordoned", pod.Spec.NodeName)
 		}
 		if len(pod.Labels) == 0 && w.rand.IntN(2) == 0 {

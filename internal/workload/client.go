@@ -58,7 +58,7 @@ type Client struct {
 	failure  error
 	replaced time.Time
 	mayDrain atomic.Bool
-	// refusals holds, by pod, why its last eviction was refused.
+	// refusals holds, by pod or Node, why a write to it was refused.
 	refusals map[types.UID]string
 	// misses counts the tries since the last answer, with those of the clients that this one replaces.
 	misses *atomic.Int32

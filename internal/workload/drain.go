@@ -12,6 +12,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"poolkeeper.dev/poolkeeper/internal/drain"
 )
@@ -82,13 +83,19 @@ func (c *Client) Evict(ctx context.Context, pod drain.Pod, force bool) error {
 	if failure, lost := errors.AsType[*AccessError](c.Explain(err)); lost && !apierrors.IsForbidden(err) {
 		return failure
 	}
+	if c.noteRefusal(pod.UID, err); err != nil {
+		return fmt.Errorf("evicting pod %s: %w", pod, err)
+	}
+	return nil
+}
+
+// noteRefusal keeps a refusal for later views. Nil forgets it.
+func (c *Client) noteRefusal(uid types.UID, err error) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if delete(c.refusals, pod.UID); err == nil {
-		return nil
+	if delete(c.refusals, uid); err != nil {
+		c.refusals[uid] = fmt.Sprintf("%.300s", err.Error())
 	}
-	c.refusals[pod.UID] = fmt.Sprintf("%.300s", err.Error())
-	return fmt.Errorf("evicting pod %s: %w", pod, err)
 }
 
 // refusedForBudget tells a budget's refusal from throttling, which has the same status. The API server marks

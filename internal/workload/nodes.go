@@ -4,6 +4,7 @@ import (
 	"context"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
@@ -45,6 +46,10 @@ func (c *Client) Mark(ctx context.Context, from, to *corev1.Node) error {
 	patch, err := client.MergeFromWithOptions(from, client.MergeFromWithOptimisticLock{}).Data(to)
 	if err == nil {
 		_, err = c.API.CoreV1().Nodes().Patch(ctx, from.Name, types.MergePatchType, patch, metav1.PatchOptions{})
+	}
+	if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) {
+		c.noteRefusal(from.UID, err) // it stays for as long as this client, so that the drain goes on with the cordon alone
+		return err
 	}
 	return c.Explain(client.IgnoreNotFound(err))
 }

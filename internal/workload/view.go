@@ -98,7 +98,7 @@ func (c *Client) answer(ctx context.Context, read drain.Read) (a drain.Answer, e
 	return a, err
 }
 
-// podsOn costs far less than listing the cluster's pods, since the API server's cache is indexed by node.
+// podsOn costs far less than listing the cluster's pods. Since Kubernetes 1.31 the API server answers it from a cache that is indexed by node.
 func (c *Client) podsOn(ctx context.Context, node string) ([]drain.Pod, error) {
 	return c.listPods(ctx, "", metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("spec.nodeName", node).String()})
 }
