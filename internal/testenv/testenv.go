@@ -135,6 +135,8 @@ func (e *Env) start(opts Options) (err error) {
 	}
 	return errors.Join(
 		e.startController("kube-controller-manager", "--kube-api-qps=200", "--kube-api-burst=400",
+			// The binder tries a claim again only at its next resync, which by default is 15 seconds away.
+			"--pvclaimbinder-sync-period=500ms",
 			"--controllers=garbagecollector,namespace,disruption,deployment,replicaset,daemonset,statefulset,job,"+
 				"persistentvolume-binder,serviceaccount,clusterrole-aggregation"),
 		e.startController("kube-scheduler"))

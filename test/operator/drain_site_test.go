@@ -280,18 +280,12 @@ spec:
   capacity: {storage: 20Gi}
   accessModes: [ReadWriteOnce]
   csi: {driver: disk.example.com, volumeHandle: %[1]s-%[2]s}
-  nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: %[3]s, operator: In, values: [%[4]s]}]}]}}`, s.Namespace, name, key, value))
-	// A claim that the binder sees before its volume waits for the next resync.
-	s.eventually("the volume is available", func() bool {
-		var volume corev1.PersistentVolume
-		s.Must(s.Env.Client.Get(s.T.Context(), client.ObjectKey{Name: s.Namespace + "-" + name}, &volume))
-		return volume.Status.Phase == corev1.VolumeAvailable
-	})
-	s.Apply(fmt.Sprintf(`
+  nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: %[3]s, operator: In, values: [%[4]s]}]}]}}
+---
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata: {name: %[2]s}
-spec: {volumeName: %[1]s-%[2]s, storageClassName: "", accessModes: [ReadWriteOnce], resources: {requests: {storage: 20Gi}}}`, s.Namespace, name))
+spec: {volumeName: %[1]s-%[2]s, storageClassName: "", accessModes: [ReadWriteOnce], resources: {requests: {storage: 20Gi}}}`, s.Namespace, name, key, value))
 	s.eventually("the claim is bound", func() bool {
 		var claim corev1.PersistentVolumeClaim
 		s.Must(s.Env.Client.Get(s.T.Context(), client.ObjectKey{Namespace: s.Namespace, Name: name}, &claim))
