@@ -42,7 +42,7 @@ func (d *decider) drainNodes(nodes, closed []Node) (released []Node, emptied boo
 		d.working(ReasonDraining, "draining %s; %s, while %s", list(names(nodes)), DescribeBlocker(step.Blockers[0]), step.Verdict.Waiting)
 	case len(step.Blockers) > 0:
 		d.working(ReasonDraining, "draining %s; %s", list(names(nodes)), DescribeBlocker(step.Blockers[0]))
-	case step.Emptied && !step.Verdict.Passed():
+	case step.Emptied && step.Move.Left == 0 && !step.Verdict.Passed():
 		d.working(ReasonVerifying, "%s drained; %s", list(names(nodes)), step.Waiting)
 	default:
 		d.working(ReasonDraining, "%s", strings.TrimSuffix("draining "+list(names(nodes))+"; "+step.Waiting, "; "))

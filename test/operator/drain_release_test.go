@@ -79,6 +79,14 @@ spec: {attacher: disk.example.com, nodeName: %s, source: {persistentVolumeName: 
 	})
 }
 
+func TestABatchIsNotCalledDrainedWhileAPodHasYetToLeave(t *testing.T) {
+	s := newDrainSite(t, 2)
+	s.run(drainApp{name: "shop"})
+	s.roll("batchSizePercentage: 100", "soak: 10s")
+	s.Await("once", v1alpha1.ConditionReconciling, roll.ReasonDraining, "waiting for pod "+s.podName("shop"))
+	s.Await("once", v1alpha1.ConditionReconciling, roll.ReasonVerifying, "drained", "soak")
+}
+
 func TestEachPodIsMovedOnce(t *testing.T) {
 	s := newDrainSite(t, 2)
 	var apps []drainApp
