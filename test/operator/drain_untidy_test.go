@@ -60,9 +60,11 @@ func TestJobsBarePodsAndStatefulSetsAreMoved(t *testing.T) {
 	s.eventually("the Job runs", func() bool { return s.serving("report") == 1 })
 	s.roll()
 	s.await("the Job's pod is evicted", func() bool { return s.serving("report") == 0 })
-	s.eventually("the Job has let go of its pod", func() bool {
-		return !slices.ContainsFunc(s.podsOf("report"), func(pod corev1.Pod) bool { return pod.DeletionTimestamp != nil })
+	s.eventually("the Job has made its next pod", func() bool {
+		next := s.podsOf("report")
+		return len(next) == 1 && next[0].DeletionTimestamp == nil
 	})
+	s.settle()
 	s.wantReplaced()
 	s.wantServing("db")
 	wantEqual(s.Rig, "bare pods", len(s.podsOf("bare")), 0)
