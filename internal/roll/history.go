@@ -212,13 +212,21 @@ func (h *History) place(key string, made, reimaged int) {
 // Judge reports whether the node was made with a value that the spec has since replaced, and whether that calls for a
 // new node and the strategy can apply it. A revert makes a node current again.
 func (h *History) Judge(node Node, policy v1alpha1.UpdatePolicy, strategy v1alpha1.RollStrategy) (outdated, needsRoll bool) {
+	changed := h.Changed(node)
+	return len(changed) > 0, slices.ContainsFunc(changed, func(path string) bool {
+		return Triggers(policy, path) && (strategy != v1alpha1.RollReimage || fields.Ignored(reimagedPaths, path))
+	})
+}
+
+// Changed lists the paths of the template whose values have changed since the node was made.
+func (h *History) Changed(node Node) (paths []string) {
 	for path, edit := range h.firstMissed(h.placeOf(node)) {
 		if h.Edits[edit].From[path] != h.Declared[path] {
-			outdated = true
-			needsRoll = needsRoll || Triggers(policy, path) && (strategy != v1alpha1.RollReimage || fields.Ignored(reimagedPaths, path))
+			paths = append(paths, path)
 		}
 	}
-	return outdated, needsRoll
+	slices.Sort(paths)
+	return paths
 }
 
 // firstMissed gives, by path, the index of the first edit that a node in the place has not had.

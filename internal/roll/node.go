@@ -74,7 +74,7 @@ func Targets(roll *v1alpha1.NodeRoll, progress Progress, nodes []Node) []Node {
 		case roll.Labels[v1alpha1.RollTriggerLabel] == v1alpha1.TriggerTemplateChange:
 			return n.NeedsRoll
 		case roll.Spec.Scope == v1alpha1.RollScopeOutdated:
-			return n.NeedsRoll || original && n.Outdated && (roll.Spec.Strategy != v1alpha1.RollReimage || !n.quietlyOutdated())
+			return n.NeedsRoll || original && n.Outdated && (roll.Spec.Strategy != v1alpha1.RollReimage || !n.skipsReimage(roll))
 		}
 		return n.NeedsRoll || original
 	})
@@ -85,6 +85,28 @@ func Targets(roll *v1alpha1.NodeRoll, progress Progress, nodes []Node) []Node {
 }
 
 func (d *decider) targets() []Node { return Targets(d.Roll, *d.progress, d.Nodes) }
+
+// added returns the nodes that have joined the pool since the batch opened.
+func (d *decider) added() []Node {
+	return where(d.Nodes, func(n Node) bool { return !d.batch.Before.Includes(n) })
+}
+
+// cause says why nodes are missing or unready, if that is known.
+func (d *decider) cause(nodes []Node) string {
+	if why := firstError(nodes); why != "" || d.Setback == "" {
+		return why
+	}
+	return " (" + d.Setback + ")"
+}
+
+func firstError(nodes []Node) string {
+	for _, node := range slices.SortedFunc(slices.Values(nodes), byID) {
+		if !node.Ready && node.Error != "" {
+			return " (" + cmp.Or(node.Name, node.ID) + ": " + node.Error + ")"
+		}
+	}
+	return ""
+}
 
 func byID(a, b Node) int { return cmp.Compare(a.ID, b.ID) }
 
@@ -126,15 +148,4 @@ func each(nodes []Node, text func(Node) string) []string {
 		texts = append(texts, text(node))
 	}
 	return texts
-}
-
-// Changed lists the paths of the template whose values have changed since the node was made.
-func (h *History) Changed(node Node) (paths []string) {
-	for path, edit := range h.firstMissed(h.placeOf(node)) {
-		if h.Edits[edit].From[path] != h.Declared[path] {
-			paths = append(paths, path)
-		}
-	}
-	slices.Sort(paths)
-	return paths
 }

@@ -10,15 +10,19 @@ import (
 	"poolkeeper.dev/poolkeeper/internal/fields"
 )
 
-func (d *decider) openReimage(nodes []Node) {
+// reimage is the strategy that gives the same instances new system disks.
+type reimage struct{ *decider }
+
+func (d reimage) open(nodes []Node) {
 	d.batch.Stage = Draining
 	d.batch.ImageChanges = !slices.ContainsFunc(nodes, func(n Node) bool { return !n.OtherImage })
 	d.working(ReasonDraining, "draining %s", list(names(nodes)))
 }
 
-// whyNoReimage refuses to wipe the disks of outdated nodes that would still be outdated afterwards.
-func (d *decider) whyNoReimage() string {
-	if d.Strategy != v1alpha1.RollReimage || d.Roll.Spec.Scope != v1alpha1.RollScopeOutdated || d.Roll.Labels[v1alpha1.RollTriggerLabel] == v1alpha1.TriggerTemplateChange {
+// refusal objects to wiping the disks of outdated nodes that would still be outdated afterwards. A roll that the
+// operator created, as for a new image, goes on, since nobody could choose other settings for it.
+func (d reimage) refusal() string {
+	if d.Roll.Spec.Scope != v1alpha1.RollScopeOutdated || d.Roll.Labels[v1alpha1.RollTriggerLabel] != "" {
 		return ""
 	}
 	for _, node := range d.targets() {
@@ -37,12 +41,13 @@ func (n Node) beyondReimage() []string {
 	})
 }
 
-// quietlyOutdated reports whether the node lacks only what a reimage cannot give and no roll is needed for, such as tags.
-func (n Node) quietlyOutdated() bool {
-	return len(n.Changed) > 0 && len(n.beyondReimage()) == 0 && !slices.ContainsFunc(n.Changed, func(path string) bool { return fields.Ignored(reimagedPaths, path) })
+// skipsReimage reports whether an outdated node would gain nothing from a new disk, and is no cause for a refusal either.
+func (n Node) skipsReimage(roll *v1alpha1.NodeRoll) bool {
+	gains := slices.ContainsFunc(n.Changed, func(path string) bool { return fields.Ignored(reimagedPaths, path) })
+	return !gains && (len(n.beyondReimage()) == 0 || roll.Labels[v1alpha1.RollTriggerLabel] != "")
 }
 
-func (d *decider) continueReimage() {
+func (d reimage) goOn() {
 	b := d.batch
 	nodes := among(d.Nodes, b.Nodes)
 	slices.SortFunc(nodes, byID)
@@ -70,12 +75,12 @@ func (d *decider) continueReimage() {
 	case b.Stage == Rejoining:
 		d.awaitRejoin(nodes)
 	case b.Stage == Verifying:
-		d.verifyReimage(nodes)
+		d.verify(nodes)
 	case !b.Cordoned && d.Hold != nil && !d.SetbackLasts:
 		d.withdrawBatch()
 		return
 	default:
-		d.reimage(among(d.targets(), b.Nodes))
+		d.replaceDisks(among(d.targets(), b.Nodes))
 	}
 	if d.ending() || b.Stage == Returning {
 		d.out.Reimage, d.out.Evict = nil, nil
@@ -85,7 +90,7 @@ func (d *decider) continueReimage() {
 	}
 }
 
-func (d *decider) reimage(nodes []Node) {
+func (d reimage) replaceDisks(nodes []Node) {
 	b := d.batch
 	if len(nodes) == 0 {
 		d.enter(Returning)
@@ -114,7 +119,7 @@ func (d *decider) reimage(nodes []Node) {
 	d.working(ReasonReimaging, "ACK is reimaging %s", list(d.out.Reimage))
 }
 
-func (d *decider) awaitRejoin(nodes []Node) {
+func (d reimage) awaitRejoin(nodes []Node) {
 	if d.batch.Standard != nil && d.View != nil {
 		nodes = vetted(d.reader, nodes, *d.batch.Standard)
 	}
@@ -129,12 +134,12 @@ func (d *decider) awaitRejoin(nodes []Node) {
 	default:
 		d.batch.Size, d.batch.Move.MovedAt, d.batch.Move.ReadySince = len(serving), d.Now, time.Time{}
 		d.enter(Verifying)
-		d.verifyReimage(nodes)
+		d.verify(nodes)
 	}
 }
 
-// verifyReimage opens the nodes to pods again, and waits for the evicted ones. Their old disks are gone, so a failure undoes nothing.
-func (d *decider) verifyReimage(nodes []Node) {
+// verify opens the nodes to pods again, and waits for the evicted ones. Their old disks are gone, so a failure undoes nothing.
+func (d reimage) verify(nodes []Node) {
 	b := d.batch
 	if !d.freeNodes(nil) {
 		return

@@ -17,7 +17,7 @@ const (
 )
 
 // replaceNodes drains and removes as many old nodes as the batch has replacements for.
-func (d *decider) replaceNodes() {
+func (d surge) replaceNodes() {
 	b := d.batch
 	if b.Replaced >= b.Size {
 		d.enter(Returning)
@@ -41,7 +41,7 @@ func (d *decider) replaceNodes() {
 	}
 	switch d.remove(released, d.Drain == v1alpha1.DrainACK); {
 	case len(released) > 0:
-		d.describeSurge()
+		d.describe()
 	case d.Cutting:
 		d.stopClock()
 		d.working(ReasonDraining, "waiting while a size cut drains some of the pool's nodes")
@@ -52,7 +52,7 @@ func (d *decider) replaceNodes() {
 
 // nodesToDrain goes on with the nodes whose drain has begun, while they can be spared. It picks more only once the
 // pods that have moved so far run again.
-func (d *decider) nodesToDrain() []Node {
+func (d surge) nodesToDrain() []Node {
 	b := d.batch
 	if d.Cutting {
 		b.Stuck = nil
@@ -76,7 +76,7 @@ func (d *decider) nodesToDrain() []Node {
 	}
 	p := picker{
 		reader: d.reader, now: d.Now, batch: *b, allowance: d.allowance(usable), pool: d.Nodes, added: usable,
-		predict: d.Rules().Verify != drain.Never, mayWiden: d.mayWiden(usable), elastic: b.Base.Autoscaled && len(d.Nodes)-b.Surge < d.base().Max,
+		predict: d.Rules().Verify != drain.Never, mayWiden: d.mayWiden(usable), elastic: b.Base.Autoscaled && len(d.Nodes)-b.Surge < d.size().base().Max,
 	}
 	choice := p.pick(where(d.targets(), func(n Node) bool { return b.Before.Includes(n) }))
 	if d.widen = choice.needsZone; choice.why != "" {
@@ -96,21 +96,21 @@ func (d *decider) nodesToDrain() []Node {
 }
 
 // mayWiden reports whether one more new node may come up in another zone, as ACK fills the emptiest first.
-func (d *decider) mayWiden(usable []Node) bool {
+func (d surge) mayWiden(usable []Node) bool {
 	b := d.batch
 	beyondSize := b.Surge - (b.Size - b.Replaced)
 	return d.RoomToWiden && ready(usable)-b.Replaced >= b.Surge && beyondSize < min(2*(d.Zones-1), MaxWidening)
 }
 
 // awaitRoom fails the roll once no old node has been able to go for the grace period.
-func (d *decider) awaitRoom() {
+func (d surge) awaitRoom() {
 	b, s := d.batch, d.batch.Stuck
 	b.Since, b.Removing = cmp.Or(b.Since, d.Now), nil
 	d.freeNodes(nil)
 	switch {
 	case s.CheckedAt.Sub(s.Since) >= d.GracePeriod:
 		d.fail(ReasonNoRoom, fmt.Sprintf("batch %d: no old node could be drained within %s, because %s. It was not evicted. "+
-			"Make room and create another roll; verifyWorkloads: false skips this check", d.progress.Batches, d.GracePeriod, s.Why))
+			"Mend that and create another roll; verifyWorkloads: false skips this check", d.progress.Batches, d.GracePeriod, s.Why))
 	case b.Surge > s.Usable-b.Replaced || d.widen:
 		d.working(ReasonAdding, "waiting for one more new node, because %s", s.Why)
 	default:
@@ -121,7 +121,7 @@ func (d *decider) awaitRoom() {
 
 // closed returns the spare nodes that are cordoned during a drain. A pod that ran only thanks to one of them would be
 // stranded when it is given back.
-func (d *decider) closed(going []Node) []Node {
+func (d surge) closed(going []Node) []Node {
 	if len(going) == 0 {
 		return nil
 	}
@@ -130,7 +130,7 @@ func (d *decider) closed(going []Node) []Node {
 }
 
 // spare returns the surge's worth of the nodes, those that the pool would miss least first.
-func (d *decider) spare(nodes []Node) []Node {
+func (d surge) spare(nodes []Node) []Node {
 	return picker{batch: *d.batch, pool: d.Nodes, added: nodes}.leastMissed(nil, d.batch.Spare)
 }
 
@@ -138,14 +138,14 @@ func (d *decider) spare(nodes []Node) []Node {
 // pool below what it had.
 type allowance struct{ nodes, ready int }
 
-func (d *decider) allowance(added []Node) allowance {
-	b, size := d.batch, d.base().Desired
+func (d surge) allowance(added []Node) allowance {
+	b, size := d.batch, d.size().base().Desired
 	if b.Base.Autoscaled {
-		size = min(b.Count, d.base().Max)
+		size = min(b.Count, d.size().base().Max)
 	}
 	return allowance{
 		// A size that was raised meanwhile has the first claim on the new nodes.
-		nodes: min(min(b.Size, ready(added))-b.Replaced, len(d.Nodes)-d.base().Min-d.base().Desired),
+		nodes: min(min(b.Size, ready(added))-b.Replaced, len(d.Nodes)-d.size().base().Min-d.size().base().Desired),
 		ready: ready(without(d.Nodes, ids(added))) + ready(added) - min(b.Floor, size),
 	}
 }

@@ -10,127 +10,20 @@ import (
 	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/drain"
-	"poolkeeper.dev/poolkeeper/internal/fields"
 	"poolkeeper.dev/poolkeeper/internal/hold"
 	"poolkeeper.dev/poolkeeper/internal/idset"
 )
 
-// Input is everything that a decision depends on.
-type Input struct {
-	Roll     *v1alpha1.NodeRoll
-	Progress Progress
-	Now      time.Time
-
-	Nodes []Node
-	// View is what has been read of the workload cluster; nil if nothing has.
-	View *drain.View
-	// Taints are the template's.
-	Taints []corev1.Taint
-	// Zones is how many zones ACK balances the pool over; zero if it does not.
-	Zones int
-	// RoomToWiden means that the limits allow one more node than the open batch has.
-	RoomToWiden bool
-	// Cutting means that a size cut is draining some of the pool's nodes.
-	Cutting bool
-	// Found is the pool's size in the cloud.
-	Found fields.Size
-	// InForce is the size that the pool would have with no roll. Its nil fields are not managed.
-	InForce fields.Size
-	// Subscription means that the pool's new nodes are prepaid.
-	Subscription bool
-	// Revision counts the template edits that called for new nodes.
-	Revision int
-	// Unlisted counts the instances that ACK has launched and has no record of yet.
-	Unlisted int
-	// Editing means that an edit which calls for new nodes is on its way to the cloud.
-	Editing bool
-
-	// Busy means that ACK is changing the pool. Nodes may then be empty, or disagree with the size.
-	Busy bool
-	// Reimaged means that ACK's task for this batch's reimage has succeeded.
-	Reimaged bool
-	// Setback is what ACK said when the roll's last write failed.
-	Setback string
-	// SetbackLasts means that the failure will not end by itself, as that of a busy cluster would.
-	SetbackLasts bool
-	// NoAccess is why the workload cluster cannot be used.
-	NoAccess *hold.Hold
-	// NoPool is why the pool cannot be read or must not be written to. It goes with Busy.
-	NoPool *hold.Hold
-
-	// PausedBy says which pause annotation forbids doing anything at all.
-	PausedBy string
-	// Cancel says why the roll must undo its open batch and end, other than being deleted.
-	Cancel string
-	// Abandon goes with Cancel when the pool is going or gone, so that the batch is dropped and not undone.
-	Abandon bool
-	// Superseded means that another roll of the pool is waiting.
-	Superseded bool
-	// Unsettled says what the pool has to finish before a batch may open.
-	Unsettled string
-	// Hold is why no batch may open now. A batch that has touched the pool goes on, and a roll with no node left still completes.
-	Hold *hold.Hold
+// strategy is what differs between the ways to replace a batch of nodes.
+type strategy interface {
+	refusal() string
+	open(chosen []Node)
+	goOn()
 }
 
-// Decision is a roll's next move. Progress is saved first; then come Marks, Evict and at most one cloud write.
-type Decision struct {
-	Progress Progress
-	// Size replaces the size in force while a batch is open.
-	Size *fields.Size
-	// Reads are further reads of the workload cluster. The decision moves nothing until it has them.
-	Reads []drain.Read
-	// Marks holds, by instance id, all that the pool's nodes should have. Nil leaves them as they are.
-	Marks map[string]drain.Marks
-	Evict []drain.Pod
-	// Until is when the wait that it reports ends, if that is known. Idle means that nothing is expected before then.
-	Until time.Time
-	Idle  bool
-	// Remove holds the instances to release, which ACK drains first if ACKDrains is set.
-	Remove    []string
-	ACKDrains bool
-	// Reimage holds the names of the nodes whose system disks are to be replaced.
-	Reimage []string
-	// Reimaged holds the instances that have just been given one. The pool's History has to be told.
-	Reimaged []string
-
-	// Left holds the instances still to be replaced, in the order that they will go.
-	Left     []string
-	Phase    v1alpha1.RollPhase
-	Reason   string
-	Message  string
-	Stalled  bool
-	Blockers []v1alpha1.RollBlocker
-}
-
-// The reasons of a NodeRoll's conditions.
-const (
-	ReasonQueued            = "Queued"
-	ReasonWaiting           = "WaitingForPool"
-	ReasonPaused            = "Paused"
-	ReasonAdding            = "AddingNodes"
-	ReasonDraining          = "Draining"
-	ReasonVerifying         = "Verifying"
-	ReasonRemoving          = "RemovingNodes"
-	ReasonReimaging         = "Reimaging"
-	ReasonReturning         = "ReturningSurge"
-	ReasonCompleted         = "Completed"
-	ReasonCancelled         = "Cancelled"
-	ReasonNoAccess          = "NoWorkloadAccess"
-	ReasonNotReplaceable    = "NotReplaceable"
-	ReasonNodesNotReady     = "NewNodesNotReady"
-	ReasonNoRoom            = "PodsWouldNotFit"
-	ReasonWorkloadsNotReady = "WorkloadsNotReady"
-	ReasonDrainTimeout      = "DrainTimedOut"
-	ReasonReimageFailed     = "ReimageFailed"
-	ReasonPoolMissing       = "PoolMissing"
-	ReasonProgressDamaged   = "ProgressUnreadable"
-)
-
-// decider carries one decision as it is made.
+// decider carries one decision as it is made, with the steps that both strategies share.
 type decider struct {
 	Input
 	Settings
@@ -167,22 +60,27 @@ func decide(in Input, reader *drain.Reader) Decision {
 	if d.Abandon && d.batch != nil {
 		d.closeBatch()
 	}
-	if d.batch != nil && d.Strategy == v1alpha1.RollReimage {
-		d.continueReimage()
-	} else if d.batch != nil {
-		d.continueSurge()
+	if d.batch != nil {
+		d.strategy().goOn()
 	}
 	if d.batch == nil && d.progress.Outcome == nil && !d.deleted() {
 		d.betweenBatches()
 	}
 	if d.batch != nil && d.Strategy == v1alpha1.RollSurge {
-		if d.askForSize(); d.widen {
+		if (surge{d}).askForSize(); d.widen {
 			d.batch.Surge++
 		}
 	}
 	d.progress.Unchecked = slices.Compact(slices.Sorted(slices.Values(slices.Concat(d.progress.Unchecked, reader.Unchecked))))
 	d.conclude()
 	return d.out
+}
+
+func (d *decider) strategy() strategy {
+	if d.Strategy == v1alpha1.RollReimage {
+		return reimage{d}
+	}
+	return surge{d}
 }
 
 func (d *decider) deleted() bool { return !d.Roll.DeletionTimestamp.IsZero() }
@@ -206,7 +104,7 @@ func (d *decider) betweenBatches() {
 		d.start()
 		return
 	}
-	if why := d.whyNoSurge(); why != "" {
+	if why := d.strategy().refusal(); why != "" {
 		d.fail(ReasonNotReplaceable, why)
 		return
 	}
@@ -263,26 +161,6 @@ func (d *decider) start() {
 	if len(unknown) > 0 {
 		d.fail(ReasonNotReplaceable, "the pool has no node named "+list(unknown)+"; create a roll with names from kubectl get nodes")
 	}
-	if why := d.whyNoReimage(); why != "" {
-		d.fail(ReasonNotReplaceable, why)
-	}
-}
-
-func (d *decider) whyNoSurge() string {
-	if d.Strategy != v1alpha1.RollSurge {
-		return ""
-	}
-	const cure = "; create a roll with strategy: Reimage"
-	if kept := where(d.targets(), func(n Node) bool { return n.Unreleasable }); len(kept) > 0 {
-		return "ACK would leave these subscription or attached nodes running and billed: " + list(names(kept)) + cure
-	}
-	if d.Subscription {
-		return "the pool buys subscription nodes, which ACK cannot give back" + cure
-	}
-	if !d.Found.Auto() && d.Found.Desired == nil {
-		return "the pool has neither a size nor autoscaling, and a surge would give it a size for good; declare scalingGroup.desiredSize and create another roll"
-	}
-	return ""
 }
 
 func (d *decider) openBatch() {
@@ -291,11 +169,7 @@ func (d *decider) openBatch() {
 	d.progress.Batches++
 	d.batch = &Batch{Nodes: ids(chosen), Size: len(chosen), Since: d.Now, Revision: d.Revision}
 	d.progress.Batch = d.batch
-	if d.Strategy == v1alpha1.RollReimage {
-		d.openReimage(chosen)
-	} else {
-		d.openSurge()
-	}
+	d.strategy().open(chosen)
 }
 
 func (d *decider) closeBatch() { d.batch, d.progress.Batch = nil, nil }

@@ -283,6 +283,31 @@ func TestReimageKeepsTheInstances(t *testing.T) {
 	}
 }
 
+func TestAReimageOfOutdatedNodesWipesNoDiskForNothing(t *testing.T) {
+	const image, disk, tags = "scalingGroup.imageID", "scalingGroup.systemDiskSize", "scalingGroup.tags"
+	for name, c := range map[string]struct {
+		trigger string
+		changed [2][]string
+		want    string
+	}{
+		"a new image":               {"", [2][]string{{image}, {image, tags}}, "Completed [node-001 node-002]"},
+		"tags":                      {"", [2][]string{{image}, {tags}}, "Completed [node-001]"},
+		"a larger disk":             {"", [2][]string{{image}, {disk}}, "NotReplaceable []"},
+		"both":                      {"", [2][]string{{image}, {image, disk}}, "NotReplaceable []"},
+		"both, in a scheduled task": {"schedule", [2][]string{{image, disk}, {disk}}, "Completed [node-001]"},
+	} {
+		w := fixed(t, 2)
+		w.roll.Spec.Strategy, w.roll.Spec.Scope, w.floor = v1alpha1.RollReimage, v1alpha1.RollScopeOutdated, 1
+		w.roll.Labels = map[string]string{v1alpha1.RollTriggerLabel: c.trigger}
+		for i, changed := range c.changed {
+			w.nodes[i].Outdated, w.nodes[i].Changed = true, changed
+		}
+		if w.finish(); fmt.Sprint(w.last.Reason, " ", w.reimaged) != c.want {
+			t.Errorf("%s: %s after reimaging %v; want %s", name, w.last.Message, w.reimaged, c.want)
+		}
+	}
+}
+
 func TestACopyOfAFinishedRollStartsAfresh(t *testing.T) {
 	w := fixed(t, 1)
 	w.finish()
@@ -306,7 +331,7 @@ func TestACutByAsMuchAsASurgeThatWasNotOrderedYetHoldsUpNoRoll(t *testing.T) {
 
 func TestItsOwnCutIsNotTakenForTheConsoles(t *testing.T) {
 	for found, base := range map[int]int{6: 1, 4: 1, 2: 1, 7: 2, 1: 0} {
-		d := &decider{Input: Input{Found: sizeFields(Size{Desired: found})}}
+		d := sizer{cloud: sizeFields(Size{Desired: found})}
 		d.batch = &Batch{Surge: 1, Base: Size{Desired: 1}, Seen: Size{Desired: 6}, Asked: Size{Desired: 2}}
 		if d.followOthers(); d.batch.Base.Desired != base {
 			t.Errorf("at %d nodes on the way from 6 to 2, the size without the surge is %d, want %d", found, d.batch.Base.Desired, base)

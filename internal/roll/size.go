@@ -38,26 +38,33 @@ func (s Size) Fields() fields.Size {
 	return fields.Size{Desired: new(int32(s.Desired))}
 }
 
-func (d *decider) found() Size { return Size{}.with(d.Found) }
-
-// base is the size that the surge sits on top of.
-func (d *decider) base() Size { return d.batch.Base.with(d.InForce) }
-
-// surgeIsMoot reports whether the batch has lost its purpose: the pool is to be empty, or autoscaling is being switched.
-func (d *decider) surgeIsMoot() bool {
-	base := d.base()
-	return d.modeChanged() || base.Desired == 0 && base.Max == 0
+// sizer works out the size that a pool needs while a batch has its surge on top.
+type sizer struct {
+	batch *Batch
+	// cloud is the size that ACK has, and inForce the one that the pool would have with no roll.
+	cloud, inForce fields.Size
 }
 
-func (d *decider) modeChanged() bool {
-	mode := d.batch.Base.Autoscaled
-	return d.base().Autoscaled != mode || d.found().Autoscaled != mode
+func (z sizer) found() Size { return Size{}.with(z.cloud) }
+
+// base is the size that the surge sits on top of.
+func (z sizer) base() Size { return z.batch.Base.with(z.inForce) }
+
+// surgeIsMoot reports whether the batch has lost its purpose: the pool is to be empty, or autoscaling is being switched.
+func (z sizer) surgeIsMoot() bool {
+	base := z.base()
+	return z.modeChanged() || base.Desired == 0 && base.Max == 0
+}
+
+func (z sizer) modeChanged() bool {
+	mode := z.batch.Base.Autoscaled
+	return z.base().Autoscaled != mode || z.found().Autoscaled != mode
 }
 
 // followOthers applies someone else's change of size to the batch's base, so that the roll does not undo scaling that
 // the spec leaves to the console or to another tool.
-func (d *decider) followOthers() {
-	b, found := d.batch, d.found()
+func (z sizer) followOthers() {
+	b, found := z.batch, z.found()
 	foreign := func(found, seen, asked int) bool {
 		cutting := asked < found && found < seen // a cut that we asked for may take several calls
 		return found != seen && found != asked && !cutting
@@ -72,14 +79,14 @@ func (d *decider) followOthers() {
 		b.Base.Min = found.Min
 	}
 	b.Seen = found
-	if !d.modeChanged() {
-		b.Base = d.base() // in case the spec stops managing it
+	if !z.modeChanged() {
+		b.Base = z.base() // in case the spec stops managing it
 	}
 }
 
 // wanted is the size in force with the surge on top.
-func (d *decider) wanted() Size {
-	b, size := d.batch, d.base()
+func (z sizer) wanted() Size {
+	b, size := z.batch, z.base()
 	if !size.Autoscaled {
 		size.Desired += b.Surge
 		return size
@@ -94,32 +101,21 @@ func (d *decider) wanted() Size {
 }
 
 // mayRemove reports whether the cloud's size is low enough that removed nodes stay removed.
-func (d *decider) mayRemove() bool {
-	found, wanted := d.found(), d.wanted()
+func (z sizer) mayRemove() bool {
+	found, wanted := z.found(), z.wanted()
 	return found.Desired <= wanted.Desired && found.Min <= wanted.Min
 }
 
 // baseRestored reports whether the parts of the size that the spec does not manage are back at their values from before the batch.
-func (d *decider) baseRestored() bool {
-	return d.modeChanged() || d.found().with(d.InForce) == d.base()
-}
-
-func (d *decider) askForSize() {
-	if d.modeChanged() {
-		return
-	}
-	wanted := d.wanted()
-	d.out.Size = new(d.InForce.With(wanted.Fields()))
-	if !d.Busy {
-		d.batch.Asked = wanted
-	}
+func (z sizer) baseRestored() bool {
+	return z.modeChanged() || z.found().with(z.inForce) == z.base()
 }
 
 // Reach is the most nodes that the batch can have a pool hold, given the size in the cloud and the one in force.
 func (b Batch) Reach(found, inForce fields.Size) int {
-	d := &decider{Input: Input{Found: found, InForce: inForce}, batch: &b}
-	d.followOthers()
-	base := d.base()
+	z := sizer{&b, found, inForce}
+	z.followOthers()
+	base := z.base()
 	// Counting a removal lowers Seen, which can raise the base by as much.
 	return base.Desired + max(base.Min, base.Max) + max(b.Surge, len(b.Removing))
 }

@@ -1,7 +1,6 @@
 package roll
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -10,8 +9,28 @@ import (
 	"poolkeeper.dev/poolkeeper/internal/idset"
 )
 
-func (d *decider) openSurge() {
-	b, found := d.batch, d.found()
+// surge is the strategy that adds new nodes before it removes old ones.
+type surge struct{ *decider }
+
+func (d surge) size() sizer { return sizer{d.batch, d.Found, d.InForce} }
+
+// refusal says why the strategy cannot replace the roll's nodes; empty if it can.
+func (d surge) refusal() string {
+	const cure = "; create a roll with strategy: Reimage"
+	if kept := where(d.targets(), func(n Node) bool { return n.Unreleasable }); len(kept) > 0 {
+		return "ACK would leave these subscription or attached nodes running and billed: " + list(names(kept)) + cure
+	}
+	if d.Subscription {
+		return "the pool buys subscription nodes, which ACK cannot give back" + cure
+	}
+	if !d.Found.Auto() && d.Found.Desired == nil {
+		return "the pool has neither a size nor autoscaling, and a surge would give it a size for good; declare scalingGroup.desiredSize and create another roll"
+	}
+	return ""
+}
+
+func (d surge) open([]Node) {
+	b, found := d.batch, d.size().found()
 	b.Stage, b.Surge = Adding, b.Size
 	b.Before, b.Count, b.Floor = idset.CutoffOf(d.Nodes), len(d.Nodes), ready(d.Nodes)
 	if d.View != nil {
@@ -19,35 +38,35 @@ func (d *decider) openSurge() {
 		d.noteUnscheduled()
 	}
 	b.Base, b.Seen, b.Asked = found, found, found
-	d.describeSurge()
+	d.describe()
 }
 
 // noteUnscheduled remembers the pods that already wait for a node, since they will be the first onto the new ones.
-func (d *decider) noteUnscheduled() {
+func (d surge) noteUnscheduled() {
 	if d.Rules().Verify != drain.Never {
 		d.batch.Move.Unscheduled = d.reader.Unscheduled()
 	}
 }
 
-func (d *decider) continueSurge() {
+func (d surge) goOn() {
 	if d.Busy {
 		d.waitOutTask()
 		return
 	}
 	b := d.batch
 	d.countRemoved()
-	if !b.Ordered && (len(d.added()) > 0 || d.found() != b.Seen && d.found() == b.Asked) {
+	if !b.Ordered && (len(d.added()) > 0 || d.size().found() != b.Seen && d.size().found() == b.Asked) {
 		b.Ordered, b.Since = true, d.Now
 	}
-	d.followOthers()
-	if d.surgeIsMoot() {
+	d.size().followOthers()
+	if d.size().surgeIsMoot() {
 		b.Surge, b.Removing = 0, nil
 		d.enter(Returning)
 	}
 
 	replacing := !d.ending() && (b.Stage == Adding || b.Stage == Draining)
 	// A cut by as much as the surge leaves nothing to order, so the pool is resized first.
-	if replacing && !b.Ordered && (d.held() || d.Hold != nil || d.wanted() == d.found()) {
+	if replacing && !b.Ordered && (d.held() || d.Hold != nil || d.size().wanted() == d.size().found()) {
 		d.withdrawBatch()
 		return
 	}
@@ -74,7 +93,7 @@ func (d *decider) continueSurge() {
 }
 
 // waitOutTask only reports, since the size and the nodes cannot be trusted while ACK changes them.
-func (d *decider) waitOutTask() {
+func (d surge) waitOutTask() {
 	if (!d.ending() || d.NoPool != nil) && d.held() {
 		d.stopClock()
 		return
@@ -82,16 +101,11 @@ func (d *decider) waitOutTask() {
 	if d.batch.Stage == Draining && len(d.batch.Removing) == 0 {
 		d.stopClock() // nothing is evicted meanwhile
 	}
-	d.describeSurge()
-}
-
-// added returns the nodes that have joined the pool since the batch opened.
-func (d *decider) added() []Node {
-	return where(d.Nodes, func(n Node) bool { return !d.batch.Before.Includes(n) })
+	d.describe()
 }
 
 // countRemoved counts the removals that have taken effect. ACK has lowered a fixed size along with each.
-func (d *decider) countRemoved() {
+func (d surge) countRemoved() {
 	b := d.batch
 	still := ids(among(d.Nodes, b.Removing))
 	for _, id := range b.Removing {
@@ -114,8 +128,8 @@ func (d *decider) countRemoved() {
 }
 
 // yieldToCut shrinks the batch if the pool was scaled in meanwhile, so that it does not wait for new nodes that will never come.
-func (d *decider) yieldToCut() {
-	b, base, found, wanted := d.batch, d.base(), d.found(), d.wanted()
+func (d surge) yieldToCut() {
+	b, base, found, wanted := d.batch, d.size().base(), d.size().found(), d.size().wanted()
 	cut := base.Desired+base.Max < b.Count
 	full := d.Unlisted == 0 && len(d.Nodes) >= max(found.Desired+found.Min, wanted.Desired+wanted.Min)
 	if added := len(d.added()); b.Ordered && cut && full && added < b.Size {
@@ -125,7 +139,7 @@ func (d *decider) yieldToCut() {
 
 // chooseNodes drops from the batch what has vanished or no longer needs replacing, and spends the spare
 // surge on the next targets instead.
-func (d *decider) chooseNodes() {
+func (d surge) chooseNodes() {
 	b, targets := d.batch, where(d.targets(), func(n Node) bool { return d.batch.Before.Includes(n) })
 	chosen := slices.Concat(among(targets, b.Nodes), without(targets, b.Nodes))
 	b.Nodes = ids(chosen[:min(len(chosen), b.Surge)])
@@ -136,7 +150,7 @@ func (d *decider) chooseNodes() {
 	}
 }
 
-func (d *decider) awaitNewNodes() {
+func (d surge) awaitNewNodes() {
 	b, added := d.batch, d.usable()
 	if len(joined(added)) == 0 {
 		d.noteUnscheduled()
@@ -144,7 +158,7 @@ func (d *decider) awaitNewNodes() {
 	serving, overdue := ready(added), d.overdue(d.GracePeriod)
 	switch {
 	case d.Editing && !overdue, !b.Ordered && !d.SetbackLasts:
-		d.describeSurge()
+		d.describe()
 	case serving >= b.Size:
 		d.enter(Draining)
 	case overdue && d.healthyEnough(serving, b.Size):
@@ -159,7 +173,7 @@ func (d *decider) awaitNewNodes() {
 }
 
 // usable returns the added nodes. Only those that can take an old node's place are Ready.
-func (d *decider) usable() []Node {
+func (d surge) usable() []Node {
 	added := d.added()
 	if d.Drain != v1alpha1.DrainEvict || len(joined(where(added, func(n Node) bool { return n.Ready }))) == 0 {
 		return added
@@ -167,33 +181,16 @@ func (d *decider) usable() []Node {
 	return vetted(d.reader, added, d.standardOf(among(d.Nodes, d.batch.Nodes)))
 }
 
-// cause says why nodes are missing or unready, if that is known.
-func (d *decider) cause(nodes []Node) string {
-	if why := firstError(nodes); why != "" || d.Setback == "" {
-		return why
-	}
-	return " (" + d.Setback + ")"
-}
-
-func firstError(nodes []Node) string {
-	for _, node := range slices.SortedFunc(slices.Values(nodes), byID) {
-		if !node.Ready && node.Error != "" {
-			return " (" + cmp.Or(node.Name, node.ID) + ": " + node.Error + ")"
-		}
-	}
-	return ""
-}
-
-func (d *decider) remove(nodes []Node, ackDrains bool) {
+func (d surge) remove(nodes []Node, ackDrains bool) {
 	d.batch.Removing = ids(nodes)
 	slices.Sort(d.batch.Removing)
-	if len(nodes) > 0 && d.mayRemove() {
+	if len(nodes) > 0 && d.size().mayRemove() {
 		d.out.Remove, d.out.ACKDrains = d.batch.Removing, ackDrains
 	}
 }
 
 // keepOrReturn decides whether a roll that has ended keeps its extra nodes or removes them.
-func (d *decider) keepOrReturn() {
+func (d surge) keepOrReturn() {
 	b := d.batch
 	keep := b.Stage != Returning && b.Ordered && d.OnFailure == v1alpha1.OnFailureStop &&
 		!d.deleted() && d.Cancel == "" && !d.Superseded && b.Revision == d.Revision
@@ -204,18 +201,18 @@ func (d *decider) keepOrReturn() {
 	}
 }
 
-func (d *decider) windDown() {
+func (d surge) windDown() {
 	b := d.batch
 	b.Removing = nil
 	d.undoUnfinishedMove()
 	if b.Stage == Keeping {
 		if marks, _ := d.holdBack(d.spare(d.added())); d.freeNodes(marks) {
-			d.describeSurge()
+			d.describe()
 		}
 		return
 	}
 	added := d.added()
-	arrived := max(0, min(b.Surge, len(added)-b.Replaced, len(d.Nodes)-d.base().Min-d.base().Desired))
+	arrived := max(0, min(b.Surge, len(added)-b.Replaced, len(d.Nodes)-d.size().base().Min-d.size().base().Desired))
 	spare := d.spare(slices.Concat(added, where(among(d.Nodes, b.Nodes), func(n Node) bool { return !n.Ready && !n.SetAside })))
 	spare = spare[:min(len(spare), arrived)]
 	marks, sending := d.holdBack(spare)
@@ -233,20 +230,20 @@ func (d *decider) windDown() {
 	// Wait for unlisted instances: they cannot be removed by id, and a lower size might remove another node instead.
 	neverJoined := d.progress.Outcome != nil && d.progress.Outcome.Reason == ReasonNodesNotReady
 	if b.Surge > 0 && d.Unlisted > 0 && !neverJoined && !d.overdue(d.GracePeriod) {
-		d.describeSurge()
+		d.describe()
 		return
 	}
 	// Nodes that never came are given back by lowering the size. The others are removed by id with ACK's drain, which needs
 	// no access to the workload cluster and never breaks a PodDisruptionBudget.
-	if b.Surge = arrived; b.Surge == 0 && d.baseRestored() {
+	if b.Surge = arrived; b.Surge == 0 && d.size().baseRestored() {
 		d.closeBatch()
 		return
 	}
 	d.remove(spare, true)
-	d.describeSurge()
+	d.describe()
 }
 
-func (d *decider) describeSurge() {
+func (d surge) describe() {
 	switch b := d.batch; {
 	case b.Stage == Adding && d.Busy:
 		d.working(ReasonAdding, "adding %s", count(b.Size, "new node"))
@@ -261,5 +258,16 @@ func (d *decider) describeSurge() {
 		d.working(ReasonRemoving, "removing %s", list(b.Removing))
 	default:
 		d.working(ReasonDraining, "waiting while ACK changes the pool")
+	}
+}
+
+func (d surge) askForSize() {
+	if d.size().modeChanged() {
+		return
+	}
+	wanted := d.size().wanted()
+	d.out.Size = new(d.InForce.With(wanted.Fields()))
+	if !d.Busy {
+		d.batch.Asked = wanted
 	}
 }
