@@ -29,7 +29,8 @@ type trial struct {
 	poolID string
 	// before names the cluster's nodes at that time. Any others of the pool are the roll's doing.
 	before []string
-	open   bool
+	// open is the number of its open batch, or 0.
+	open int
 	// failedAt is when it was first seen to have failed, once the faults had stopped.
 	failedAt time.Time
 	// causes holds the reasons for which the storm has given it cause to fail.
@@ -72,7 +73,7 @@ func checksPods(roll *v1alpha1.NodeRoll) bool {
 func (s *storm) watchPods() {
 	l := s.live
 	s.watchNodes()
-	open := map[string]bool{}
+	open := map[string]int{}
 	for _, roll := range s.Rolls() {
 		if progressOf(roll).Batch == nil {
 			continue
@@ -87,13 +88,14 @@ func (s *storm) watchPods() {
 		}
 		t := l.trials[roll.Name]
 		s.noteCauses(t, wish)
-		t.open, open[roll.Name] = true, true
+		open[roll.Name] = progressOf(roll).Batches
+		t.open = cmp.Or(t.open, open[roll.Name])
 		l.upset[t.poolID] = l.upset[t.poolID] || !checksPods(roll)
 	}
 	for _, a := range l.apps {
 		rolling := false
 		for _, t := range l.trials {
-			rolling = rolling || t.open && a.mayUse(t.poolID)
+			rolling = rolling || t.open > 0 && a.mayUse(t.poolID)
 		}
 		ready := a.ready(l.pods)
 		for poolID, upset := range l.upset {
@@ -109,8 +111,8 @@ func (s *storm) watchPods() {
 	}
 	clear(l.upset)
 	for name, t := range l.trials {
-		if t.open && !open[name] {
-			t.open = false
+		if t.open != open[name] { // the next batch may open in the pass that closes this one
+			t.open = open[name]
 			s.judgeClosedBatch(name, t)
 		}
 	}
@@ -203,7 +205,7 @@ func (s *storm) judgeClosedBatch(roll string, t *trial) {
 
 // sendingBack reports whether a failed roll still has time to get the pods running again, before a person deletes it.
 func (s *storm) sendingBack(roll *v1alpha1.NodeRoll) bool {
-	if s.live == nil || s.live.trials[roll.Name] == nil || !s.live.trials[roll.Name].open {
+	if s.live == nil || s.live.trials[roll.Name] == nil || s.live.trials[roll.Name].open == 0 {
 		return false
 	}
 	t := s.live.trials[roll.Name]
