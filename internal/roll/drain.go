@@ -124,7 +124,10 @@ func (d *decider) holdBack(spare []Node) (marks map[string]drain.Marks, sending 
 	}
 	old := among(d.Nodes, b.Nodes)
 	for _, node := range old {
-		marks[node.ID] = drain.Protected
+		// One that an earlier batch added may be as bad as the new ones, so pods prefer the others.
+		if marks[node.ID] = drain.Protected; !d.progress.Cutoff.Includes(node) {
+			marks[node.ID] |= drain.Steered
+		}
 	}
 	mayEvict := !slices.ContainsFunc(old, Node.cordoned) && (!d.Roll.Spec.Paused || d.deleted())
 	for _, node := range without(where(d.Nodes, func(n Node) bool { return !d.progress.Cutoff.Includes(n) }), b.Nodes) {

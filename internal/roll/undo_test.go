@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"poolkeeper.dev/poolkeeper/internal/drain"
+	"poolkeeper.dev/poolkeeper/internal/idset"
 )
 
 func (w *world) replica(name, node string, ready corev1.ConditionStatus) []drain.Pod {
@@ -50,5 +51,19 @@ func TestABatchThatIsCutShortSendsItsUnreadyPodsBack(t *testing.T) {
 				t.Errorf("%s is still cordoned", old)
 			}
 		})
+	}
+}
+
+func TestPodsAreSentBackToTheOriginalNodesFirst(t *testing.T) {
+	w := fixed(t, 1)
+	original := idset.CutoffOf(w.nodes)
+	w.addNode()
+	d := &decider{
+		Input:    Input{Roll: w.roll, Nodes: w.nodes, View: &drain.View{}},
+		progress: &Progress{Cutoff: original}, batch: &Batch{Undo: true, Nodes: ids(w.nodes)},
+	}
+	d.reader = &drain.Reader{View: d.View}
+	if marks, _ := d.holdBack(nil); marks["i-001"] != drain.Protected || marks["i-002"] != drain.Protected|drain.Steered {
+		t.Errorf("the marks are %v; want pods steered away from i-002 alone, which the roll has added", marks)
 	}
 }
