@@ -101,7 +101,10 @@ func (s *storm) victims(pool *poolWish) []string {
 // judgeVictims lets a cut drain only nodes that it may remove. No window holds it.
 func (s *storm) judgeVictims(wish *poolWish, victims []string) error {
 	pool, _ := s.cloudPool(wish.name)
-	_, floor, _ := extremes(s.inForce(wish))
+	least, floor, _ := extremes(s.inForce(wish))
+	if wish.rolled && s.limited {
+		floor = least // as in judgeCut: the limits may not let the pool keep what a surge has added
+	}
 	staying := slices.DeleteFunc(pool.Nodes, func(n acksim.Node) bool { return slices.Contains(victims, n.InstanceID) })
 	if (wish.declared || wish.orphaned) && len(staying) < floor {
 		return fmt.Errorf("a cut drains all but %d nodes of %s (%s), which is to keep %d", len(staying), wish.name, s.circumstances(wish), floor)

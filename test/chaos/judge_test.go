@@ -26,7 +26,9 @@ func (s *storm) watch(point rig.Point) {
 		return
 	}
 	if !point.After {
-		s.before = s.clusterPools()
+		if s.before = s.clusterPools(); s.live != nil {
+			s.openTrials()
+		}
 		return
 	}
 	calls := s.Sim.Writes()

@@ -27,7 +27,7 @@ const (
 // trial is what has been seen of a roll since it first opened a batch.
 type trial struct {
 	poolID string
-	// before names the cluster's nodes at that time. Any others of the pool are the roll's doing.
+	// before names the pool's nodes at that time. Any others are the roll's doing.
 	before []string
 	// open is the number of its open batch, or 0.
 	open int
@@ -69,25 +69,32 @@ func checksPods(roll *v1alpha1.NodeRoll) bool {
 	return roll.Spec.Drain != v1alpha1.DrainACK && roll.Spec.Strategy != v1alpha1.RollReimage && ptr.Deref(roll.Spec.VerifyWorkloads, true)
 }
 
+// openTrials also runs before each write to ACK, since a slow pass can outlast the arrival of the nodes that it orders.
+func (s *storm) openTrials() {
+	for _, roll := range s.Rolls() {
+		if progressOf(roll).Batch != nil && s.live.trials[roll.Name] == nil {
+			pool, _ := s.cloudPool(roll.Spec.NodePoolRef.Name)
+			t := &trial{poolID: pool.ID, causes: map[string]bool{}}
+			for _, node := range pool.Nodes {
+				t.before = append(t.before, node.Name)
+			}
+			s.live.trials[roll.Name] = t
+		}
+	}
+}
+
 // watchPods runs whenever the pods have settled. When a batch lets go, each workload must have the Ready pods that it had before.
 func (s *storm) watchPods() {
 	l := s.live
 	s.watchNodes()
+	s.openTrials()
 	open := map[string]int{}
 	for _, roll := range s.Rolls() {
 		if progressOf(roll).Batch == nil {
 			continue
 		}
-		wish := s.wishFor(roll.Spec.NodePoolRef.Name)
-		if l.trials[roll.Name] == nil {
-			pool, _ := s.cloudPool(wish.name)
-			l.trials[roll.Name] = &trial{poolID: pool.ID, causes: map[string]bool{}}
-			for _, node := range l.instances {
-				l.trials[roll.Name].before = append(l.trials[roll.Name].before, node.Name)
-			}
-		}
 		t := l.trials[roll.Name]
-		s.noteCauses(t, wish)
+		s.noteCauses(t, s.wishFor(roll.Spec.NodePoolRef.Name))
 		open[roll.Name] = progressOf(roll).Batches
 		t.open = cmp.Or(t.open, open[roll.Name])
 		l.upset[t.poolID] = l.upset[t.poolID] || !checksPods(roll)
@@ -235,9 +242,9 @@ func (s *storm) judgeRemoval(w rules.Write, pool *poolWish) error {
 		}
 		byRoll := reimaged || slices.Contains(b.removing, node.InstanceID)
 		s.live.retired[node.Name] = byRoll && !reimaged
-		// ACK drains the surge that a roll gives back, which may include an old node that a person has set aside.
+		// ACK drains the surge that a roll gives back.
 		t := s.live.trials[b.roll]
-		replaced := byRoll && evicting && (reimaged || t != nil && slices.Contains(t.before, node.Name) && !slices.Contains(s.live.byHand[node.Name], cordoned))
+		replaced := byRoll && evicting && (reimaged || t != nil && slices.Contains(t.before, node.Name))
 		if node.Phase != acksim.NodeReady || !replaced && (reimaged || w.Query.Get("drain_node") == "true") {
 			continue
 		}
