@@ -137,6 +137,10 @@ func live(t *testing.T, life lifecycle, c circumstances, nth int) (end ending, c
 	r.RunFor(2 * r.Poll)
 	if end = endingOf(r, before); s.live != nil {
 		end.Workload = s.workloadEnding()
+		// Ids break the tie between twin nodes, and each of these runs has its own.
+		for i, node := range end.Nodes {
+			end.Nodes[i] = strings.TrimLeft(node, "0123456789")
+		}
 	}
 	return end, crashes
 }
