@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/sourcegraph/conc/iter"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -14,6 +15,7 @@ import (
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
+	"poolkeeper.dev/poolkeeper/internal/drain"
 	"poolkeeper.dev/poolkeeper/internal/gather"
 	"poolkeeper.dev/poolkeeper/internal/plan"
 	"poolkeeper.dev/poolkeeper/internal/workload"
@@ -71,14 +73,14 @@ func (r poolReading) Perform(ctx context.Context, effect plan.Effect, check func
 	o := r.operator
 	switch e := effect.(type) {
 	case plan.MarkNodes:
-		return r.inWorkload(ctx, e.Roll, len(e.Changes), check, func(i int) error {
-			if err := r.found.Workload.Mark(ctx, e.Changes[i].From.Node, e.Changes[i].To.Node); err != nil && !apierrors.IsConflict(err) {
-				return fmt.Errorf("marking the node %s: %w", e.Changes[i].From.Name, err)
+		return inWorkload(ctx, r, e.Roll, e.Changes, check, func(change *plan.NodeChange) error {
+			if err := r.found.Workload.Mark(ctx, change.From.Node, change.To.Node); err != nil && !apierrors.IsConflict(err) {
+				return fmt.Errorf("marking the node %s: %w", change.From.Name, err)
 			}
 			return nil // after a conflict the next pass reads the Node again
 		})
 	case plan.Evict:
-		return r.inWorkload(ctx, e.Roll, len(e.Pods), check, func(i int) error { return r.found.Workload.Evict(ctx, e.Pods[i], e.Force) })
+		return inWorkload(ctx, r, e.Roll, e.Pods, check, func(pod *drain.Pod) error { return r.found.Workload.Evict(ctx, *pod, e.Force) })
 	case plan.MoveHeadroom:
 		r.moveHeadroom(ctx, e)
 	case plan.CreateRoll:
@@ -93,21 +95,20 @@ func (r poolReading) Perform(ctx context.Context, effect plan.Effect, check func
 	return nil
 }
 
-// writesPerCheck is how many writes to the workload cluster follow one proof that the plan still stands.
+// writesPerCheck is how many writes to the workload cluster go out together, after one proof that the plan still stands.
 const writesPerCheck = 10
 
-// inWorkload makes a number of writes for a drain, and reports the first that fails in an Event. It returns only the check's error.
-func (r poolReading) inWorkload(ctx context.Context, of *v1alpha1.NodeRoll, writes int, check func() error, write func(i int) error) (err error) {
+// inWorkload makes the writes of a drain, and reports the first that fails in an Event. It returns only the check's error.
+func inWorkload[T any](ctx context.Context, r poolReading, of *v1alpha1.NodeRoll, items []T, check func() error, write func(*T) error) (err error) {
 	var first error
-	for i := 0; i < writes && err == nil; i++ {
-		failure := write(i)
-		first = cmp.Or(first, failure)
-		if _, lost := errors.AsType[*workload.AccessError](failure); lost {
+	for start := 0; start < len(items) && err == nil; start += writesPerCheck {
+		end := min(start+writesPerCheck, len(items))
+		failures := iter.Mapper[T, error]{MaxGoroutines: writesPerCheck}.Map(items[start:end], write)
+		first = cmp.Or(first, cmp.Or(failures...))
+		if _, lost := errors.AsType[*workload.AccessError](errors.Join(failures...)); lost || end == len(items) {
 			break
 		}
-		if (i+1)%writesPerCheck == 0 {
-			err = check()
-		}
+		err = check()
 	}
 	var object client.Object = r.found.Pool
 	if of != nil {

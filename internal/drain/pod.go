@@ -45,6 +45,23 @@ func PodOf(pod *corev1.Pod) Pod {
 	return Pod{pod, pinned}
 }
 
+// Slim keeps only what verification reads, in a copy, so that the list which held the pod can be freed. A workload
+// has pods all over the cluster, so these are most of what a drain holds in memory.
+func (p Pod) Slim() Pod {
+	slim := &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: p.Namespace, Name: p.Name, UID: p.UID, OwnerReferences: p.OwnerReferences,
+			CreationTimestamp: p.CreationTimestamp, DeletionTimestamp: p.DeletionTimestamp,
+		},
+		Spec:   corev1.PodSpec{NodeName: p.Spec.NodeName},
+		Status: corev1.PodStatus{Phase: p.Status.Phase, Conditions: []corev1.PodCondition{p.condition(corev1.PodReady)}},
+	}
+	if restarted := slices.ContainsFunc(p.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return c.RestartCount > 0 }); restarted || !podutils.IsPodReady(p.Pod) {
+		slim.Spec, slim.Status = p.Spec, p.Status // it may have to be explained, excused or sent back
+	}
+	return Pod{slim, p.pinned}
+}
+
 // Identity makes a pod a member of a cutoff.
 func (p Pod) Identity() (id string, created time.Time) {
 	return string(p.UID), p.CreationTimestamp.Time

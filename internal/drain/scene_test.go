@@ -88,6 +88,11 @@ func (c *cluster) answer(read Read) Answer {
 	a.Pods = where(c.pods, func(p Pod) bool {
 		return read.Of == PodsOfNode && p.Spec.NodeName == read.Name || read.Of == PodsByLabel && selector.Matches(labels.Set(p.Labels))
 	})
+	for i, pod := range a.Pods {
+		if read.Of == PodsByLabel {
+			a.Pods[i] = pod.Slim()
+		}
+	}
 	if i := slices.IndexFunc(c.daemons, func(d *appsv1.DaemonSet) bool { return d.Name == read.Name }); i >= 0 {
 		a.DaemonSet = c.daemons[i]
 	}

@@ -87,7 +87,9 @@ func planCutDrain(s Situation, f poolFacts, calls []Action) (_ []Action, c cutDr
 		return calls, c
 	}
 	call.holds = []*hold.Hold{drainHold(f, step, settings)}
-	if !call.holds[0].Stalls() {
+	if step.Idle {
+		call.holds[0].Kind, call.holds[0].Until = hold.Woken, step.Until
+	} else if !call.holds[0].Stalls() {
 		c.requeue(pollDelay(f.Input, step.Move.MovedAt))
 		c.requeue(step.Until.Sub(f.Now))
 	}

@@ -15,7 +15,8 @@ import (
 	"poolkeeper.dev/poolkeeper/internal/drain"
 )
 
-const parallelReads = 8
+// parallelReads bounds the memory of the replies that are being decoded.
+const parallelReads = 4
 
 // optionalReads are those that a drain does without when it is denied them, each with what it then says.
 var optionalReads = map[drain.Subject]string{
@@ -74,6 +75,9 @@ func (c *Client) answer(ctx context.Context, read drain.Read) (a drain.Answer, e
 		a.Pods, err = c.podsOn(ctx, read.Name)
 	case drain.PodsByLabel:
 		a.Pods, err = c.listPods(ctx, read.Namespace, metav1.ListOptions{LabelSelector: read.Name})
+		for i, pod := range a.Pods {
+			a.Pods[i] = pod.Slim()
+		}
 	case drain.Budgets:
 		list, err := c.API.PolicyV1().PodDisruptionBudgets(read.Namespace).List(ctx, metav1.ListOptions{})
 		if err != nil {
