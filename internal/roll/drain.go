@@ -121,6 +121,9 @@ func (d *decider) holdBack(spare []Node) (marks map[string]drain.Marks, sending 
 	chasing := !d.overdue(d.GracePeriod)
 	if chasing {
 		strays = d.reader.Strays(b.Move, d.Now)
+	} else if first := b.Move.Again; b.Stage == Keeping && first != nil {
+		// The operator may have been away for the whole period, so the pods that failed the batch still get their eviction.
+		strays = slices.DeleteFunc(d.reader.Strays(b.Move, d.Now), func(p drain.Pod) bool { return !first.Includes(p) })
 	}
 	old := among(d.Nodes, b.Nodes)
 	for _, node := range old {

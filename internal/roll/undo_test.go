@@ -2,6 +2,7 @@ package roll
 
 import (
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -23,8 +24,29 @@ func (w *world) replica(name, node string, ready corev1.ConditionStatus) []drain
 	})}
 }
 
-func TestABatchThatIsCutShortSendsItsUnreadyPodsBack(t *testing.T) {
+// verifyingInVain is a roll whose evicted pod has a successor, web-2, that stays unready on the new node.
+func verifyingInVain(t *testing.T) *world {
 	const old, added, byLabel = "node-001", "node-002", "app in (web)"
+	w := fixed(t, 1)
+	w.floor, w.pods[old] = 0, w.replica("web-1", old, corev1.ConditionTrue)
+	w.pods[byLabel] = w.pods[old]
+	w.until("the new node", func() bool { return len(w.nodes) == 2 })
+	w.node(added).Kube.Status.Allocatable = corev1.ResourceList{corev1.ResourcePods: resource.MustParse("10")}
+	w.until("the eviction", func() bool { return len(w.last.Evict) > 0 })
+	w.pods[old], w.pods[added] = nil, w.replica("web-2", added, corev1.ConditionFalse)
+	w.pods[byLabel] = w.pods[added]
+	w.untilReason(ReasonVerifying)
+	return w
+}
+
+func TestPodsAreSentBackThoughTheOperatorWasAwayForTheGracePeriod(t *testing.T) {
+	w := verifyingInVain(t)
+	w.untilReason(ReasonWorkloadsNotReady)
+	w.now = w.now.Add(time.Hour)
+	w.until("the eviction of web-2", func() bool { return len(w.last.Evict) == 1 && w.last.Evict[0].Name == "web-2" })
+}
+
+func TestABatchThatIsCutShortSendsItsUnreadyPodsBack(t *testing.T) {
 	for name, interrupt := range map[string]func(*world){
 		"autoscaling is turned on": func(w *world) { w.in.InForce = sizeFields(Size{Autoscaled: true, Min: 2, Max: 3}) },
 		"the roll is deleted":      (*world).delete,
@@ -32,23 +54,14 @@ func TestABatchThatIsCutShortSendsItsUnreadyPodsBack(t *testing.T) {
 		"the pool is released":     func(w *world) { w.in.Cancel = "the pool was released" },
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := fixed(t, 1)
-			w.floor, w.pods[old] = 0, w.replica("web-1", old, corev1.ConditionTrue)
-			w.pods[byLabel] = w.pods[old]
-			w.until("the new node", func() bool { return len(w.nodes) == 2 })
-			w.node(added).Kube.Status.Allocatable = corev1.ResourceList{corev1.ResourcePods: resource.MustParse("10")}
-			w.until("the eviction", func() bool { return len(w.last.Evict) > 0 })
-			w.pods[old], w.pods[added] = nil, w.replica("web-2", added, corev1.ConditionFalse)
-			w.pods[byLabel] = w.pods[added]
-			w.untilReason(ReasonVerifying)
-
+			w := verifyingInVain(t)
 			interrupt(w)
 			w.until("an eviction or the end of the batch", func() bool { return len(w.last.Evict) > 0 || w.last.Progress.Batch == nil })
 			if len(w.last.Evict) != 1 || w.last.Evict[0].Name != "web-2" {
 				t.Fatalf("it evicts %v; want web-2 sent back", w.last.Evict)
 			}
-			if w.node(old).cordoned() {
-				t.Errorf("%s is still cordoned", old)
+			if w.nodes[0].cordoned() {
+				t.Error("the old node is still cordoned")
 			}
 		})
 	}
