@@ -183,7 +183,7 @@ type NodeRollStatus struct {
 	// +optional
 	Blockers []RollBlocker `json:"blockers,omitempty"`
 
-	// What the roll could not check in the workload cluster, each with the right that it lacked.
+	// What the roll could not check in the workload cluster, and why: a right that it lacked, or a batch that ended early.
 	// +listType=atomic
 	// +optional
 	Unchecked []string `json:"unchecked,omitempty"`

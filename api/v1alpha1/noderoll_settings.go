@@ -98,7 +98,7 @@ type RollSettings struct {
 	// +kubebuilder:default="0s"
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=32
-	// +kubebuilder:validation:XValidation:rule=`self.matches('^(0|([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,4})$')`,message="must be a duration, such as 0s, 90s, 15m or 1h30m"
+	// +kubebuilder:validation:XValidation:rule=`self.matches('^(0|([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,4})$')`,message="must be a duration in h, m or s, such as 0s, 90s, 15m or 1h30m"
 	// +optional
 	Soak *metav1.Duration `json:"soak,omitempty"`
 
@@ -106,7 +106,7 @@ type RollSettings struct {
 	// +kubebuilder:default="30s"
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=32
-	// +kubebuilder:validation:XValidation:rule=`self.matches('^(0|([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,4})$')`,message="must be a duration, such as 0s, 90s, 15m or 1h30m"
+	// +kubebuilder:validation:XValidation:rule=`self.matches('^(0|([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,4})$')`,message="must be a duration in h, m or s, such as 0s, 90s, 15m or 1h30m"
 	// +optional
 	DeregistrationDelay *metav1.Duration `json:"deregistrationDelay,omitempty"`
 

@@ -185,7 +185,7 @@ func (r *Reader) Verify(m Move, rules Rules, now time.Time) (Move, Verdict) {
 	m.ReadySince, m.UnreadySince = cmp.Or(m.ReadySince, now), time.Time{}
 	switch soaked, reacted := m.ReadySince.Add(rules.Soak), m.MovedAt.Add(reactionTime); {
 	case now.Before(soaked):
-		v.Waiting, v.Until = fmt.Sprintf("the pods have to stay Ready for the soak of %s", rules.Soak), soaked
+		v.Waiting, v.Until = fmt.Sprintf("waiting out the soak of %s", rules.Soak), soaked
 	case reacting && now.Before(reacted):
 		v.Waiting, v.Until = "waiting for the evicted pods to be made again", reacted
 	}

@@ -8,6 +8,7 @@ import (
 	"poolkeeper.dev/poolkeeper/internal/ack/wire"
 	"poolkeeper.dev/poolkeeper/internal/drain"
 	"poolkeeper.dev/poolkeeper/internal/hold"
+	"poolkeeper.dev/poolkeeper/internal/placement"
 	"poolkeeper.dev/poolkeeper/internal/roll"
 )
 
@@ -67,7 +68,11 @@ func planCutDrain(s Situation, f poolFacts, calls []Action) (_ []Action, c cutDr
 			reader.LoadOf(node) // the choice of victims stands only once every node's pods were read
 		}
 	}
-	// A cut is an order, so only budgets hold it up.
+	// A cut is an order, so only budgets hold it up. Pods with nowhere to go get a warning.
+	var misfits []placement.Misfit
+	if !slices.ContainsFunc(ids, func(id string) bool { return slices.Contains(move.Nodes, id) }) && reader.Complete() {
+		misfits = reader.Stranded(drain.Departure{Going: f.Kube.Joined(ids)}, f.Now)
+	}
 	move.Nodes = ids
 	step := reader.Next(move, drain.Rules{Budgets: true, DeregistrationDelay: settings.DeregistrationDelay}, f.Now.UTC())
 	if !reader.Complete() {
@@ -77,6 +82,9 @@ func planCutDrain(s Situation, f poolFacts, calls []Action) (_ []Action, c cutDr
 
 	c.move, c.marks, c.blockers = &step.Move, step.Marks, step.Blockers[:min(len(step.Blockers), maxBlockers)]
 	c.Actions, c.unchecked = evictions(Evict{Pods: step.Evict}, RemovesNodes), stored.Unchecked
+	if len(misfits) > 0 {
+		c.warn(roll.ReasonNoRoom, "The nodes are removed as asked, although %s. Pods in that state: %d", drain.DescribeMisfit(misfits[0]), len(misfits))
+	}
 	for _, note := range where(f.Kube.Unchecked, func(note string) bool { return !slices.Contains(stored.Unchecked, note) }) {
 		c.unchecked = append(slices.Clip(c.unchecked), note)
 		c.warn(v1alpha1.ReasonNotChecked, "In the drain of %s, %s", list(ids), note)

@@ -88,7 +88,7 @@ func (c cut) byACK(f poolFacts, call Action, removed int32) Action {
 }
 
 // victims orders the nodes for a cut: unready ones first, and those that would stay billed last. Between those come the
-// ones whose drain has begun, unmarked ones that a roll is about to replace, and then the rest by their load, outdated
+// ones whose drain has begun, then those that a roll would have go first, and then the rest by their load, outdated
 // ones first. Within each kind it takes from the fullest zone, and then the newest.
 func victims(f poolFacts, rolls rolls) []wire.Node {
 	outdated, doomed, loads := outdatedNodes(f, rolls.history), map[string]bool{}, map[string]drain.Load{}
@@ -99,8 +99,12 @@ func victims(f poolFacts, rolls rolls) []wire.Node {
 		loads[node.InstanceID] = drain.Marked
 	}
 	for _, move := range rolls.moves {
+		// A cut verifies nothing, so it takes a roll's old nodes early only once the new ones have proved themselves.
 		for _, id := range move.Left {
-			doomed[id] = loads[id] != drain.Marked
+			outdated[id], doomed[id] = true, move.Progress.Replaced > 0 && len(move.Suspects) == 0 && loads[id] != drain.Marked
+		}
+		for _, id := range move.Suspects {
+			doomed[id] = true
 		}
 	}
 	begun := ptr.Deref(f.records.Drain.Cut, drain.Move{}).Nodes

@@ -85,6 +85,9 @@ func (o *rollOptions) run(ctx context.Context, args []string) error {
 	rolls := make([]*v1alpha1.NodeRoll, len(pools))
 	for i, pool := range pools {
 		rolls[i] = o.rollOf(pool)
+		if spec := rolls[i].Spec; spec.Drain == v1alpha1.DrainACK && o.soak > 0 {
+			return fmt.Errorf("--soak needs --drain=Evict, since ACK's drain does not look at the pods of %s again", pool.Name)
+		}
 		// A mistake must not leave some of the pools rolling.
 		if err := kube.Create(ctx, rolls[i].DeepCopy(), client.DryRunAll); err != nil {
 			return err

@@ -90,7 +90,9 @@ type Decision struct {
 	Reimaged []string
 
 	// Left holds the instances still to be replaced, in the order that they will go.
-	Left     []string
+	Left []string
+	// Suspects holds the new instances while pods fail on them or do not fit. A size cut takes those first.
+	Suspects []string
 	Phase    v1alpha1.RollPhase
 	Reason   string
 	Message  string

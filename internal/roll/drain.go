@@ -38,6 +38,10 @@ func (d *decider) drainNodes(nodes, closed []Node) (released []Node, emptied boo
 			"Mend or revert the template; verifyWorkloads: false skips this check", d.progress.Batches, step.Verdict.Waiting))
 		b.Move, b.Undo, d.out.Evict = b.Move.GiveUp(step.Verdict), true, nil
 		return nil, true
+	case len(nodes) == 0 && len(step.Verdict.Unready) > 0:
+		d.working(ReasonVerifying, "%s", step.Verdict.Waiting)
+	case len(nodes) == 0:
+		d.working(ReasonDraining, "waiting for nodes to be Ready again, since draining now would leave too few")
 	case len(step.Blockers) > 0 && len(step.Verdict.Unready) > 0:
 		d.working(ReasonDraining, "draining %s; %s, while %s", list(names(nodes)), DescribeBlocker(step.Blockers[0]), step.Verdict.Waiting)
 	case len(step.Blockers) > 0:
@@ -96,56 +100,6 @@ func vetted(reader *drain.Reader, nodes []Node, standard drain.Standard) []Node 
 	return nodes
 }
 
-// undoUnfinishedMove treats a batch that ends before its pods run again like one that failed to verify. Otherwise they
-// would stay on a new node that the pool keeps, and the next batch would expect nothing of them.
-func (d *decider) undoUnfinishedMove() {
-	b := d.batch
-	oldRemain := b.Replaced == 0 || len(among(d.Nodes, b.Move.Nodes)) > 0
-	if b.Undo || !b.Cordoned || !oldRemain || d.View == nil || d.NoAccess != nil {
-		return
-	}
-	if _, verdict := d.reader.Verify(b.Move, d.Rules(), d.Now); len(verdict.Unready) > 0 {
-		b.Move, b.Undo = b.Move.GiveUp(verdict), true
-	}
-}
-
-// holdBack returns the marks of a batch that replaces nothing more. After a failed verification the spare nodes are
-// cordoned, and pods are steered away from the roll's other new nodes. For one grace period it also sends the unready
-// pods back, and cordons any new node that has one. Sending means that some are still there.
-func (d *decider) holdBack(spare []Node) (marks map[string]drain.Marks, sending bool) {
-	b, marks := d.batch, map[string]drain.Marks{}
-	if !b.Undo || d.View == nil {
-		return marks, false
-	}
-	var strays []drain.Pod
-	chasing := !d.overdue(d.GracePeriod)
-	if chasing {
-		strays = d.reader.Strays(b.Move, d.Now)
-	} else if first := b.Move.Again; b.Stage == Keeping && first != nil {
-		// The operator may have been away for the whole period, so the pods that failed the batch still get their eviction.
-		strays = slices.DeleteFunc(d.reader.Strays(b.Move, d.Now), func(p drain.Pod) bool { return !first.Includes(p) })
-	}
-	old := among(d.Nodes, b.Nodes)
-	for _, node := range old {
-		// One that an earlier batch added may be as bad as the new ones, so pods prefer the others.
-		if marks[node.ID] = drain.Protected; !d.progress.Cutoff.Includes(node) {
-			marks[node.ID] |= drain.Steered
-		}
-	}
-	mayEvict := !slices.ContainsFunc(old, Node.cordoned) && (!d.Roll.Spec.Paused || d.deleted())
-	for _, node := range without(where(d.Nodes, func(n Node) bool { return !d.progress.Cutoff.Includes(n) }), b.Nodes) {
-		here := slices.DeleteFunc(slices.Clone(strays), func(p drain.Pod) bool { return p.Spec.NodeName != node.Name })
-		marks[node.ID] = drain.Steered
-		if sending = sending || len(here) > 0; len(here) > 0 || chasing && node.cordoned() || slices.Contains(ids(spare), node.ID) {
-			marks[node.ID] = drain.Cordoned
-		}
-		if mayEvict && node.Kube.Node != nil && node.Kube.Spec.Unschedulable {
-			d.out.Evict = append(d.out.Evict, here...)
-		}
-	}
-	return marks, sending
-}
-
 // freeNodes asks for the nodes to have just the given marks, and reports whether they do. A roll that goes on keeps
 // steering pods away from the nodes that it has yet to replace.
 func (d *decider) freeNodes(marks map[string]drain.Marks) bool {
@@ -165,7 +119,8 @@ func (d *decider) freeNodes(marks map[string]drain.Marks) bool {
 		d.report(d.NoAccess)
 		return false
 	case len(pending) > 0:
-		d.working(ReasonReturning, "opening %s to pods again", list(names(pending)))
+		d.working(map[v1alpha1.RollStrategy]string{v1alpha1.RollSurge: ReasonReturning, v1alpha1.RollReimage: ReasonReimaging}[d.Strategy],
+			"opening %s to pods again", list(names(pending)))
 		return false
 	}
 	b.Cordoned = b.Cordoned && b.Undo

@@ -23,7 +23,7 @@ type Progress struct {
 	// Reimaged holds the instances that have a new disk. They keep their ids and creation times.
 	Reimaged idset.Set `json:"reimaged,omitempty"`
 
-	// Unchecked says what the roll could not check for want of a right.
+	// Unchecked says what the roll could not check.
 	Unchecked []string `json:"unchecked,omitempty"`
 
 	Batch   *Batch   `json:"batch,omitempty"`

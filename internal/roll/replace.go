@@ -45,7 +45,7 @@ func (d surge) replaceNodes() {
 	case d.Cutting:
 		d.stopClock()
 		d.working(ReasonDraining, "waiting while a size cut drains some of the pool's nodes")
-	case len(going) == 0:
+	case len(going) == 0 && d.Drain == v1alpha1.DrainACK:
 		d.working(ReasonDraining, "waiting for nodes to be Ready again, since draining now would leave too few")
 	}
 }

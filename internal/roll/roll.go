@@ -88,6 +88,9 @@ func (d *decider) deleted() bool { return !d.Roll.DeletionTimestamp.IsZero() }
 func (d *decider) betweenBatches() {
 	if d.progress.Started() && !d.Busy && d.Unsettled == "" && len(d.targets()) == 0 {
 		d.progress.Outcome = &Outcome{At: d.Now, Reason: ReasonCompleted, Message: count(d.progress.Replaced, "node") + " replaced"}
+		if d.progress.Replaced == 0 {
+			d.progress.Outcome.Message += ", since none was left to replace"
+		}
 		if unchecked := d.progress.Unchecked; len(unchecked) > 0 {
 			d.progress.Outcome.Message += "; " + strings.Join(unchecked, "; ")
 		}
@@ -117,7 +120,9 @@ func (d *decider) held() bool {
 	case d.PausedBy != "":
 		d.say(v1alpha1.RollPaused, ReasonPaused, d.PausedBy)
 	case d.Roll.Spec.Paused:
-		d.say(v1alpha1.RollPaused, ReasonPaused, "spec.paused is true")
+		if d.say(v1alpha1.RollPaused, ReasonPaused, "spec.paused is true"); d.batch != nil && d.batch.Cordoned {
+			d.out.Message += "; the batch's nodes stay cordoned, and no pod is sent back to them, until the roll is resumed or deleted"
+		}
 	case d.NoPool != nil:
 		d.report(d.NoPool)
 	case d.NoAccess != nil && d.Drain == v1alpha1.DrainEvict:
@@ -231,6 +236,7 @@ func (d *decider) working(reason, format string, args ...any) {
 // conclude sets the final phase: a deletion or an outcome overrides what the batch reported.
 func (d *decider) conclude() {
 	outcome := d.progress.Outcome
+	d.out.Suspects = ids(d.suspects())
 	if outcome == nil && !d.Busy {
 		d.out.Left = ids(d.targets())
 		if d.progress.Left = len(d.out.Left); d.batch != nil && (d.batch.Stage == Rejoining || d.batch.Stage == Verifying) {

@@ -192,7 +192,7 @@ func (d surge) remove(nodes []Node, ackDrains bool) {
 // keepOrReturn decides whether a roll that has ended keeps its extra nodes or removes them.
 func (d surge) keepOrReturn() {
 	b := d.batch
-	keep := b.Stage != Returning && b.Ordered && d.OnFailure == v1alpha1.OnFailureStop &&
+	keep := b.Stage != Returning && b.Ordered && (!b.Undo || len(d.added()) > b.Replaced) && d.OnFailure == v1alpha1.OnFailureStop &&
 		!d.deleted() && d.Cancel == "" && !d.Superseded && b.Revision == d.Revision
 	if keep {
 		d.enter(Keeping)
@@ -217,7 +217,7 @@ func (d surge) windDown() {
 	spare = spare[:min(len(spare), arrived)]
 	marks, sending := d.holdBack(spare)
 	if !sending && len(spare) == 0 {
-		marks, d.out.Evict = nil, nil
+		marks, d.out.Evict, b.Move = nil, nil, drain.Move{} // or a pod that returns to a freed node would start it all again
 	}
 	if !d.freeNodes(marks) {
 		return

@@ -76,7 +76,25 @@ func TestPodsAreSentBackToTheOriginalNodesFirst(t *testing.T) {
 		progress: &Progress{Cutoff: original}, batch: &Batch{Undo: true, Nodes: ids(w.nodes)},
 	}
 	d.reader = &drain.Reader{View: d.View}
-	if marks, _ := d.holdBack(nil); marks["i-001"] != drain.Protected || marks["i-002"] != drain.Protected|drain.Steered {
+	if marks, _ := (surge{d}).holdBack(nil); marks["i-001"] != drain.Protected || marks["i-002"] != drain.Protected|drain.Steered {
 		t.Errorf("the marks are %v; want pods steered away from i-002 alone, which the roll has added", marks)
+	}
+}
+
+func TestNoPodIsSentBackOnceNoOlderNodeIsLeft(t *testing.T) {
+	w := fixed(t, 1)
+	before := idset.CutoffOf(w.nodes)
+	w.addNode()
+	stray := w.replica("web-2", "node-002", corev1.ConditionFalse)
+	view := &drain.View{Answers: map[drain.Read]drain.Answer{{Of: drain.PodsByLabel, Namespace: "shop"}: {Pods: stray}}}
+	move := drain.Move{Before: &idset.Cutoff{}, Watch: drain.Watch{Workloads: []drain.Workload{{Namespace: "shop", Owner: idset.Digest("web"), Ready: 1}}}}
+	for first, want := range []bool{true, false} {
+		d := &decider{
+			Input: Input{Roll: w.roll, Now: w.now, Nodes: w.nodes[first:], View: view}, Settings: SettingsOf(w.roll.Spec.RollSettings),
+			progress: &Progress{Cutoff: before}, batch: &Batch{Undo: true, Before: before, Move: move}, reader: &drain.Reader{View: view},
+		}
+		if marks, sending := (surge{d}).holdBack(nil); sending != want || (marks["i-002"] == drain.Cordoned) != want {
+			t.Errorf("with the nodes %v: sending is %v, with the marks %v", names(d.Nodes), sending, marks)
+		}
 	}
 }

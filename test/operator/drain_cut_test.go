@@ -117,5 +117,6 @@ func TestARemovalIsAnOrderButWaitsForLoadBalancers(t *testing.T) {
 		removal.await(s)
 		wantPool(s.Rig, 0, anyNode, 0)
 		s.wantReleasedBetween(excluded, 45*time.Second, time.Minute)
+		wantEvent(s.Rig, roll.ReasonNoRoom, "has nowhere to go")
 	})
 }

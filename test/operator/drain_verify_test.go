@@ -102,3 +102,33 @@ func TestAPodThatFailsDuringTheSoakIsSentBack(t *testing.T) {
 	s.wantEnd(roll.ReasonWorkloadsNotReady, failing, "CrashLoopBackOff")
 	s.wantSentBack("shop")
 }
+
+// verifyingABadImage runs until a pod of the shop crashes on the roll's first new node.
+func verifyingABadImage(t *testing.T) *drainSite {
+	s := newDrainSite(t, 2)
+	s.run(drainApp{name: "shop", replicas: 4})
+	s.Sim.SpoilNodes(acksim.NodeDefect{ImageID: "m-new", CrashingPods: podsLabelled("shop")})
+	s.edit(image("m-new"))
+	s.roll("gracePeriod: 5m")
+	s.Await("once", v1alpha1.ConditionReconciling, roll.ReasonVerifying, "CrashLoopBackOff")
+	return s
+}
+
+func TestACutDuringAFailingVerificationKeepsTheOldNodes(t *testing.T) {
+	s := verifyingABadImage(t)
+	s.resize(4)
+	s.await("the pool grows", func() bool { return len(instances(s.Rig, isReady)) == 5 })
+	s.resize(2)
+	s.wantEnd(roll.ReasonWorkloadsNotReady, "CrashLoopBackOff")
+	s.deleteRoll()
+	s.wantRestored()
+	s.wantServing("shop")
+}
+
+func TestARollWhoseOldNodesAreTakenSaysThatItsPodsWereNotReady(t *testing.T) {
+	s := verifyingABadImage(t)
+	s.mayWait = func(*corev1.Pod) bool { return true }
+	s.edit("{scalingGroup: {desiredSize: 0}, updatePolicy: {scaleIn: Native}}")
+	s.wantEnd(roll.ReasonCompleted, "none was left to replace", "its evicted pods were not Ready")
+	wantEvent(s.Rig, v1alpha1.ReasonNotChecked, "its evicted pods were not Ready")
+}

@@ -138,12 +138,13 @@ func TestAClustersRollsCanBePausedAndResumed(t *testing.T) {
 	d.expect(d.kube("roll web nobody"), 1, "nobody")
 	d.expect(d.kube("roll web seen"), 1, "seen is not managed")
 	d.expect(d.kube("roll web --batch-size-percentage=0"), 1, "batchSizePercentage")
+	d.expect(d.kube("roll web --soak=1h"), 1, "--soak needs --drain=Evict")
 	d.expect(d.kube("roll web --soak=-1m"), 1, "spec.soak")
 	if made := d.rolls(); len(made) > 0 {
 		t.Fatalf("a refused command made %s", made[0].Name)
 	}
-	d.expect(d.kube("roll --cluster prod --wait=false --soak=1h --verify-workloads=false"), 0, "/api-", "/web-", "seen is not managed")
-	if spec := d.rolls()[0].Spec; spec.Soak.Duration != time.Hour || *spec.VerifyWorkloads {
+	d.expect(d.kube("roll --cluster prod --wait=false --soak=0s --verify-workloads=false"), 0, "/api-", "/web-", "seen is not managed")
+	if spec := d.rolls()[0].Spec; *spec.VerifyWorkloads {
 		t.Errorf("the flags gave %+v", spec)
 	}
 	d.expect(d.kube("roll pause web"), 0, "paused")

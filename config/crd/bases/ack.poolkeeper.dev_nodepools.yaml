@@ -2258,7 +2258,8 @@ spec:
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
-                        - message: must be a duration, such as 0s, 90s, 15m or 1h30m
+                        - message: must be a duration in h, m or s, such as 0s, 90s,
+                            15m or 1h30m
                           rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,4})$')
                       drain:
                         default: Evict
@@ -2320,7 +2321,8 @@ spec:
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
-                        - message: must be a duration, such as 0s, 90s, 15m or 1h30m
+                        - message: must be a duration in h, m or s, such as 0s, 90s,
+                            15m or 1h30m
                           rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,4})$')
                       strategy:
                         default: Surge

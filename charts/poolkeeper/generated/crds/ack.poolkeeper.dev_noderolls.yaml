@@ -114,7 +114,8 @@ spec:
                 maxLength: 32
                 type: string
                 x-kubernetes-validations:
-                - message: must be a duration, such as 0s, 90s, 15m or 1h30m
+                - message: must be a duration in h, m or s, such as 0s, 90s, 15m or
+                    1h30m
                   rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,4})$')
               drain:
                 default: Evict
@@ -208,7 +209,8 @@ spec:
                 maxLength: 32
                 type: string
                 x-kubernetes-validations:
-                - message: must be a duration, such as 0s, 90s, 15m or 1h30m
+                - message: must be a duration in h, m or s, such as 0s, 90s, 15m or
+                    1h30m
                   rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,4})$')
               strategy:
                 default: Surge
@@ -399,8 +401,8 @@ spec:
                 format: int32
                 type: integer
               unchecked:
-                description: What the roll could not check in the workload cluster,
-                  each with the right that it lacked.
+                description: 'What the roll could not check in the workload cluster,
+                  and why: a right that it lacked, or a batch that ended early.'
                 items:
                   type: string
                 type: array
