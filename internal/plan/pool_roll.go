@@ -258,7 +258,7 @@ func requeueForRolls(f poolFacts, moves []RollMove) (r Result) {
 			r.requeue(min(move.Until.Sub(f.Now), maxPoll))
 		case batch != nil && !batch.Since.IsZero():
 			r.requeue(pollDelay(f.Input, batch.Since))
-			r.requeue(pollDelay(f.Input, batch.Move.MovedAt))
+			r.requeue(pollDelay(f.Input, cmp.Or(batch.Return.MovedAt, batch.Move.MovedAt)))
 			r.requeue(move.Until.Sub(f.Now))
 		default:
 			r.requeue(pollDelay(f.Input, cmp.Or(move.Progress.StartedAt, move.Roll.CreationTimestamp.Time)))

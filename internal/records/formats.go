@@ -175,7 +175,8 @@ func checkBatch(p roll.Progress, from origin) error {
 	errs := []error{
 		between("batch size", 0, max(p.PoolSize, 1), b.Size),
 		between("batch size", 0, max(p.PoolSize, 1)+roll.MaxWidening, b.Surge, len(b.Nodes), len(b.Removing)),
-		checkMove(b.Move, from), between("message length", 0, maxNote, len(stuck.Why)), from.past(stuck.Since, stuck.CheckedAt),
+		checkMove(b.Move, from), checkMove(b.Return, from),
+		between("message length", 0, maxNote, len(stuck.Why)), from.past(stuck.Since, stuck.CheckedAt),
 		between("count of nodes", 0, maxNodes, b.Replaced, b.Count, b.Floor), between("revision", 0, maxCounter, b.Revision),
 		from.past(b.Since, b.Before.Newest),
 	}

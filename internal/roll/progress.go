@@ -95,6 +95,8 @@ type Batch struct {
 	Zones map[string]int `json:"zones,omitempty"`
 	// Spare holds the new instances that take no old node's place so far, and so are given back first.
 	Spare []string `json:"spare,omitempty"`
+	// Return is the drain of those that are being given back.
+	Return drain.Move `json:"return,omitzero"`
 	// Removing holds the instances whose removal may have been sent.
 	Removing []string `json:"removing,omitempty"`
 	// Base is the size with no surge, for the parts of it that the spec does not manage.
@@ -126,7 +128,7 @@ func (p Progress) Empty() bool { return !p.Started() && p.Outcome == nil }
 
 // NeedsWorkload reports whether deciding the roll takes a look at the workload cluster.
 func (p Progress) NeedsWorkload(settings Settings) bool {
-	return p.Batch != nil && p.Batch.Cordoned || p.Outcome == nil && settings.Drain == v1alpha1.DrainEvict
+	return p.Batch != nil && p.Batch.Cordoned || (p.Outcome == nil || p.Batch != nil) && settings.Drain == v1alpha1.DrainEvict
 }
 
 func (p Progress) clone() Progress {

@@ -256,7 +256,9 @@ func (d *decider) conclude() {
 			message += ". Now " + d.out.Message
 		}
 		d.say(v1alpha1.RollFailed, outcome.Reason, message)
-		d.out.Stalled, d.out.Blockers = true, outcome.Blockers
+		if d.out.Stalled = true; len(d.out.Blockers) == 0 {
+			d.out.Blockers = outcome.Blockers
+		}
 	}
 }
 

@@ -189,60 +189,6 @@ func (d surge) remove(nodes []Node, ackDrains bool) {
 	}
 }
 
-// keepOrReturn decides whether a roll that has ended keeps its extra nodes or removes them.
-func (d surge) keepOrReturn() {
-	b := d.batch
-	keep := b.Stage != Returning && b.Ordered && (!b.Undo || len(d.added()) > b.Replaced) && d.OnFailure == v1alpha1.OnFailureStop &&
-		!d.deleted() && d.Cancel == "" && !d.Superseded && b.Revision == d.Revision
-	if keep {
-		d.enter(Keeping)
-	} else {
-		d.enter(Returning)
-	}
-}
-
-func (d surge) windDown() {
-	b := d.batch
-	b.Removing = nil
-	d.undoUnfinishedMove()
-	if b.Stage == Keeping {
-		if marks, _ := d.holdBack(d.spare(d.added())); d.freeNodes(marks) {
-			d.describe()
-		}
-		return
-	}
-	added := d.added()
-	arrived := max(0, min(b.Surge, len(added)-b.Replaced, len(d.Nodes)-d.size().base().Min-d.size().base().Desired))
-	spare := d.spare(slices.Concat(added, where(among(d.Nodes, b.Nodes), func(n Node) bool { return !n.Ready && !n.SetAside })))
-	spare = spare[:min(len(spare), arrived)]
-	marks, sending := d.holdBack(spare)
-	if !sending && len(spare) == 0 {
-		marks, d.out.Evict, b.Move = nil, nil, drain.Move{} // or a pod that returns to a freed node would start it all again
-	}
-	if !d.freeNodes(marks) {
-		return
-	}
-	if sending {
-		d.working(ReasonReturning, "sending the unready pods back to the old nodes")
-		return
-	}
-
-	// Wait for unlisted instances: they cannot be removed by id, and a lower size might remove another node instead.
-	neverJoined := d.progress.Outcome != nil && d.progress.Outcome.Reason == ReasonNodesNotReady
-	if b.Surge > 0 && d.Unlisted > 0 && !neverJoined && !d.overdue(d.GracePeriod) {
-		d.describe()
-		return
-	}
-	// Nodes that never came are given back by lowering the size. The others are removed by id with ACK's drain, which needs
-	// no access to the workload cluster and never breaks a PodDisruptionBudget.
-	if b.Surge = arrived; b.Surge == 0 && d.size().baseRestored() {
-		d.closeBatch()
-		return
-	}
-	d.remove(spare, true)
-	d.describe()
-}
-
 func (d surge) describe() {
 	switch b := d.batch; {
 	case b.Stage == Adding && d.Busy:

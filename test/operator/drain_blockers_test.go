@@ -130,3 +130,23 @@ func TestARefusedEvictionIsNamedAndTimesOut(t *testing.T) {
 		s.wantUntouched()
 	})
 }
+
+func TestACancelledRollNamesTheBudgetThatKeepsItsSurge(t *testing.T) {
+	s := newDrainSite(t, 1)
+	s.run(drainApp{name: "shop"})
+	s.roll("{soak: 1h, deregistrationDelay: 30s}")
+	s.Await("once", v1alpha1.ConditionReconciling, roll.ReasonVerifying, "soak")
+	s.budget("shop", 1)
+	s.Must(s.Client.Delete(t.Context(), s.Roll("once")))
+	s.Await("once", v1alpha1.ConditionReconciling, roll.ReasonReturning, s.podName("shop"), "PodDisruptionBudget "+s.Namespace+"/shop")
+	s.RunFor(2 * time.Minute)
+	s.wantServing("shop")
+	wantEqual(s.Rig, "blockers", len(s.Roll("once").Status.Blockers), 1)
+
+	s.budget("shop", 0)
+	excluded := s.awaitExcluded(instances(s.Rig, anyNode)[1])
+	s.AwaitGone("once")
+	s.wantReleasedBetween(excluded, 30*time.Second, time.Minute)
+	s.wantRestored()
+	s.wantServing("shop")
+}
