@@ -38,11 +38,11 @@ func (p *pass[O]) reportWrite(ctx context.Context, outcome plan.Outcome, drift b
 	summary, action := outcome.Action.Summary, outcome.Action.Request.Action
 	if err := outcome.Err; err != nil {
 		ctx = log.IntoContext(ctx, log.FromContext(ctx, "action", action, "requestID", err.RequestID))
-		p.tell(ctx, plan.Event{Reason: "WriteFailed", Message: "Could not "+summary+withRequest(err.RequestID)+". "+err.Error(), Warning: true})
+		p.tell(ctx, plan.Event{Reason: "WriteFailed", Message: "Could not " + summary + withRequest(err.RequestID) + ". " + err.Error(), Warning: true})
 		return
 	}
 	ctx = log.IntoContext(ctx, log.FromContext(ctx, "action", action, "requestID", outcome.Receipt.RequestID, "task", outcome.Receipt.TaskID))
-	event := plan.Event{Reason: action, Message: "Asked ACK to "+summary+withRequest(outcome.Receipt.RequestID)}
+	event := plan.Event{Reason: action, Message: "Asked ACK to " + summary + withRequest(outcome.Receipt.RequestID)}
 	if drift {
 		p.Metrics.DriftCorrected(string(p.ref.Kind), p.ref.NamespacedName)
 		event.Reason, event.Message = "DriftCorrected", "The cloud was changed outside the spec. "+event.Message

@@ -152,7 +152,7 @@ func (p *pass[O]) saveFailed(ctx context.Context, failure error) {
 	}
 	if run.tries >= unsavedTries && now.Sub(run.since) >= min(unsavedFor, p.Poll) {
 		if run.cause == "" {
-			p.tell(ctx, plan.Event{Reason: v1alpha1.ReasonSaveFailed, Message: "The operator cannot save to Kubernetes. It fails at "+failure.Error(), Warning: true})
+			p.tell(ctx, plan.Event{Reason: v1alpha1.ReasonSaveFailed, Message: "The operator cannot save to Kubernetes. It fails at " + failure.Error(), Warning: true})
 		}
 		run.cause = failure.Error()
 		next := clone(p.StatusOnly(p.object))
