@@ -36,7 +36,7 @@ func (d surge) windDown() {
 	spare := d.spare(slices.Concat(added, where(among(d.Nodes, b.Nodes), func(n Node) bool { return !n.Ready && !n.SetAside })))
 	spare = spare[:min(len(spare), arrived)]
 	marks, sending := d.holdBack(spare)
-	if !sending && len(spare) == 0 {
+	if !sending && len(spare) == 0 && d.NoAccess == nil {
 		marks, d.out.Evict, b.Move = nil, nil, drain.Move{} // or a pod that returns to a freed node would start it all again
 	}
 	for _, node := range among(spare, b.Return.Nodes) {

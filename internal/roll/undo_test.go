@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"poolkeeper.dev/poolkeeper/internal/drain"
+	"poolkeeper.dev/poolkeeper/internal/hold"
 	"poolkeeper.dev/poolkeeper/internal/idset"
 )
 
@@ -62,6 +63,15 @@ func TestABatchThatIsCutShortSendsItsUnreadyPodsBack(t *testing.T) {
 			}
 			if w.nodes[0].cordoned() {
 				t.Error("the old node is still cordoned")
+			}
+
+			// The eviction is lost, and the cluster does not answer for a while.
+			w.in.NoAccess = hold.Poll(ReasonNoAccess, "no answer")
+			w.steps(8)
+			w.in.NoAccess = nil
+			w.until("another eviction or the end of the batch", func() bool { return len(w.last.Evict) > 0 || w.last.Progress.Batch == nil })
+			if len(w.last.Evict) != 1 {
+				t.Errorf("after the outage it evicts %v", w.last.Evict)
 			}
 		})
 	}

@@ -105,6 +105,9 @@ func (w *world) decide(in Input) Decision {
 		}
 		in.View.Nodes[node.ID] = node.Kube
 	}
+	if in.NoAccess != nil {
+		in.View = nil
+	}
 	for {
 		decision := Decide(in)
 		if len(decision.Reads) == 0 {
