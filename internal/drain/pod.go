@@ -46,7 +46,7 @@ func PodOf(pod *corev1.Pod) Pod {
 }
 
 // Slim keeps only what verification reads, in a copy, so that the list which held the pod can be freed. A workload
-// has pods all over the cluster, so these are most of what a drain holds in memory.
+// may have pods all over the cluster.
 func (p Pod) Slim() Pod {
 	slim := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
