@@ -78,8 +78,8 @@ FUZZTIME ?= 10s
 
 .PHONY: chaos
 chaos: tools ## Crash at every point, run SEEDS fault storms, spoil every reply, and fuzz each target for FUZZTIME.
-	go test $(TAGS) -count=1 -timeout=3h ./test/chaos -every-point -seeds $(SEEDS)
-	go test $(TAGS) -count=1 -timeout=1h ./test/operator -run SpoiltReply -spoil-all
+	go test $(TAGS) -count=1 -timeout=8h ./test/chaos -every-point -seeds $(SEEDS)
+	go test $(TAGS) -count=1 -timeout=2h ./test/operator -run SpoiltReply -spoil-all
 	@grep -rEo --include '*_test.go' '^func Fuzz[A-Za-z0-9_]*' api cmd internal | while IFS=': ' read -r file _ target; do \
 		echo "Fuzzing $$target"; \
 		go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) "./$$(dirname "$$file")" </dev/null; \

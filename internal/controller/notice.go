@@ -15,7 +15,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
-	"poolkeeper.dev/poolkeeper/internal/ack/wire"
 	"poolkeeper.dev/poolkeeper/internal/oncall"
 	"poolkeeper.dev/poolkeeper/internal/plan"
 	"poolkeeper.dev/poolkeeper/internal/records"
@@ -99,12 +98,9 @@ func (o *Operator) noticeCluster(ctx context.Context, old, cluster *v1alpha1.Man
 
 // progressed reports whether a cluster's status has changed in a part that its pools wait on.
 func progressed(old, now v1alpha1.ManagedClusterStatus) bool {
-	upgrading := func(s v1alpha1.ManagedClusterStatus) bool {
-		return s.Task != nil && s.Task.Action == wire.ActionUpgradeCluster
-	}
 	return old.ClusterID != now.ClusterID || old.ObservedGeneration != now.ObservedGeneration || old.Ownership != now.Ownership ||
-		(old.CreateIntent == nil) != (now.CreateIntent == nil) || upgrading(old) != upgrading(now) || !equality.Semantic.DeepEqual(old.Rollout, now.Rollout) ||
-		!slices.Equal(old.VSwitchIDs, now.VSwitchIDs)
+		(old.CreateIntent == nil) != (now.CreateIntent == nil) || plan.UpgradesCluster(old.Task) != plan.UpgradesCluster(now.Task) ||
+		!equality.Semantic.DeepEqual(old.Rollout, now.Rollout) || !slices.Equal(old.VSwitchIDs, now.VSwitchIDs)
 }
 
 // tellsOthers reports whether an object has changed in a part that those which it mentions, or that mention it, go by.

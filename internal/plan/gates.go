@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
-	"poolkeeper.dev/poolkeeper/internal/ack/wire"
 	"poolkeeper.dev/poolkeeper/internal/fields"
 	"poolkeeper.dev/poolkeeper/internal/hold"
 	"poolkeeper.dev/poolkeeper/internal/roll"
@@ -130,7 +129,7 @@ func busyGate(s Situation, a Action) *hold.Hold {
 		what = fmt.Sprintf("leave the state %q", cloud.State)
 	case cluster.Status.ObservedGeneration != cluster.Generation:
 		what = "take up its latest edit"
-	case cluster.Status.Task != nil && cluster.Status.Task.Action == wire.ActionUpgradeCluster:
+	case UpgradesCluster(cluster.Status.Task):
 		what = "finish its upgrade"
 	case cluster.DeletionTimestamp != nil && s.pool.Found == nil:
 		what = "be declared again, as it is being deleted"

@@ -32,9 +32,9 @@ func planMarks(f poolFacts, rolls rolls, cut cutDrain, replaced replacing) (m ma
 		moving = successorMarks(f)
 	}
 	// The sweep does not give the nodes that a replacement wants marked.
-	unlisted := moving != nil && !f.NodesRead
+	unread := moving != nil && !f.NodesRead
 	// A pool's previous object may have been deleted in the middle of a batch.
-	m.possible = f.present() > 0 && (f.Pool.Status.MayBeCordoned || f.inherited || f.records.Drain.Marked || unlisted) || len(cut.marks)+len(moving) > 0 ||
+	m.possible = f.present() > 0 && (f.Pool.Status.MayBeCordoned || f.inherited || f.records.Drain.Marked || unread) || len(cut.marks)+len(moving) > 0 ||
 		slices.ContainsFunc(rolls.moves, func(m RollMove) bool { return m.Progress.MayHaveCordoned() })
 	m.certain = m.possible && f.records.Drain.Marked
 	by, idle := rolls.marker(), cut.move == nil && rolls.marker().Roll == nil && moving == nil

@@ -83,12 +83,17 @@ func poolVersion(f poolFacts) version {
 	return v
 }
 
+// UpgradesCluster reports whether a cluster's task, which may be nil, upgrades its control plane.
+func UpgradesCluster(task *v1alpha1.Task) bool {
+	return task != nil && task.Action == wire.ActionUpgradeCluster
+}
+
 // planUpgrade brings the kubelets up to the control plane, and never past it.
 func planUpgrade(f poolFacts, v version, staged staging) (r Result) {
 	current, cluster := f.ControlPlane.CurrentVersion, ClusterSubject(f.Cluster)
 	if v.gap == nil {
 		// Without this wait, the cluster and a pool that follows it would both be Ready for a moment while the nodes are still behind.
-		upgrading := f.ControlPlane.State == stateUpgrading || cluster.Stored.Task != nil && cluster.Stored.Task.Action == wire.ActionUpgradeCluster
+		upgrading := f.ControlPlane.State == stateUpgrading || UpgradesCluster(cluster.Stored.Task)
 		if upgrading && f.present() > 0 && f.versionFloor(f.Pool.Spec.KubernetesVersion) == v1alpha1.FollowCluster {
 			r.wait(v1alpha1.ReasonWaitingForCluster, "Waiting for the cluster %s to finish its upgrade", f.Cluster.Name)
 		}
