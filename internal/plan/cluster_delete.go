@@ -9,7 +9,8 @@ import (
 )
 
 func planClusterDeletion(f clusterFacts) (r Result) {
-	switch stranded := where(f.Pools, func(pool wire.NodePool) bool { return !pool.Info.IsDefault }); {
+	separate := func(pool wire.NodePool) bool { return !pool.Info.IsDefault }
+	switch stranded, listed := where(f.Standing, separate), where(f.Pools, separate); {
 	case f.status.State == stateDeleting:
 		r.poll(v1alpha1.ReasonDeleting, underWay, "delete the cluster")
 	case ptr.Deref(f.Found.Detail.DeletionProtection, false):
@@ -21,7 +22,9 @@ func planClusterDeletion(f clusterFacts) (r Result) {
 	case len(stranded) > 0:
 		r.stall(v1alpha1.ReasonPoolsRemain, "Deleting the cluster would take pools that were orphaned or never declared: %s. "+
 			"Delete them first. %s", list(sorted(stranded, poolName)), f.wayOut())
-		r.requeue(maxPoll) // the list may just lag behind a pool we deleted
+		r.requeue(maxPoll) // the list may just lag behind a pool that someone else deleted
+	case len(listed) > 0:
+		r.poll(v1alpha1.ReasonDeleting, "Waiting for ACK to stop listing the pools that have been deleted: %s", list(sorted(listed, poolName)))
 	default:
 		call := callOf(fields.DeleteCluster(f.Cluster.Spec.ClusterSettings, f.resourceID), "delete the cluster", deed("deletion", f.resourceID))
 		call.Disturbs, call.Impact.Removed = Destroys|RemovesNodes, ptr.Deref(fields.ClusterFacts(f.Found.Detail).NodeCount, 0)

@@ -62,7 +62,8 @@ func TestWhatDeletingAPoolsObjectDoes(t *testing.T) {
 
 func TestWhatDeletingAClustersObjectDoes(t *testing.T) {
 	declared := func(s *scene) { s.cluster.Declared = []*v1alpha1.NodePool{s.pool.Pool} }
-	inCloud := func(s *scene) { s.cluster.Pools = []wire.NodePool{*s.pool.Found} }
+	listed := func(s *scene) { s.cluster.Pools = []wire.NodePool{*s.pool.Found} }
+	inCloud := func(s *scene) { listed(s); s.cluster.Standing = s.cluster.Pools }
 	protected := clusterCloud("deletion_protection: true")
 	cases{
 		"its own cluster":          {when(clusterDeleted), "[delete the cluster]; Deleting"},
@@ -70,6 +71,7 @@ func TestWhatDeletingAClustersObjectDoes(t *testing.T) {
 		"Orphan, with a pool":      {when(clusterDeleted, cluster("spec: {deletionPolicy: Orphan}"), declared), "PoolsRemain"},
 		"a pool that is going":     {when(clusterDeleted, declared, deleted), "WaitingForPools"},
 		"an undeclared pool":       {when(clusterDeleted, inCloud), "PoolsRemain"},
+		"a deleted pool, listed":   {when(clusterDeleted, listed), "Deleting"},
 		"only the default pool":    {when(clusterDeleted, cloud("nodepool_info: {is_default: true}"), inCloud), "[delete the cluster]; Deleting"},
 		"protected":                {when(clusterDeleted, protected), "DeletionProtected"},
 		"the protection is lifted": {when(clusterDeleted, protected, cluster("spec: {deletionProtection: false}")), "[set deletionProtection]; Deleting"},

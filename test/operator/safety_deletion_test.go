@@ -78,6 +78,20 @@ func TestAClusterAndItsPoolsGoInOrder(t *testing.T) {
 	})
 }
 
+func TestADeletedPoolThatIsStillListedDoesNotStallItsCluster(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t, env, rig.Options{Sim: acksim.Options{TaskDuration: time.Second, ListLag: 45 * time.Second}})
+	manifests := []string{rig.ClusterYAML("prod"), sized("web", 1)}
+	r.Apply(manifests...)
+	r.AwaitReady()
+	r.RunFor(2 * r.Poll)
+
+	afterEachPass(r, func() { wantEqual(r, "objects that say PoolsRemain", len(r.Saying(v1alpha1.ReasonPoolsRemain)), 0) })
+	r.Delete(manifests...)
+	r.Await("prod", v1alpha1.ConditionReconciling, v1alpha1.ReasonDeleting, "stop listing", "web")
+	wantWrites(r, func() { r.AwaitGone() }, deleteCluster)
+}
+
 func TestAClusterTakesNoPoolThatWasNotToBeDeleted(t *testing.T) {
 	r := newRig(t)
 	kept := sized("kept", 1, "deletionPolicy: Orphan")
