@@ -56,11 +56,11 @@ func TestACrashAtAnyPointEndsLikeAnUndisturbedRun(t *testing.T) {
 
 // crashEverywhere moves the first crash one point later in each run, for one period or until a run ends before it.
 func crashEverywhere(t *testing.T, life lifecycle, c circumstances) {
-	want, _ := live(t, life, c, 0)
+	want, _, points := live(t, life, c, 0)
 	crashFrom := func(first int) (crashes []string) {
 		t.Run(fmt.Sprint(first), func(t *testing.T) {
 			var got ending
-			if got, crashes = live(t, life, c, first); len(crashes) == 0 && first <= max(c.period, 1) {
+			if got, crashes, _ = live(t, life, c, first); len(crashes) == 0 && first <= max(c.period, 1) {
 				t.Error("the lifecycle has too few points to crash at")
 			}
 			for _, action := range life.repeatable {
@@ -76,7 +76,8 @@ func crashEverywhere(t *testing.T, life lifecycle, c circumstances) {
 		return crashes
 	}
 	if c.period == 0 {
-		for first := 1; len(crashFrom(first)) > 0; {
+		// A run that fails, or that -run leaves out, reports no crash. Real pods can add points to a run.
+		for first := 1; len(crashFrom(first)) > 0 || first < points; {
 			first++
 		}
 		return
@@ -90,8 +91,9 @@ func crashEverywhere(t *testing.T, life lifecycle, c circumstances) {
 	}
 }
 
-// live runs a lifecycle with its first crash at its nth point, or none for 0. It returns what each crash was at.
-func live(t *testing.T, life lifecycle, c circumstances, nth int) (end ending, crashes []string) {
+// live runs a lifecycle with its first crash at its nth point, or none for 0. It returns what each crash was at,
+// and how many points there were.
+func live(t *testing.T, life lifecycle, c circumstances, nth int) (end ending, crashes []string, points int) {
 	options := rig.Options{Sim: acksim.Options{Switches: c.switches, TaskDuration: time.Second, ListLag: 10 * time.Second, CreateAnyVersion: true}}
 	if life.withPods != nil {
 		options.Workloads, options.Sim.Seed = true, nextDrainSeed()
@@ -116,6 +118,7 @@ func live(t *testing.T, life lifecycle, c circumstances, nth int) (end ending, c
 		if !c.everyPoint && !leavesNewState(point) {
 			return nil
 		}
+		points++
 		if nth--; nth != 0 {
 			return nil
 		}
@@ -128,7 +131,12 @@ func live(t *testing.T, life lifecycle, c circumstances, nth int) (end ending, c
 		crashes, nth, down = append(crashes, point.What), c.period, true
 		return rig.ErrCrash
 	}
-	r.AfterPass = func(controller.Ref) {
+	watch := r.AfterPass
+	r.AfterPass = func(ref controller.Ref) {
+		// A lifecycle's own judge looks before the downtime, or it would date what this pass saw from the restart.
+		if watch != nil {
+			watch(ref)
+		}
 		if down {
 			down = false
 			r.Clock.Step(c.downtime)
@@ -147,7 +155,7 @@ func live(t *testing.T, life lifecycle, c circumstances, nth int) (end ending, c
 			end.Nodes[i] = strings.TrimLeft(node, "0123456789")
 		}
 	}
-	return end, crashes
+	return end, crashes, points
 }
 
 // leavesNewState picks the points that follow a write. A crash at any other finds the same

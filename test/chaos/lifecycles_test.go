@@ -6,6 +6,7 @@ import (
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/acksim"
+	"poolkeeper.dev/poolkeeper/internal/controller"
 	"poolkeeper.dev/poolkeeper/internal/schedule"
 	"poolkeeper.dev/poolkeeper/test/rig"
 )
@@ -88,18 +89,18 @@ var lifecycles = []lifecycle{
 	{name: "stage a version and an image", long: true, repeatable: []string{"UpgradeClusterNodepool"}, prepare: func(r *rig.Rig) func() {
 		f := newFleet(r, time.Minute)
 		f.open()
+		r.AfterPass = func(controller.Ref) { r.Must(f.watch()) }
 		return func() {
 			f.image, f.version = "m-new", "1.34"
 			r.Apply(f.manifests(liveStage)...)
 			r.Apply(f.manifests(devStage)...)
-			r.Until(func() error {
-				r.Must(f.watch())
-				return f.arrived()
-			})
+			r.Until(f.arrived)
 		}
 	}},
 	{name: "delete a cluster and its pool", prepare: func(r *rig.Rig) func() {
 		applying(r, rig.ClusterYAML("prod"), web(1))()
+		// Until ACK lists the pools, the operator cannot tell that all of them go, and drains this one as if it went alone.
+		r.RunFor(r.Poll)
 		return deleting(r, nil, rig.ClusterYAML("prod"), web(1))
 	}},
 
