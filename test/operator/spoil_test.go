@@ -234,9 +234,10 @@ func (m *moment) judge(spoiling spoiling, name string, truth, got verdict) strin
 		return !a.IsCall() && !slices.ContainsFunc(truth.Due(), func(b plan.Action) bool { return a.Summary == b.Summary })
 	}):
 		return "writes to Kubernetes what it otherwise would not"
-	case got.Next != nil && got.Next.Disturbs&plan.AddsNodes != 0 && strings.Contains(truth.said, v1alpha1.ReasonLimitExceeded):
+	case got.Next != nil && got.Next.Disturbs&plan.AddsNodes != 0 && strings.Contains(truth.said, v1alpha1.ReasonLimitExceeded) && !m.keepsItsMaximum(name, got):
 		return "grows past the limit"
 	case got.Next != nil && got.request() != truth.request() && slices.Contains([]string{"tags", "auto_scaling", "enable"}, spoiling.path[len(spoiling.path)-1]) &&
+		!(got.keepsItsRoom() && spoiling.about != m.poolID(name) && truth.Next != nil) && // the limits rest on another pool's bounds
 		slices.ContainsFunc(got.Next.Changes, func(c fields.Change) bool {
 			return c.Path == fields.OwnerPath || strings.HasPrefix(c.Path, "autoScaling.")
 		}) && !slices.ContainsFunc(truth.Calls(), func(call plan.Action) bool { return call.Key() == got.Next.Key() }):
@@ -261,6 +262,13 @@ func (m *moment) judge(spoiling spoiling, name string, truth, got verdict) strin
 		return "does not name the key"
 	}
 	return ""
+}
+
+// keepsItsMaximum reports whether a call leaves an autoscaled pool the maximum that it has, which is what the limits count.
+func (m *moment) keepsItsMaximum(name string, got verdict) bool {
+	sent, stored := acksim.Document(got.request()), m.CloudPool(name).Stored
+	return stored.Get("auto_scaling.enable") == "true" && sent.Get("Body.auto_scaling.enable") == "true" &&
+		sent.Get("Body.auto_scaling.max_instances") == stored.Get("auto_scaling.max_instances")
 }
 
 // emptiesAlike reports whether both verdicts turn the autoscaling of a deleted pool off, whose other settings no longer matter.
