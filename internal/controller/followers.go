@@ -37,16 +37,16 @@ func (f *followers) crowded() bool {
 	return len(f.refs) > crowd
 }
 
-func (f *followers) has(ref Ref) bool {
+func (f *followers) inCrowd(ref Ref) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return f.refs.Has(ref)
+	return len(f.refs) > crowd && f.refs.Has(ref)
 }
 
 // wakeSwept wakes the pools that a sweep concerns. One in a crowd is left to its next pass, since the sweep has most
 // likely seen only that its task is running.
 func (o *Operator) wakeSwept(ctx context.Context, cluster types.NamespacedName, concerned func(*v1alpha1.NodePool) bool) {
 	o.wakePools(ctx, cluster, func(pool *v1alpha1.NodePool) bool {
-		return concerned(pool) && (!o.followers.crowded() || !o.followers.has(Ref{PoolKind, client.ObjectKeyFromObject(pool)}))
+		return concerned(pool) && !o.followers.inCrowd(Ref{PoolKind, client.ObjectKeyFromObject(pool)})
 	})
 }
