@@ -10,7 +10,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"poolkeeper.dev/poolkeeper/internal/acksim"
-	"poolkeeper.dev/poolkeeper/internal/controller"
 	"poolkeeper.dev/poolkeeper/test/rig"
 	"poolkeeper.dev/poolkeeper/test/sample"
 )
@@ -131,18 +130,14 @@ func live(t *testing.T, life lifecycle, c circumstances, nth int) (end ending, c
 		crashes, nth, down = append(crashes, point.What), c.period, true
 		return rig.ErrCrash
 	}
-	watch := r.AfterPass
-	r.AfterPass = func(ref controller.Ref) {
-		// A lifecycle's own judge looks before the downtime, or it would date what this pass saw from the restart.
-		if watch != nil {
-			watch(ref)
-		}
+	// A lifecycle's own judge looks before the downtime, or it would date what this pass saw from the restart.
+	r.AfterEachPass(func() {
 		if down {
 			down = false
 			r.Clock.Step(c.downtime)
 		}
 		s.settlePods()
-	}
+	})
 	act()
 	r.Intercept = nil
 

@@ -45,9 +45,8 @@
 // narrowed, it also skips three in four of the tests that use test/rig. Run `make test-full` before you send a change
 // to how the operator meets ACK.
 //
-// `make chaos` takes hours on two cores: about 70 minutes for the crashes, 15 for the spoilt replies and 10 for each
-// hundred storms. SEEDS=100 runs fewer storms. `go test ./test/chaos -every-point -run 'ACrash/edit_a_pool/back_at/7$'`
-// repeats one crash.
+// `make chaos` takes hours on two cores. SEEDS=100 runs fewer storms, but still makes some 4,000 crash runs.
+// `go test ./test/chaos -every-point -run 'ACrash/edit_a_pool/back_at/7$'` repeats one crash.
 //
 // `go test ./test/chaos -run Storm -first-seed 2 -seeds 1 -v -stories` tells what one storm did. Seeds that leave 2
 // when divided by 8 have real pods, and also print how often each rule about pods had something to judge.

@@ -55,7 +55,7 @@ func TestAClusterListsThePoolsThatNoObjectDeclares(t *testing.T) {
 
 		// Pools come and go, under a list that lags and with a lost reply, and none is ever taken for undeclared.
 		steady := true
-		afterEachPass(r, func() {
+		r.AfterEachPass(func() {
 			if steady {
 				wantEqual(r, "undeclared pools", undeclaredIn(r), "legacy:2")
 			}
@@ -106,7 +106,7 @@ func TestAClusterListsThePoolsThatNoObjectDeclares(t *testing.T) {
 func TestAClusterSaysWhenItsVersionLeavesSupport(t *testing.T) {
 	rig.EitherWay(t, func(t *testing.T, switches acksim.Switches) {
 		r := rig.New(t, env, rig.Options{Start: time.Date(2026, 3, 2, 9, 0, 0, 0, time.UTC), Sim: acksim.Options{Switches: switches}})
-		afterEachPass(r, func() {
+		r.AfterEachPass(func() {
 			if summary := r.Summary(); strings.Contains(summary, "v1.") {
 				t.Fatalf("a version has its v in %s", summary)
 			}

@@ -64,7 +64,7 @@ func expectCalls(r *rig.Rig, calls []acksim.Call, actions ...string) {
 
 // forbidStalls fails the test if one of the objects stalls from now on.
 func forbidStalls(r *rig.Rig, names ...string) {
-	afterEachPass(r, func() {
+	r.AfterEachPass(func() {
 		for _, name := range names {
 			if r.Has(v1alpha1.ConditionStalled, name) == nil {
 				r.T.Fatalf("%s stalled on the way", name)

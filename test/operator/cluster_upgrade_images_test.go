@@ -78,7 +78,7 @@ func countEvents(r *rig.Rig, reason string) int {
 
 // forbidMoveOnCentOS fails if the control plane is asked to move while a node runs CentOS.
 func (c oldCluster) forbidMoveOnCentOS() {
-	afterEachPass(c.Rig, func() {
+	c.AfterEachPass(func() {
 		if len(c.Sim.Calls(upgradeControlPlane)) > 0 && slices.ContainsFunc(c.Sim.Nodes(c.id), func(n acksim.Node) bool { return strings.HasPrefix(n.ImageID, "centos") }) {
 			c.T.Fatal("the control plane moved while a node ran CentOS")
 		}
@@ -185,7 +185,7 @@ func TestWindowsStopsAnUpgradeUntilItsNodesMayBeReplaced(t *testing.T) {
 		wantEqual(r, "rolls", len(allRolls(r)), 0)
 
 		forbidStalls(r, "web", "linux")
-		afterEachPass(r, func() {
+		r.AfterEachPass(func() {
 			if len(r.Sim.Calls(upgradeControlPlane)) > 1 && slices.ContainsFunc(r.CloudPool("web").Nodes, func(n acksim.Node) bool { return !kubeversion.AtLeast(n.KubeletVersion, "1.34") }) {
 				r.T.Fatal("the second step began before the roll had ended")
 			}

@@ -106,7 +106,7 @@ func (c oldCluster) upgrading() int {
 // climb raises the floor to 1.34 and checks the order of work throughout. It ends as soon as all are Ready.
 func (c oldCluster) climb(pools []string) {
 	forbidStalls(c.Rig, append(pools, "prod")...)
-	afterEachPass(c.Rig, func() {
+	c.AfterEachPass(func() {
 		if c.upgrading() > 1 {
 			c.T.Fatal("two upgrades run at once")
 		}
@@ -136,7 +136,7 @@ func TestTheOrderHoldsWithARestartAtTheStartAndEndOfEachStep(t *testing.T) {
 	eitherWay(t, func(t *testing.T, r *rig.Rig) {
 		c := newOldCluster(r)
 		pools, progress, restarts := c.followingPools(), 0, 0
-		afterEachPass(r, func() {
+		r.AfterEachPass(func() {
 			if now := 2*len(r.Sim.Calls(upgradeControlPlane, upgradeNodes)) - c.upgrading(); now != progress {
 				progress, restarts = now, restarts+1
 				r.Restart()

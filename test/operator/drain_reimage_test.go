@@ -29,7 +29,7 @@ func TestAReimageCountsItsNodesTruly(t *testing.T) {
 	s.run(drainApp{name: "shop", replicas: 2})
 	s.edit(image("m-new"))
 	s.roll(reimages)
-	afterEachPass(s.Rig, func() {
+	s.AfterEachPass(func() {
 		status := s.Roll("once").Status
 		back := len(instances(s.Rig, func(n acksim.Node) bool { return wasReimaged(n) && isReady(n) }))
 		if status.Batch > 0 && (status.TotalNodes != 2 || status.Batches != 2 || int(status.ReplacedNodes) > back || status.ReplacedNodes < status.Batch-1) {

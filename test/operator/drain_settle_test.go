@@ -46,7 +46,7 @@ func (s *drainSite) settleAfterEachPass() {
 		}
 		return nil
 	}
-	afterEachPass(s.Rig, func() {
+	s.AfterEachPass(func() {
 		now := s.Sim.Nodes(s.clusterID)
 		// ACK's own drain evicts without the operator.
 		if s.written.Swap(false) || !reflect.DeepEqual(now, s.settled) || slices.ContainsFunc(now, func(n acksim.Node) bool { return n.Draining }) {

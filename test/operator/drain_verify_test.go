@@ -33,7 +33,7 @@ func TestPodsThatCrashOnTheNewImageAreSentBack(t *testing.T) {
 		s.run(drainApp{name: "shop", replicas: 2}, drainApp{name: "mail"})
 		if minAvailable > 0 {
 			s.budget("shop", minAvailable)
-			afterEachPass(s.Rig, func() { wantEqual(s.Rig, "the budget is kept", s.serving("shop") >= minAvailable, true) })
+			s.AfterEachPass(func() { wantEqual(s.Rig, "the budget is kept", s.serving("shop") >= minAvailable, true) })
 		}
 		s.Sim.SpoilNodes(acksim.NodeDefect{ImageID: "m-new", CrashingPods: podsLabelled("shop")})
 		s.edit(image("m-new"))

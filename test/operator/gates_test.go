@@ -241,7 +241,7 @@ func TestALostReplyToAPoolsUpgradeGivesUpNoTurn(t *testing.T) {
 	c := newOldCluster(r)
 	c.followingPools()
 	r.Sim.Inject(acksim.Fault{Kind: acksim.FaultLostReply, Action: upgradeNodes, Count: 3})
-	afterEachPass(r, func() { wantEqual(r, "several upgrades run", c.upgrading() > 1, false) })
+	r.AfterEachPass(func() { wantEqual(r, "several upgrades run", c.upgrading() > 1, false) })
 	c.floor("1.32")
 	r.AwaitReady()
 	c.upgrades() // fails for a call that ACK refused as one too many

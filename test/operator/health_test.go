@@ -40,7 +40,7 @@ func wantCondition(r *rig.Rig, kind string, status metav1.ConditionStatus, texts
 }
 
 func keepReady(r *rig.Rig) {
-	afterEachPass(r, func() { wantCondition(r, v1alpha1.ConditionReady, metav1.ConditionTrue) })
+	r.AfterEachPass(func() { wantCondition(r, v1alpha1.ConditionReady, metav1.ConditionTrue) })
 }
 
 func TestAnAutoscaledPoolWhoseNodesAreAllDeadIsNotReadyAndNamesThem(t *testing.T) {

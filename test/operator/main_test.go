@@ -11,7 +11,6 @@ import (
 
 	"poolkeeper.dev/poolkeeper/api/v1alpha1"
 	"poolkeeper.dev/poolkeeper/internal/acksim"
-	"poolkeeper.dev/poolkeeper/internal/controller"
 	"poolkeeper.dev/poolkeeper/internal/testenv"
 	"poolkeeper.dev/poolkeeper/test/rig"
 )
@@ -46,16 +45,6 @@ func eitherWay(t *testing.T, test func(t *testing.T, r *rig.Rig)) {
 
 func sized(name string, size int, overlays ...string) string {
 	return rig.PoolYAML(name, append([]string{fmt.Sprintf("scalingGroup: {desiredSize: %d}", size)}, overlays...)...)
-}
-
-func afterEachPass(r *rig.Rig, check func()) {
-	earlier := r.AfterPass
-	r.AfterPass = func(ref controller.Ref) {
-		if earlier != nil {
-			earlier(ref)
-		}
-		check()
-	}
 }
 
 func wantEqual[T comparable](r *rig.Rig, what string, got, want T) {

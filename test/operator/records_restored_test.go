@@ -69,7 +69,7 @@ func TestARestoredRollThatTheLimitsRefuseLeavesNoMarkWhenItIsDeleted(t *testing.
 		wantEqual(s.Rig, "the drained node is cordoned", s.marked(drained, "cordoned"), true)
 
 		limit(limits)
-		afterEachPass(s.Rig, func() {
+		s.AfterEachPass(func() {
 			if s.Roll("once") == nil {
 				s.wantUnmarked()
 			}

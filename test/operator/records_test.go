@@ -406,7 +406,7 @@ func TestTheRecordsOfTwoThousandNodesStaySmall(t *testing.T) {
 	const nodes = 2000
 	start(r, web(nodes))
 	var largest int
-	afterEachPass(r, func() {
+	r.AfterEachPass(func() {
 		text, err := json.Marshal([]any{r.Pool("web").Annotations, r.Pool("web").Status})
 		r.Must(err)
 		if largest = max(largest, len(text)); largest >= 64<<10 {

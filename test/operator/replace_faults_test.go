@@ -97,7 +97,7 @@ func TestAPoolThatIsFoundEmptyWakesUnlessItsSuccessorServes(t *testing.T) {
 	r.Must(r.Sim.SetStock("ecs.c7.xlarge", false))
 	r.Lose(r.Pool("web"))
 	r.Apply(sized("web-spot", 1, replacesWeb, ofTypes("ecs.c7.xlarge")), sized("web", 2))
-	afterEachPass(r, func() { wantEqual(r, "pools that say Replaced", len(r.Saying(v1alpha1.ReasonReplaced)), 0) })
+	r.AfterEachPass(func() { wantEqual(r, "pools that say Replaced", len(r.Saying(v1alpha1.ReasonReplaced)), 0) })
 	r.AwaitReady("web")
 	wantPool(r, 2, isReady, 2)
 }

@@ -44,7 +44,7 @@ func withShop(site *drainSite) *replaceSite {
 	s.anywhere = "ack.aliyun.com: " + s.clusterID
 	s.run(drainApp{name: "shop", replicas: 2, container: cores("2500m")}) // one fits on a node
 	s.budget("shop", 1)
-	afterEachPass(s.Rig, func() {
+	s.AfterEachPass(func() {
 		if s.floor > 0 && s.serving("shop") < s.floor {
 			s.T.Fatalf("the shop has %d serving pods", s.serving("shop"))
 		}

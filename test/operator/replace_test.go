@@ -50,7 +50,7 @@ func TestAutoscaledPoolsArePinnedAndGrownBatchByBatch(t *testing.T) {
 	s := newReplaceSite(t, oneToFour)
 	s.Apply(s.spot(noneToFour))
 	var grown []string
-	afterEachPass(s.Rig, func() {
+	s.AfterEachPass(func() {
 		if pool := s.Pool("web-spot"); pool != nil && s.step() != "" && s.step() != v1alpha1.ReplacementReturning && pool.Status.State != "" && (len(grown) == 0 || grown[len(grown)-1] != boundsOf(s.Rig, "web-spot")) {
 			grown = append(grown, boundsOf(s.Rig, "web-spot"))
 		}
@@ -271,7 +271,7 @@ func TestAReplacementPassesTheGatesOfARoll(t *testing.T) {
 	// A roll of another pool and the replacement never have a batch open at once.
 	s.Apply(sized("jobs", 1, s.OwnNodeNames(), "kubernetesConfig: {taints: [{key: jobs, effect: NoSchedule}]}"))
 	s.AwaitReady("jobs")
-	afterEachPass(s.Rig, func() {
+	s.AfterEachPass(func() {
 		rolling := len(instances(s.Rig, inPool(s.Pool("jobs").Status.NodePoolID))) > 1
 		wantEqual(s.Rig, "two batches are open", rolling && s.Pool("web").Status.Replacement.BatchOpen, false)
 	})

@@ -96,7 +96,7 @@ func TestAClusterRunsOneRollAtATime(t *testing.T) {
 	start(r, web(2), rig.PoolYAML("api", "scalingGroup: {desiredSize: 2}"))
 	r.Sim.FailJoins(acksim.JoinFailure{PoolID: r.CloudPool("api").ID})
 	r.Apply(rig.RollYAML("failing", "api", ackDrains), once(), rig.RollYAML("twice", "web", ackDrains))
-	afterEachPass(r, func() {
+	r.AfterEachPass(func() {
 		running := 0
 		for _, name := range []string{"failing", "once", "twice"} {
 			if r.Roll(name).Status.Phase == v1alpha1.RollRunning {
@@ -281,7 +281,7 @@ func TestTheNextBatchDoesNotQuoteARefusalOfTheRemovalBeforeIt(t *testing.T) {
 	r.Apply(rig.RollYAML("once", "web", "{drain: ACK, batchSizePercentage: 50}"))
 	r.Await("web", v1alpha1.ConditionReconciling, v1alpha1.ReasonBusy)
 	free()
-	afterEachPass(r, func() {
+	r.AfterEachPass(func() {
 		ready := meta.FindStatusCondition(r.Roll("once").Status.Conditions, v1alpha1.ConditionReady)
 		wantEqual(r, "the old refusal shows in "+ready.Message, containsAll(ready.Message, "batch 2", "ACK said"), false)
 	})

@@ -61,7 +61,7 @@ func instances(r *rig.Rig, choose func(acksim.Node) bool) []string {
 
 // keepFloor fails the test if "web" has fewer Ready nodes after any pass.
 func keepFloor(r *rig.Rig, floor int) {
-	afterEachPass(r, func() {
+	r.AfterEachPass(func() {
 		if ready := len(instances(r, isReady)); ready < floor {
 			r.T.Fatalf("%d nodes are Ready, below the floor of %d", ready, floor)
 		}
@@ -72,7 +72,7 @@ func keepFloor(r *rig.Rig, floor int) {
 func launches(r *rig.Rig) func() int {
 	seen := instances(r, anyNode)
 	initial := len(seen)
-	afterEachPass(r, func() { seen = append(seen, instances(r, func(n acksim.Node) bool { return !oneOf(seen)(n) })...) })
+	r.AfterEachPass(func() { seen = append(seen, instances(r, func(n acksim.Node) bool { return !oneOf(seen)(n) })...) })
 	return func() int { return len(seen) - initial }
 }
 

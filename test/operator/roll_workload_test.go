@@ -39,7 +39,7 @@ func newWorkloadRig(t *testing.T) *rig.Rig {
 func withNodes(t *testing.T, size int, overlays ...string) (*rig.Rig, []string) {
 	r := newWorkloadRig(t)
 	r.PlayKubelets()
-	afterEachPass(r, func() { r.AwaitKubelets() })
+	r.AfterEachPass(func() { r.AwaitKubelets() })
 	return r, start(r, web(size, append(overlays, r.OwnNodeNames())...))
 }
 
@@ -81,7 +81,7 @@ func deploy(r *rig.Rig, replicas, minAvailable int, annotations string) {
 		})
 	}
 	settle()
-	afterEachPass(r, settle)
+	r.AfterEachPass(settle)
 }
 
 func pods(r *rig.Rig) []corev1.Pod {
@@ -226,7 +226,7 @@ func TestReimagedNodesAreDrainedAndTakePodsAgain(t *testing.T) {
 	r, old := withNodes(t, 2)
 	deploy(r, 2, 1, "")
 	r.Apply(rig.RollYAML("once", "web", "strategy: Reimage"))
-	afterEachPass(r, func() { wantEqual(r, "both nodes are cordoned", cordoned(r) > 1, false) })
+	r.AfterEachPass(func() { wantEqual(r, "both nodes are cordoned", cordoned(r) > 1, false) })
 	r.AwaitReady()
 	wantPool(r, 2, func(n acksim.Node) bool { return oneOf(old)(n) && n.Reimaged == 1 }, 2)
 	wantEqual(r, "cordoned nodes", cordoned(r), 0)

@@ -86,7 +86,7 @@ func TestADeletedPoolThatIsStillListedDoesNotStallItsCluster(t *testing.T) {
 	r.AwaitReady()
 	r.RunFor(2 * r.Poll)
 
-	afterEachPass(r, func() { wantEqual(r, "objects that say PoolsRemain", len(r.Saying(v1alpha1.ReasonPoolsRemain)), 0) })
+	r.AfterEachPass(func() { wantEqual(r, "objects that say PoolsRemain", len(r.Saying(v1alpha1.ReasonPoolsRemain)), 0) })
 	r.Delete(manifests...)
 	r.Await("prod", v1alpha1.ConditionReconciling, v1alpha1.ReasonDeleting, "stop listing", "web")
 	wantWrites(r, func() { r.AwaitGone() }, deleteCluster)

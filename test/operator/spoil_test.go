@@ -226,6 +226,8 @@ func (v verdict) sameAs(other verdict) bool {
 func (m *moment) judge(spoiling spoiling, name string, truth, got verdict) string {
 	// Null and no key are also how ACK says that a setting is unset, and the cure for that is to send the declared value.
 	unset := spoiling.way != spoil.WrongType
+	// The limits rest on the other pools' bounds too, so a reply about one of those can narrow this pool's.
+	heldToItsRoom := got.Next != nil && got.keepsItsRoom() && spoiling.about != m.poolID(name) && truth.Next != nil
 	switch {
 	case got.Next != nil && !slices.ContainsFunc(truth.Calls(), func(call plan.Action) bool { return partOf(*got.Next, call) }) &&
 		!(unset && setsDeclared(*got.Next)) && !got.keepsItsRoom() && !m.emptiesAlike(name, truth, got):
@@ -237,9 +239,8 @@ func (m *moment) judge(spoiling spoiling, name string, truth, got verdict) strin
 	case got.Next != nil && got.Next.Disturbs&plan.AddsNodes != 0 && strings.Contains(truth.said, v1alpha1.ReasonLimitExceeded) && !m.keepsItsMaximum(name, got):
 		return "grows past the limit"
 	case got.Next != nil && got.request() != truth.request() && slices.Contains([]string{"tags", "auto_scaling", "enable"}, spoiling.path[len(spoiling.path)-1]) &&
-		!(got.keepsItsRoom() && spoiling.about != m.poolID(name) && truth.Next != nil) && // the limits rest on another pool's bounds
 		slices.ContainsFunc(got.Next.Changes, func(c fields.Change) bool {
-			return c.Path == fields.OwnerPath || strings.HasPrefix(c.Path, "autoScaling.")
+			return c.Path == fields.OwnerPath || (strings.HasPrefix(c.Path, "autoScaling.") && !heldToItsRoom)
 		}) && !slices.ContainsFunc(truth.Calls(), func(call plan.Action) bool { return call.Key() == got.Next.Key() }):
 		return "rewrites its owner tag or its autoscaling"
 	case got.Finished && !truth.Finished:

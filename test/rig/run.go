@@ -118,3 +118,14 @@ func (r *Rig) Within(limit time.Duration, check func() error) {
 		r.T.Fatalf("after %v of simulated time: %v", limit, err)
 	}
 }
+
+// AfterEachPass adds a check to AfterPass, behind whatever runs there already.
+func (r *Rig) AfterEachPass(check func()) {
+	earlier := r.AfterPass
+	r.AfterPass = func(ref controller.Ref) {
+		if earlier != nil {
+			earlier(ref)
+		}
+		check()
+	}
+}
