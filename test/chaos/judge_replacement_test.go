@@ -108,6 +108,8 @@ func (s *storm) judgeSuccessorRemoval(write rules.Write, pool *poolWish) error {
 	switch {
 	case s.swap == nil || pool != s.swap.next || !removes(write):
 		return nil
+	case pool.declared && write.Remakes():
+		return nil
 	case pool.declared:
 		return errors.New("it takes nodes from the successor")
 	}

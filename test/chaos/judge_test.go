@@ -124,7 +124,7 @@ func (s *storm) judgeTarget(w rules.Write, pool *poolWish) error {
 	case pool == nil:
 	case w.Action == rules.CreatePool && !pool.declared:
 		return errors.New("the pool's object is deleted")
-	case w.Action == rules.DeletePool && (pool.declared || pool.orphaned):
+	case w.Action == rules.DeletePool && (pool.declared && !w.Remakes() || pool.orphaned):
 		return errors.New("the pool is still declared, or is to stay")
 	}
 	return nil

@@ -107,6 +107,27 @@ func TestAFailedPoolHealsWhenStockReturns(t *testing.T) {
 	wantEqual(r, "pools", len(r.Sim.Pools("")), 1)
 }
 
+// Node settings follow the create in a call of their own. If ACK refuses that, the failed pool is made again at once.
+func TestAFailedPoolWithNodeSettingsIsRemadeEverMoreSlowlyAndHeals(t *testing.T) {
+	eitherWay(t, func(t *testing.T, r *rig.Rig) {
+		r.ObserveCluster("prod", "")
+		r.Must(r.Sim.SetStock("ecs.g7.xlarge", false))
+		r.Apply(sized("web", 2, "nodeConfig: {nodeOSConfig: {sysctl: {vm.max_map_count: 262144}}}"))
+		r.RunFor(time.Hour)
+		r.AwaitStalled("web", v1alpha1.ReasonTaskFailed, "NoStock")
+		earlier := len(r.Sim.Writes())
+		r.RunFor(time.Hour)
+		// A try takes three writes, and by now tries are half an hour apart.
+		if writes := len(r.Sim.Writes()) - earlier; writes > 2*3 {
+			t.Errorf("the second hour has %d writes; want at most those of two tries", writes)
+		}
+		r.Must(r.Sim.SetStock("ecs.g7.xlarge", true))
+		r.AwaitReady()
+		wantEqual(r, "pools", len(r.Sim.Pools("")), 1)
+		wantEqual(r, "nodes", len(r.CloudPool("web").Nodes), 2)
+	})
+}
+
 func TestAMissingRoleIsNamedAndHealsWithNoEdit(t *testing.T) {
 	for role, stalls := range map[string]string{acksim.RoleDefault: "prod", acksim.RoleManaged: "prod", acksim.RoleLifecycleHook: "web"} {
 		t.Run(role, func(t *testing.T) {

@@ -87,6 +87,12 @@ func (w Write) Unnamed() int {
 // Takes is how many nodes the write takes from its pool in any way.
 func (w Write) Takes() int { return len(w.Removed()) + w.Unnamed() }
 
+// Remakes reports whether the write deletes a pool that ACK reports as failed and that has no nodes.
+// That is the one deletion that the manual allows while the pool is still declared.
+func (w Write) Remakes() bool {
+	return w.Action == DeletePool && w.Pool().State == "failed" && len(w.Pool().Nodes) == 0
+}
+
 // Reimages reports whether the write replaces system disks.
 func (w Write) Reimages() bool { return w.Action == UpgradePool && settingsOf(w.Body).UseReplace }
 
