@@ -103,7 +103,8 @@ func (s *storm) watchSwap() {
 
 func removes(write rules.Write) bool { return write.Takes() > 0 || write.Action == rules.DeletePool }
 
-// judgeSuccessorRemoval lets the successor lose nodes only when it is deleted, and the old pool is back.
+// judgeSuccessorRemoval lets the successor lose nodes only when its object is deleted, and the old pool is back.
+// While it is declared, it may only be made again because it failed with no nodes.
 func (s *storm) judgeSuccessorRemoval(write rules.Write, pool *poolWish) error {
 	switch {
 	case s.swap == nil || pool != s.swap.next || !removes(write):

@@ -112,9 +112,12 @@ func TestAFailedPoolWithNodeSettingsIsRemadeEverMoreSlowlyAndHeals(t *testing.T)
 	eitherWay(t, func(t *testing.T, r *rig.Rig) {
 		r.ObserveCluster("prod", "")
 		r.Must(r.Sim.SetStock("ecs.g7.xlarge", false))
-		r.Apply(sized("web", 2, "nodeConfig: {nodeOSConfig: {sysctl: {vm.max_map_count: 262144}}}"))
+		r.Apply(sized("web", 2, sysctls))
 		r.RunFor(time.Hour)
 		r.AwaitStalled("web", v1alpha1.ReasonTaskFailed, "NoStock")
+		if settingsRefused := accepted(r, "ModifyNodePoolNodeConfig") == 0; settingsRefused && accepted(r, "CreateClusterNodePool") < 3 {
+			t.Errorf("the pool was made %d times in the first hour; want at least 3", accepted(r, "CreateClusterNodePool"))
+		}
 		earlier := len(r.Sim.Writes())
 		r.RunFor(time.Hour)
 		// A try takes three writes, and by now tries are half an hour apart.

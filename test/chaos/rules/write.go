@@ -88,7 +88,8 @@ func (w Write) Unnamed() int {
 func (w Write) Takes() int { return len(w.Removed()) + w.Unnamed() }
 
 // Remakes reports whether the write deletes a pool that ACK reports as failed and that has no nodes.
-// That is the one deletion that the manual allows while the pool is still declared.
+// That is the one deletion that the manual allows while the pool is still declared, and only for a pool that
+// Poolkeeper created. In a storm all others are bystanders, which no write may name.
 func (w Write) Remakes() bool {
 	return w.Action == DeletePool && w.Pool().State == "failed" && len(w.Pool().Nodes) == 0
 }
