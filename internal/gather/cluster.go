@@ -49,6 +49,10 @@ func (g *Gatherer) Cluster(ctx context.Context, object *v1alpha1.ManagedCluster,
 		case decision.Needs&^tried != 0:
 			decision.Needs, tried = decision.Needs&^tried, tried|decision.Needs
 			err = g.meetClusterNeeds(ctx, c, decision, fresh)
+		case decision.Needs&plan.NeedsFresh != 0 && !fresh && c.swept && c.subject.Stored.Task == nil:
+			// This pass has swept and left nothing out for a task's sake, so only the extras are from an earlier pass.
+			fresh, tried = true, tried&^plan.NeedsExtras
+			c.Fresh, c.Found.Extras = true, fields.ClusterExtras{}
 		case decision.Needs&plan.NeedsFresh != 0 && !fresh:
 			return g.Cluster(ctx, object, true, decide)
 		default:

@@ -209,6 +209,21 @@ func TestCorrectingAClustersDriftGivesItsSettledPoolsNoPass(t *testing.T) {
 	wantEqual(r, "more than one pass over a pool", passes > 1, false)
 }
 
+func TestTheSweepThatFindsAClustersDriftIsNotRepeatedButItsAddonsAndLogsAreReadAgain(t *testing.T) {
+	r, objects := observe(t, 1, 0)
+	patch(r, objects[0], fleet.Manage)
+	r.AwaitReady()
+	r.RunFor(2 * r.Poll)
+	r.Must(r.Sim.PatchCluster(r.Cluster("c0").Spec.ClusterID, fleet.ConsoleClusterEdit))
+	r.Sim.ResetCalls()
+	r.RunFor(r.Poll)
+
+	want := []string{"DescribeClusterDetail", "DescribeClusterNodePools", "GetClusterAddonInstance", "CheckControlPlaneLogEnable", "ModifyCluster"}
+	if got := rig.Actions(r.Sim.Calls()); len(got) < len(want) || !slices.Equal(got[:len(want)], want) {
+		t.Errorf("the calls are %v, want them to begin with %v", got, want)
+	}
+}
+
 func TestAnObservedPoolWhoseListEntryHasNoSizeIsReadInDetail(t *testing.T) {
 	r, _ := observe(t, 1, 2)
 	r.Spoil = spoil.In(listPoolsCall, "", "nodepools.*.scaling_group.desired_size", spoil.WrongType)
