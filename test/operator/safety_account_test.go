@@ -109,14 +109,15 @@ func TestAFailedPoolHealsWhenStockReturns(t *testing.T) {
 
 // Node settings follow the create in a call of their own. If ACK refuses that, the failed pool is made again at once.
 func TestAFailedPoolWithNodeSettingsIsRemadeEverMoreSlowlyAndHeals(t *testing.T) {
-	eitherWay(t, func(t *testing.T, r *rig.Rig) {
+	rig.EitherWay(t, func(t *testing.T, switches acksim.Switches) {
+		r := rig.New(t, env, rig.Options{Sim: acksim.Options{Switches: switches}})
 		r.ObserveCluster("prod", "")
 		r.Must(r.Sim.SetStock("ecs.g7.xlarge", false))
 		r.Apply(sized("web", 2, sysctls))
 		r.RunFor(time.Hour)
 		r.AwaitStalled("web", v1alpha1.ReasonTaskFailed, "NoStock")
-		if settingsRefused := accepted(r, "ModifyNodePoolNodeConfig") == 0; settingsRefused && accepted(r, "CreateClusterNodePool") < 3 {
-			t.Errorf("the pool was made %d times in the first hour; want at least 3", accepted(r, "CreateClusterNodePool"))
+		if made := accepted(r, "CreateClusterNodePool"); made < 3 && !switches.FailedPoolsAcceptWrites {
+			t.Errorf("the pool was made %d times in the first hour; want at least 3", made)
 		}
 		earlier := len(r.Sim.Writes())
 		r.RunFor(time.Hour)
