@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -74,6 +75,8 @@ type Operator struct {
 	followers followers
 	// loneEdits limits how many edits get priority, so that one by a person does and a bulk apply does not.
 	loneEdits *rate.Limiter
+	// statusWrites has maxStatusWrites places.
+	statusWrites *semaphore.Weighted
 
 	mu    sync.Mutex
 	memos map[Ref]memo
@@ -93,6 +96,7 @@ func New(options Options) *Operator {
 	o := &Operator{
 		Options: options, objects: objects{options.Client, options.Live, &sync.Map{}},
 		turns: turns.New(), loneEdits: rate.NewLimiter(0.5, 5), memos: map[Ref]memo{}, followers: followers{refs: sets.New[Ref]()},
+		statusWrites: semaphore.NewWeighted(maxStatusWrites),
 	}
 	o.gatherer = gather.New(gather.Options{
 		Objects: o.objects, Clients: options.Clients, Workloads: options.Workloads, Clock: options.Clock,

@@ -49,6 +49,10 @@ func (p *pass[O]) patchStatus(ctx context.Context, next O, locked bool) error {
 	if equality.Semantic.DeepEqual(before, next) {
 		return nil
 	}
+	// The save after a call is not locked. It does not wait, since its time is bounded and its loss is costly.
+	if locked {
+		defer p.paceStatusWrite(ctx, p.ref)()
+	}
 	saved := clone(next)
 	for _, part := range []O{before, saved} {
 		part.SetNamespace(p.ref.Namespace)
